@@ -1,0 +1,48 @@
+package chat
+
+import "context"
+
+// Question asks a person to approve a call.
+type Question struct {
+	Source
+	Tool    string
+	Subject string  // the whole command, or the path
+	Why     string  // why cell asks, where that is not plain
+	Change  *Change // the change that would be made, if any
+	// Rules would let the call through; the answer Always saves them. There are
+	// none where no rule can.
+	Rules []string
+	// Twice asks for a second confirmation of a high-risk command.
+	Twice bool
+	// PersonOnly is set where no flag may answer in a person's place.
+	PersonOnly bool
+}
+
+// Verdict is the kind of an answer.
+type Verdict int
+
+// The verdicts. The zero value approves nothing.
+const (
+	Nobody Verdict = iota // there is nobody to ask
+	No
+	Yes
+	Always
+)
+
+// Answer is the reply to a [Question]. A plain No ends the turn; with a Reason
+// it goes to the model, and the turn goes on.
+type Answer struct {
+	Verdict Verdict
+	Reason  string
+}
+
+// Asker puts a question to a person. It returns promptly once ctx is done.
+type Asker func(ctx context.Context, q Question) Answer
+
+// Change is one file's bytes before and after. The same value feeds the diff on
+// screen, a review and undo.
+type Change struct {
+	Path     string // resolved
+	Old, New []byte
+	Create   bool // the file does not exist yet
+}

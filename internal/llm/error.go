@@ -1,0 +1,46 @@
+package llm
+
+import (
+	"errors"
+	"time"
+)
+
+// Fault is the kind of a failure, which decides what is done about it.
+type Fault int
+
+// The faults.
+const (
+	Permanent    Fault = iota // trying again cannot help
+	Passing                   // worth trying again
+	Throttled                 // passing, and every agent on the provider should wait
+	Unreachable               // the connection was refused
+	Loading                   // the server is loading its model
+	Overflow                  // the request exceeds the context window
+	BadMedia                  // an attachment was rejected
+	BadReasoning              // replayed reasoning was rejected
+)
+
+// Error is a failed request.
+type Error struct {
+	Fault      Fault
+	Status     int    // HTTP status, if there was one
+	Message    string // the server's own words
+	Hint       string // the likely mend
+	RetryAfter time.Duration
+	Window     int // with Overflow: the context window, if the server named it
+}
+
+func (e *Error) Error() string {
+	if e.Hint == "" {
+		return e.Message
+	}
+	return e.Message + " (" + e.Hint + ")"
+}
+
+// FaultOf returns the kind of err. Anything but an [*Error] is permanent.
+func FaultOf(err error) Fault {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Fault
+	}
+	return Permanent
+}

@@ -1,0 +1,98 @@
+// Package llm talks to model services. A [Client] is one streaming method; the
+// sub-packages implement it for the three wire styles, and this package holds
+// what they share: requests, typed errors, retries and the event stream.
+package llm
+
+import (
+	"context"
+	"net/http"
+
+	"cell/internal/chat"
+)
+
+// Client sends requests for one agent, one at a time.
+type Client interface {
+	// Stream sends the request and reports the reply as it arrives: emit gets
+	// [chat.TextDelta], [chat.ReasoningDelta], [chat.Retry] and [chat.Info].
+	//
+	// With an error, the reply's Message holds the text and reasoning that had
+	// arrived, and no calls; it is nil if nothing had. The error is ctx's own, or
+	// an [*Error].
+	Stream(ctx context.Context, req Request, emit func(chat.Happening)) (Reply, error)
+}
+
+// Model is a client together with what is known of the model behind it.
+type Model interface {
+	Client
+	// Name is "provider:model".
+	Name() string
+	// Window is the context window in tokens, as far as it is known by now. It
+	// never waits for a server.
+	Window() int
+}
+
+// Request is one round's input.
+type Request struct {
+	// Messages start with the only system message, and every call among them has
+	// its result. A client keeps their encoded bytes by pointer, so a message
+	// must not change once it has been sent.
+	Messages []*chat.Message
+	Tools    []chat.ToolSpec
+	Think    chat.Think
+	// CacheKey is the same for all requests of one conversation.
+	CacheKey string
+	// Tokens estimates the size of all the above, so that the output limit can
+	// be kept within the window.
+	Tokens int
+	// MaxOutput limits the reply. Zero leaves it to the model.
+	MaxOutput int
+}
+
+// Reply is one round's output.
+type Reply struct {
+	// Message has its Model, Service and Usage set, and every call has an id.
+	Message  *chat.Message
+	Stop     Stop
+	Attempts int
+}
+
+// Stop is why a reply ended.
+type Stop int
+
+// The ways a reply ends.
+const (
+	StopDone    Stop = iota // an answer, or calls to run
+	StopLength              // cut by the output limit; a half-written call has been dropped
+	StopRefusal             // the service declined; calls have been dropped
+	StopPause               // the service wants the request again, with this reply appended
+)
+
+// Style is a wire format.
+type Style string
+
+// The styles, as config names them.
+const (
+	OpenAIChat      Style = "openai-chat"
+	OpenAIResponses Style = "openai-responses"
+	Anthropic       Style = "anthropic"
+)
+
+// Endpoint is what a style's client needs to know of a provider and a model.
+type Endpoint struct {
+	Provider string // its name in config
+	Model    string
+	Base     string // with no trailing slash
+	// Key gives the API key, or "" for none. It is first called when a request is sent.
+	Key       func() (string, error)
+	Headers   map[string]string
+	ExtraBody []byte // a JSON object whose members override the request's
+	HTTP      *http.Client
+	// Thinking is what the service's model list says of this model's reasoning,
+	// if that is known by now. It may be nil.
+	Thinking func() (ThinkingSupport, bool)
+}
+
+// ThinkingSupport is which of Anthropic's ways to ask for reasoning a model takes.
+type ThinkingSupport struct {
+	Budget, Adaptive, Effort bool
+}

@@ -1,0 +1,70 @@
+// Package store keeps files safe when many processes share one data root and
+// any of them may be killed: locks, atomic replacement, and the log.
+package store
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/natefinch/atomic"
+)
+
+// Everything under the data root is private to the user.
+const (
+	DirMode  = 0o700
+	FileMode = 0o600
+)
+
+// ReadFile is [os.ReadFile], except that a missing file reads as empty.
+func ReadFile(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return data, err
+}
+
+// WriteFile replaces the file whole or not at all, making its folders. A
+// symbolic link is written through, as people keep config in other repositories.
+func WriteFile(path string, data []byte) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if err := os.MkdirAll(filepath.Dir(path), DirMode); err != nil {
+		return err
+	}
+	return atomic.WriteFile(path, bytes.NewReader(data))
+}
+
+// Update changes a file that other processes share: lock, read, change, replace.
+// A missing file reads as empty. Nothing is written if change fails or returns
+// the same bytes.
+func Update(path string, change func(old []byte) ([]byte, error)) error {
+	lock, err := Acquire(path + ".lock")
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+
+	old, err := ReadFile(path)
+	if err != nil {
+		return err
+	}
+	data, err := change(old)
+	if err != nil || bytes.Equal(data, old) {
+		return err
+	}
+	return WriteFile(path, data)
+}
+
+// CheckVersion refuses a file that a later cell wrote.
+func CheckVersion(path string, found, known int) error {
+	if found > known {
+		return fmt.Errorf("%s has format version %d, and this cell knows %d: upgrade cell", path, found, known)
+	}
+	return nil
+}
