@@ -1,0 +1,130 @@
+//go:build linux || darwin
+
+package proc
+
+import (
+	"crypto/rand"
+	"fmt"
+	"os/exec"
+	"runtime"
+	"slices"
+	"sync"
+	"syscall"
+)
+
+// Host is the [Runner] that confines nothing. Each command leads a session of
+// its own, and carries a mark in its environment by which a daemon that left
+// both its session and its parent is still known.
+type Host struct {
+	mark string // how every command's mark begins
+
+	mu      sync.Mutex
+	started int
+	since   uint64     // when the first command started
+	live    []*command // running, or ended with processes left in their session
+	closed  bool
+}
+
+// NewHost returns a runner that has started nothing.
+func NewHost() *Host {
+	// The name is unique, so that a cell run by a cell adds its mark to this one.
+	return &Host{mark: "CELL_TREE_" + rand.Text()[:12] + "="}
+}
+
+// Start starts a command.
+func (h *Host) Start(spec Spec) (Process, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.closed {
+		return nil, errClosed
+	}
+	h.started++
+	c := &command{host: h, mark: fmt.Sprintf("%s%d.", h.mark, h.started), done: make(chan struct{})}
+	cmd := spec.command()
+	cmd.Env = append(cmd.Env, c.mark)
+	cmd.SysProcAttr = attributes()
+
+	started := make(chan error)
+	go c.run(cmd, started)
+	if err := <-started; err != nil {
+		return nil, err
+	}
+	if h.since == 0 {
+		h.since = c.leader.start
+	}
+	h.live = append(h.live, c)
+	return c, nil
+}
+
+// Close ends every command, and all that commands left running.
+func (h *Host) Close() error {
+	h.mu.Lock()
+	idle := h.closed || h.started == 0
+	h.closed = true
+	t := tree{mark: h.mark, since: h.since}
+	for _, c := range h.live {
+		t.roots = append(t.roots, c.roots()...)
+	}
+	h.mu.Unlock()
+	if !idle {
+		t.end()
+	}
+	return nil
+}
+
+type command struct {
+	host   *Host
+	mark   string
+	leader identity
+	left   []identity // in its session when it ended; guarded by host.mu
+
+	done chan struct{}
+	code int
+	err  error
+}
+
+func (c *command) run(cmd *exec.Cmd, started chan<- error) {
+	// Linux sends the parent-death signal when the thread that forked ends, so
+	// no other goroutine may get the chance to end this one.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if err := cmd.Start(); err != nil {
+		started <- err
+		return
+	}
+	leader, _ := inspect(cmd.Process.Pid) // not yet reaped, so it is there
+	c.leader = identity{cmd.Process.Pid, leader.start}
+	started <- nil
+
+	defer close(c.done)
+	if err := cmd.Wait(); cmd.ProcessState == nil {
+		c.code, c.err = -1, err
+	} else if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
+		c.code = 128 + int(status.Signal())
+	} else {
+		c.code = status.ExitStatus()
+	}
+
+	left := inSession(c.leader.pid)
+	c.host.mu.Lock()
+	defer c.host.mu.Unlock()
+	if c.left = left; len(left) == 0 {
+		c.host.live = slices.DeleteFunc(c.host.live, func(other *command) bool { return other == c })
+	}
+}
+
+func (c *command) roots() []identity {
+	return append([]identity{c.leader}, c.left...)
+}
+
+func (c *command) Wait() (int, error) {
+	<-c.done
+	return c.code, c.err
+}
+
+func (c *command) Kill() {
+	c.host.mu.Lock()
+	t := tree{mark: c.mark, since: c.leader.start, roots: c.roots()}
+	c.host.mu.Unlock()
+	t.end()
+}
