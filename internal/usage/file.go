@@ -1,0 +1,123 @@
+package usage
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/tidwall/gjson"
+
+	"cell/internal/store"
+)
+
+// version is the file's format. cell.cpp's has no number, and is the same but
+// for the cached tokens, the cost and the parent.
+const version = 1
+
+// file is usages.json, split into records but not decoded.
+type file struct {
+	rest, sessions, models object
+}
+
+func parse(path string, data []byte) (*file, error) {
+	text := string(bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))))
+	if text == "" {
+		return &file{}, nil
+	}
+	damaged := func(why string) error {
+		return fmt.Errorf("%s %s, so usage is not being saved: mend or delete it", path, why)
+	}
+	if text[0] != '{' || !gjson.Valid(text) {
+		return nil, damaged("is not a valid JSON object")
+	}
+	f := &file{rest: split(text)}
+	if err := store.CheckVersion(path, int(f.rest.take("version").Int()), version); err != nil {
+		return nil, err
+	}
+	for name, table := range map[string]*object{"sessions": &f.sessions, "models": &f.models} {
+		value := f.rest.take(name)
+		if value.Type == gjson.Null {
+			continue
+		}
+		*table = split(value.Raw)
+		if !value.IsObject() || slices.ContainsFunc(*table, func(m member) bool { return m.raw[0] != '{' }) {
+			return nil, damaged("has something other than records under " + strconv.Quote(name))
+		}
+	}
+	return f, nil
+}
+
+// encode gives each record a line.
+func (f *file) encode() []byte {
+	out := make([]byte, 0, f.sessions.size()+f.models.size()+f.rest.size()+100)
+	out = fmt.Appendf(out, "{\n  \"version\": %d,\n  \"sessions\": {", version)
+	out = append(f.sessions.appendTo(out, "\n    "), "\n  },\n  \"models\": {"...)
+	out = append(f.models.appendTo(out, "\n    "), "\n  }"...)
+	if len(f.rest) > 0 {
+		out = f.rest.appendTo(append(out, ','), "\n  ")
+	}
+	return append(out, "\n}\n"...)
+}
+
+// object is a JSON object's members in their order, with values as written.
+type object []member
+
+type member struct{ key, rawKey, raw string }
+
+func split(text string) (o object) {
+	gjson.Parse(text).ForEach(func(key, value gjson.Result) bool {
+		o = append(o, member{key.Str, key.Raw, value.Raw})
+		return true
+	})
+	return o
+}
+
+func (o *object) index(key string) int {
+	return slices.IndexFunc(*o, func(m member) bool { return m.key == key })
+}
+
+func (o *object) get(key string) string {
+	if i := o.index(key); i >= 0 {
+		return (*o)[i].raw
+	}
+	return ""
+}
+
+func (o *object) take(key string) gjson.Result {
+	value := gjson.Parse(o.get(key))
+	*o = slices.DeleteFunc(*o, func(m member) bool { return m.key == key })
+	return value
+}
+
+func (o *object) set(key, raw string) {
+	if i := o.index(key); i >= 0 {
+		(*o)[i].raw = raw
+	} else {
+		*o = append(*o, member{key, quote(key), raw})
+	}
+}
+
+func (o *object) size() (n int) {
+	for _, m := range *o {
+		n += len(m.rawKey) + len(m.raw) + len(",\n    : ")
+	}
+	return n
+}
+
+func (o *object) appendTo(out []byte, indent string) []byte {
+	for i, m := range *o {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = append(append(out, indent...), m.rawKey...)
+		out = append(append(out, ": "...), m.raw...)
+	}
+	return out
+}
+
+func quote(text string) string {
+	quoted, _ := json.Marshal(text) // a string cannot fail
+	return string(quoted)
+}
