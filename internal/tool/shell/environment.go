@@ -1,0 +1,70 @@
+package shell
+
+import (
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// interpreter is the program that runs command lines.
+type interpreter struct {
+	name, path string
+	powerShell bool
+}
+
+// Name names the shell that commands run in. It starts no process.
+func Name(environ []string) string { return findInterpreter(environ).name }
+
+// environment is the user's without secrets, and with everything switched off
+// that would wait for a person.
+func environment(environ, secrets []string, dir string) []string {
+	set := []string{
+		"PWD=" + dir, "TERM=dumb", "PYTHONUNBUFFERED=1",
+		"PAGER=cat", "GIT_PAGER=cat", "GH_PAGER=cat", "MANPAGER=cat", "SYSTEMD_PAGER=cat", "PSQL_PAGER=cat", "AWS_PAGER=",
+		// An editor that accepts the text as it is lets `git rebase --continue` work.
+		"EDITOR=true", "VISUAL=true", "GIT_EDITOR=true", "GIT_SEQUENCE_EDITOR=true",
+		// An empty GIT_ASKPASS also overrides core.askPass.
+		"GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "GCM_INTERACTIVE=never", "SSH_ASKPASS_REQUIRE=never",
+		"GH_PROMPT_DISABLED=1", "DEBIAN_FRONTEND=noninteractive",
+	}
+	unset := slices.Concat(secrets, set, []string{
+		"CELL_VAULT_PASSPHRASE", "OPENAI_API_KEY", "ANTHROPIC_API_KEY",
+		"SSH_ASKPASS", "SUDO_ASKPASS", "GPG_TTY",
+	})
+	kept := slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
+		return slices.ContainsFunc(unset, func(other string) bool { return sameVariable(entry, other) })
+	})
+	return append(kept, set...)
+}
+
+// sameVariable compares two of NAME or NAME=VALUE by name.
+func sameVariable(a, b string) bool {
+	a, _, _ = strings.Cut(a, "=")
+	b, _, _ = strings.Cut(b, "=")
+	return a == b || runtime.GOOS == "windows" && strings.EqualFold(a, b)
+}
+
+func getenv(environ []string, name string) string {
+	for _, entry := range slices.Backward(environ) {
+		if sameVariable(entry, name) {
+			_, value, _ := strings.Cut(entry, "=")
+			return value
+		}
+	}
+	return ""
+}
+
+// findProgram returns the first dir/name that is a program, or "". Relative
+// folders are skipped, so that a repository cannot supply the shell.
+func findProgram(dirs []string, name string) string {
+	for _, dir := range dirs {
+		if path := filepath.Join(dir, name); filepath.IsAbs(path) {
+			if _, err := exec.LookPath(path); err == nil {
+				return path
+			}
+		}
+	}
+	return ""
+}

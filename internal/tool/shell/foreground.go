@@ -1,0 +1,80 @@
+package shell
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"cell/internal/tool"
+)
+
+// liveInterval is how often output is shown, or added to a job's file unfinished.
+const liveInterval = 100 * time.Millisecond
+
+func (s *Shell) run(ctx context.Context, rt tool.Runtime, c tool.Command, timeout time.Duration) (tool.Result, error) {
+	output := newCapture(s.options.Workspace.Output, cmp.Or(rt.Limit, tool.MaxResult))
+	stdout, stderr := output.into(&output.stdout), output.into(&output.stderr)
+	r, err := s.start(c, stdout, stderr)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	// Waiting has its own goroutine, so that a slow screen cannot delay a kill.
+	ended := make(chan outcome, 1)
+	go func() { ended <- r.wait(ctx, timeout) }()
+	o := tickUntil(ended, func() { output.report(rt.Progress) })
+	stdout.close()
+	stderr.close()
+	output.report(rt.Progress)
+
+	var footer string
+	switch {
+	case o.err != nil:
+		footer = fmt.Sprintf("[lost track of the command: %v]\n", o.err)
+	case o.state == TimedOut:
+		footer = fmt.Sprintf("[timed out after %g s; give a longer timeout, or run it in the background]\n", timeout.Seconds())
+	case o.state == Stopped:
+		footer = "[stopped by the user before it finished]\n"
+	case r.held() && c.Where != tool.Scratch:
+		footer = "[it left a process running, whose further output is dropped; use background to keep it]\n"
+	}
+	footer += jailNote(c.Where, o.code, output.stdout.tail.last(maxLive)+output.stderr.tail.last(maxLive))
+	footer += fmt.Sprintf("exitcode=%d", o.code)
+	return tool.Result{Text: output.result(footer), IsError: o.code != 0 || o.err != nil, Untrusted: true}, nil
+}
+
+func tickUntil[T any](done <-chan T, tick func()) T {
+	ticker := time.NewTicker(liveInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case value := <-done:
+			return value
+		case <-ticker.C:
+			tick()
+		}
+	}
+}
+
+// jailNote tells the model what the jail did, or may have done, to a command.
+func jailNote(where tool.Confinement, code int, output string) string {
+	switch {
+	case where == tool.Scratch:
+		return "[ran in a jail with no network, where changes to the workspace are not kept; use edit or write for those]\n"
+	case where == tool.Jailed && code != 0 && looksBlocked(output):
+		return "[the jail may have caused this: it blocks the network, secrets, and writes outside the workspace; unjailed: true asks the user to run it outside]\n"
+	}
+	return ""
+}
+
+func looksBlocked(output string) bool {
+	output = strings.ToLower(output)
+	return slices.ContainsFunc([]string{
+		"read-only file system", "permission denied", "not permitted", "resource busy",
+		"erofs", "eacces", "eperm", "enetunreach", "enotfound", "eai_again", "econnrefused",
+		"unreachable", "resolve host", "resolve proxy", "name resolution", "failure resolving", "no such host",
+		"not known", "dial tcp", "connection refused", "failed to connect", "cannot connect", "could not connect",
+	}, func(sign string) bool { return strings.Contains(output, sign) })
+}

@@ -1,0 +1,51 @@
+package shell
+
+import (
+	"errors"
+	"io"
+	"os"
+	"time"
+)
+
+// pipe copies a command's output for as long as any process holds the other
+// end, so that a child left behind neither blocks nor dies of a broken pipe.
+type pipe struct {
+	file     *os.File
+	caughtUp chan struct{}
+	closed   chan struct{}
+}
+
+func newPipe(output io.Writer) (*pipe, *os.File, error) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return nil, nil, err
+	}
+	p := &pipe{file: r, caughtUp: make(chan struct{}), closed: make(chan struct{})}
+	go p.copyTo(output)
+	return p, w, nil
+}
+
+func (p *pipe) copyTo(output io.Writer) {
+	defer close(p.closed)
+	defer p.file.Close()
+	if _, err := io.Copy(output, p.file); errors.Is(err, os.ErrDeadlineExceeded) {
+		_ = p.file.SetReadDeadline(time.Time{})
+		copyBuffered(output, p.file)
+		close(p.caughtUp)
+		_, _ = io.Copy(output, p.file)
+	}
+}
+
+// catchUp returns once all that was written before the call has been copied.
+// It allows a moment more, for the likes of `> >(tee log)`. Call it only once.
+func (p *pipe) catchUp() {
+	var giveUp <-chan time.Time
+	if p.file.SetReadDeadline(time.Now().Add(lingerTime)) != nil { // Windows has no deadlines on pipes
+		giveUp = time.After(lingerTime)
+	}
+	select {
+	case <-p.closed:
+	case <-p.caughtUp:
+	case <-giveUp:
+	}
+}

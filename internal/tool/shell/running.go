@@ -1,0 +1,145 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+
+	"cell/internal/proc"
+	"cell/internal/tool"
+)
+
+// The exit codes of commands that cell ended, as timeout(1) and shells give them.
+const (
+	codeTimedOut = 124
+	codeStopped  = 130
+)
+
+// running is a started command and its pipes.
+type running struct {
+	process proc.Process
+	pipes   []*pipe
+	exited  chan struct{}
+	code    int
+	err     error
+	drained chan struct{} // closed once no one holds the pipes
+}
+
+// start runs a command. With one writer, stdout and stderr share it in order.
+func (s *Shell) start(c tool.Command, outputs ...io.Writer) (*running, error) {
+	runner, err := s.runnerFor(c)
+	if err != nil {
+		return nil, err
+	}
+	r := &running{exited: make(chan struct{}), drained: make(chan struct{})}
+	var ends []*os.File
+	for _, output := range outputs {
+		p, end, err := newPipe(output)
+		if err != nil {
+			return nil, err
+		}
+		defer end.Close() // if the command does not start, this ends p too
+		r.pipes, ends = append(r.pipes, p), append(ends, end)
+	}
+	argv, env := s.interpreter().invoke(c.Line)
+	env = append(environment(s.options.Environ, s.options.Secrets, c.Dir), env...)
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil, errors.New("cannot start a command: the session is closing")
+	}
+	r.process, err = runner.Start(proc.Spec{Argv: argv, Dir: c.Dir, Env: env, Stdout: ends[0], Stderr: ends[len(ends)-1]})
+	if errors.Is(err, syscall.E2BIG) {
+		return nil, fmt.Errorf("the command is too long for the system (%d bytes); write it to a file and run that", len(c.Line))
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot start the command: %w", err)
+	}
+	s.active[r] = struct{}{}
+	go s.watch(r)
+	return r, nil
+}
+
+func (s *Shell) runnerFor(c tool.Command) (proc.Runner, error) {
+	if c.Where == tool.Undecided {
+		return nil, errors.New("the command was not run: the gate has not said where it may run")
+	}
+	if info, err := os.Stat(c.Dir); err != nil {
+		return nil, fmt.Errorf("cannot use the working directory: %w", err)
+	} else if !info.IsDir() {
+		return nil, fmt.Errorf("the working directory %s is not a folder", c.Dir)
+	}
+	return s.options.Runner(c.Where)
+}
+
+func (s *Shell) watch(r *running) {
+	r.code, r.err = r.process.Wait()
+	close(r.exited)
+	for _, p := range r.pipes {
+		<-p.closed
+	}
+	close(r.drained)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.active, r)
+}
+
+// outcome is how a command ended.
+type outcome struct {
+	state State
+	code  int
+	err   error // the runner lost track of it
+}
+
+// wait returns once the shell has ended and what it wrote has been read. It
+// ends the command when ctx is done, or after timeout unless that is zero.
+func (r *running) wait(ctx context.Context, timeout time.Duration) outcome {
+	var expired <-chan time.Time
+	if timeout > 0 {
+		expired = time.After(timeout)
+	}
+	var o outcome
+	select {
+	case <-r.exited:
+		o = outcome{Exited, r.code, r.err}
+	case <-expired:
+		o = outcome{state: TimedOut, code: codeTimedOut}
+	case <-ctx.Done():
+		o = outcome{state: Stopped, code: codeStopped}
+	}
+	if o.state != Exited {
+		r.process.Kill()
+	}
+	var wg sync.WaitGroup
+	for _, p := range r.pipes {
+		wg.Go(p.catchUp)
+	}
+	wg.Wait()
+	return o
+}
+
+// held reports whether something that the command left behind has its output.
+func (r *running) held() bool {
+	for _, p := range r.pipes {
+		select {
+		case <-p.closed:
+		default:
+			return true
+		}
+	}
+	return false
+}
+
+// abandon ends the command's processes, and stops reading from any that cannot
+// be ended, such as another user's.
+func (r *running) abandon() {
+	r.process.Kill()
+	for _, p := range r.pipes {
+		_ = p.file.Close()
+	}
+}
