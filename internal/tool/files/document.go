@@ -1,0 +1,189 @@
+package files
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff"
+	"golang.org/x/text/transform"
+)
+
+// document is a file in three layers. For plain UTF-8 they hold the same bytes.
+type document struct {
+	raw     []byte
+	bom     int // its length in raw
+	charset charset
+	decoded string // in UTF-8, with the file's own endings and invalid bytes
+	text    string // as a model sees it: LF endings, and U+FFFD for each invalid byte
+}
+
+func newDocument(raw []byte, named charset) (*document, error) {
+	d := &document{raw: raw}
+	d.charset, d.bom = named.orBOM(raw)
+	body := raw[d.bom:]
+	if d.charset.codec != nil {
+		var err error
+		if body, err = d.charset.codec.NewDecoder().Bytes(body); err != nil {
+			return nil, err
+		}
+	}
+	d.decoded = string(body)
+	d.text = plain(d.decoded)
+	return d, nil
+}
+
+// plain returns text as a model sees it.
+func plain(text string) string {
+	if !utf8.ValidString(text) {
+		text = strings.Map(func(r rune) rune { return r }, text)
+	}
+	return strings.ReplaceAll(text, "\r\n", "\n")
+}
+
+// splice replaces the bytes start to end of some text.
+type splice struct {
+	start, end int
+	with       string
+}
+
+// revise returns the document after a splice of its text. The bytes of whatever
+// the splice repeats are copied, never encoded anew.
+func (d *document) revise(s splice) (*document, error) {
+	splices := []splice{s}
+	if d.text != d.decoded || d.charset.codec != nil {
+		splices = d.toDecoded(narrow(d.text, s))
+	}
+	decoded := spliced([]byte(d.decoded), splices)
+	if d.charset.codec == nil {
+		return newDocument(append(d.raw[:d.bom:d.bom], decoded...), d.charset)
+	}
+	splices, err := d.toRaw(splices)
+	if err != nil {
+		return nil, err
+	}
+	next, err := newDocument(spliced(d.raw, splices), d.charset)
+	if err == nil && next.decoded != string(decoded) { // an invalid byte or a shift state is in the way
+		return nil, fmt.Errorf("in %s this edit would garble the text next to it; replace whole lines", d.charset.name)
+	}
+	return next, err
+}
+
+func spliced(data []byte, splices []splice) []byte {
+	size := len(data)
+	for _, s := range splices {
+		size += len(s.with) - (s.end - s.start)
+	}
+	out, done := make([]byte, 0, size), 0
+	for _, s := range splices {
+		out = append(append(out, data[done:s.start]...), s.with...)
+		done = s.end
+	}
+	return append(out, data[done:]...)
+}
+
+// narrow breaks a splice into the parts that differ: first the lines, and then
+// within each pair of an old and a new line.
+func narrow(text string, s splice) []splice {
+	var parts []splice
+	for _, hunk := range udiff.Lines(text[s.start:s.end], s.with) {
+		start, end, with := s.start+hunk.Start, s.start+hunk.End, hunk.New
+		for start < end && with != "" {
+			old, now := firstLine(text[start:end]), firstLine(with)
+			parts = append(parts, differing(start, old, now))
+			start, with = start+len(old), with[len(now):]
+		}
+		if start < end || with != "" {
+			parts = append(parts, splice{start, end, with})
+		}
+	}
+	return parts
+}
+
+func firstLine(text string) string {
+	if i := strings.IndexByte(text, '\n'); i >= 0 {
+		return text[:i+1]
+	}
+	return text
+}
+
+// differing turns old, which is at start, into now, sparing their common ends.
+func differing(start int, old, now string) splice {
+	head := 0
+	for head < min(len(old), len(now)) && old[head] == now[head] {
+		head++
+	}
+	head = runeStart(old, head)
+	old, now = old[head:], now[head:]
+	for old != "" {
+		_, size := utf8.DecodeLastRuneInString(old)
+		rest, same := strings.CutSuffix(now, old[len(old)-size:])
+		if !same {
+			break
+		}
+		old, now = old[:len(old)-size], rest
+	}
+	return splice{start + head, start + head + len(old), now}
+}
+
+// toDecoded moves ordered splices from the text to the decoded layer, where
+// their lines take the ending of their neighbours.
+func (d *document) toDecoded(splices []splice) []splice {
+	inText, at := 0, 0
+	seek := func(offset int) int {
+		for inText < offset {
+			r, size := utf8.DecodeRuneInString(d.decoded[at:])
+			if r == '\r' && strings.HasPrefix(d.decoded[at:], "\r\n") {
+				size = 2
+			}
+			inText, at = inText+utf8.RuneLen(r), at+size
+		}
+		return at
+	}
+	for i, s := range splices {
+		start := seek(s.start)
+		splices[i] = splice{start, seek(s.end), strings.ReplaceAll(s.with, "\n", d.endingNear(start))}
+	}
+	return splices
+}
+
+// endingNear returns the ending of the line that holds the decoded byte before
+// offset, or if that has none, of the line above.
+func (d *document) endingNear(offset int) string {
+	from := max(offset-1, 0)
+	end := from + strings.IndexByte(d.decoded[from:], '\n')
+	if end < from {
+		end = strings.LastIndexByte(d.decoded, '\n')
+	}
+	if end > 0 && d.decoded[end-1] == '\r' {
+		return "\r\n"
+	}
+	return "\n"
+}
+
+// toRaw moves ordered splices from the decoded layer to the file's bytes. A
+// decoder that is given room for n bytes tells how much input makes them.
+func (d *document) toRaw(splices []splice) ([]splice, error) {
+	var decoder transform.Transformer = d.charset.codec.NewDecoder()
+	scratch := make([]byte, 32<<10)
+	decoded, at := 0, d.bom
+	seek := func(offset int) int {
+		for decoded < offset {
+			made, used, _ := decoder.Transform(scratch[:min(len(scratch), offset-decoded)], d.raw[at:], true)
+			if used == 0 {
+				break // revise checks the outcome
+			}
+			decoded, at = decoded+made, at+used
+		}
+		return at
+	}
+	raw := make([]splice, len(splices))
+	for i, s := range splices {
+		with, err := d.charset.encode(s.with)
+		if err != nil {
+			return nil, err
+		}
+		raw[i] = splice{seek(s.start), seek(s.end), with}
+	}
+	return raw, nil
+}

@@ -1,0 +1,75 @@
+// Package files holds the tools ls, read, write and edit.
+//
+// A model sees a file as plain UTF-8 lines, with no BOM and no CR before a
+// newline. An edit is worked out on that view, and then mapped back onto the
+// file's own bytes (see document), so nothing else in the file changes.
+//
+// Two checks keep an agent from overwriting what it has not seen. Its record of
+// reads holds a hash of every line that it was shown, and an edit may touch only
+// those lines. Then [Locks.Apply] writes only if the file still holds the bytes
+// that the edit was worked out from.
+package files
+
+import (
+	"cmp"
+	"fmt"
+
+	"cell/internal/tool"
+	"cell/internal/workspace"
+)
+
+// Set is the file tools of one agent, and its record of reads.
+type Set struct {
+	// MayRewrite says whether write may replace the existing file at a resolved
+	// path. Nil means never.
+	MayRewrite func(path string) bool
+
+	ws    *workspace.Workspace
+	locks *Locks
+	reads record
+}
+
+// NewSet returns one agent's tools. The agents of a session share locks.
+func NewSet(ws *workspace.Workspace, locks *Locks) *Set {
+	return &Set{ws: ws, locks: locks}
+}
+
+// Tools returns ls, read, write and edit.
+func (s *Set) Tools() []tool.Tool {
+	return []tool.Tool{lsTool{s}, readTool{s}, writeTool{s}, editTool{s}}
+}
+
+// Forget clears the record of reads, for when the model no longer has them in
+// its context.
+func (s *Set) Forget() { s.reads.clear() }
+
+// pathArg is the argument that all four tools take.
+type pathArg struct {
+	Path     tool.Arg[string] `json:"path"`
+	FilePath tool.Arg[string] `json:"file_path"` // a habit from other agents
+}
+
+func (a pathArg) given() string { return cmp.Or(a.Path.Value, a.FilePath.Value) }
+
+// resolve finds the file that a required path names.
+func (s *Set) resolve(a pathArg) (string, error) {
+	if a.given() == "" {
+		return "", tool.Missing("path")
+	}
+	return s.ws.Resolve(a.given())
+}
+
+// footerRoom is what a result keeps free for the notes that end it.
+const footerRoom = 400
+
+// room is how many bytes of lines or rows a result may hold.
+func room(rt tool.Runtime) int {
+	return max(cmp.Or(rt.Limit, tool.MaxResult)-footerRoom, 200)
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

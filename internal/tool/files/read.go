@@ -1,0 +1,180 @@
+package files
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"unicode/utf8"
+
+	"cell/internal/chat"
+	"cell/internal/tool"
+)
+
+// maxCounted is the largest file that is read to its end just to count its lines.
+const maxCounted = 16 << 20
+
+type readTool struct{ *Set }
+
+type readArgs struct {
+	pathArg
+	Offset   tool.Arg[int]    `json:"offset"`
+	Limit    tool.Arg[int]    `json:"limit"`
+	Encoding tool.Arg[string] `json:"encoding"`
+}
+
+func (readTool) OnlyReads() {}
+
+func (readTool) Spec() chat.ToolSpec {
+	return tool.NewSpec("read", "Read a text file as numbered lines, or view an image, PDF or audio file.",
+		tool.Param{Name: "path", Type: "string", Required: true},
+		tool.Param{Name: "offset", Type: "integer", Doc: "lines to skip"},
+		tool.Param{Name: "limit", Type: "integer", Doc: "max lines"},
+		tool.Param{Name: "encoding", Type: "string", Doc: "if not UTF-8, e.g. gbk"},
+	)
+}
+
+func (t readTool) Plan(arguments []byte) (*tool.Plan, error) {
+	var a readArgs
+	if err := tool.Decode(arguments, &a); err != nil {
+		return nil, err
+	}
+	path, err := t.resolve(a.pathArg)
+	if err != nil {
+		return nil, err
+	}
+	named, err := charsetNamed(a.Encoding.Value)
+	if err != nil {
+		return nil, err
+	}
+	run := func(ctx context.Context, rt tool.Runtime) (tool.Result, error) {
+		p := &page{offset: max(a.Offset.Value, 0), limit: a.Limit.Value, room: room(rt)}
+		result, err := t.read(ctx, path, named, p)
+		if err != nil {
+			return tool.Result{}, cmp.Or(ctx.Err(), t.explain(path, err))
+		}
+		return result, nil
+	}
+	return &tool.Plan{Subject: a.given(), Reads: []string{path}, Run: run}, nil
+}
+
+func (t readTool) read(ctx context.Context, path string, named charset, p *page) (tool.Result, error) {
+	f, info, err := openRegular(path, os.O_RDONLY)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	defer f.Close()
+	defer context.AfterFunc(ctx, func() { f.Close() })() // fails whatever is reading it
+
+	in := bufio.NewReaderSize(f, 32<<10)
+	head, err := in.Peek(sniffLen)
+	if err != nil && err != io.EOF {
+		return tool.Result{}, err
+	}
+	cs, bom := named.orBOM(head)
+	if mime := mediaType(path, head, cs); mime != "" {
+		return attach(ctx, f, chat.Media{Type: mime, Name: t.ws.Show(path)}, info.Size())
+	}
+	_, _ = in.Discard(bom) // it is buffered
+	if cs.codec != nil {
+		in = bufio.NewReader(cs.codec.NewDecoder().Reader(in))
+	}
+	lines := &scanner{in: in}
+	lines.hash.SetSeed(t.reads.hashSeed())
+	if err := p.fill(lines, info.Size()); err != nil {
+		return tool.Result{}, err
+	}
+	t.reads.shown(path, cs, p.offset+1, p.lines)
+	return tool.Result{Text: p.String()}, nil
+}
+
+// page is the part of a text file that one call shows.
+type page struct {
+	offset, limit, room int // a limit below 1 is none
+
+	text    []byte
+	lines   []sighting
+	more    bool // lines follow
+	total   int  // lines in the file, if they were counted
+	cut     bool // a line was cut
+	invalid bool // some bytes were not text
+}
+
+func (p *page) fill(s *scanner, fileSize int64) error {
+	skipped, err := s.skip(p.offset)
+	if err != nil {
+		return err
+	}
+	p.text = make([]byte, 0, min(int64(p.room), fileSize*5/4+footerRoom))
+	width := p.room - 100 // leaves room for the number and the mark
+	if p.limit != 1 {
+		width = min(width, maxLine)
+	}
+	for !p.more {
+		if err := s.scan(width + utf8.UTFMax); err == io.EOF {
+			break
+		} else if err != nil {
+			return err
+		}
+		p.more = p.limit > 0 && len(p.lines) == p.limit || !p.add(s, width)
+	}
+	if len(p.lines) == 0 && skipped > 0 {
+		return fmt.Errorf("offset=%d skips the whole file, which has %s", p.offset, count(skipped, "line"))
+	}
+	if p.more && fileSize <= maxCounted {
+		rest, err := s.skip(math.MaxInt)
+		p.total = p.offset + len(p.lines) + 1 + rest
+		return err
+	}
+	return nil
+}
+
+// add shows the line just scanned, if it fits.
+func (p *page) add(s *scanner, width int) bool {
+	line := s.head
+	if !utf8.Valid(line) {
+		line = bytes.Map(func(r rune) rune { return r }, line)
+	}
+	cut := len(line) > width
+	if cut {
+		line = line[:runeStart(line, width)]
+	}
+	text := append(appendNumber(p.text, p.offset+len(p.lines)+1), line...)
+	if cut {
+		text = fmt.Appendf(text, "[… line cut, %d bytes in all]", s.size)
+	}
+	if len(text) >= p.room {
+		return false
+	}
+	p.text = append(text, '\n')
+	p.lines = append(p.lines, sighting{s.hash.Sum64(), cut})
+	p.cut = p.cut || cut
+	p.invalid = p.invalid || bytes.Contains(line, []byte("\uFFFD"))
+	return true
+}
+
+func (p *page) String() string {
+	if len(p.lines) == 0 {
+		return "[empty file]"
+	}
+	text := p.text
+	if p.invalid {
+		text = append(text, "[\uFFFD stands for invalid bytes; if the file has another encoding, read it with encoding=NAME]\n"...)
+	}
+	if p.cut {
+		text = append(text, "[a cut line shows more with limit=1; rg or edit's query finds text in it, and edit's search changes it]\n"...)
+	}
+	if p.more {
+		shown := lineRange{p.offset + 1, p.offset + len(p.lines)}
+		of := "a large file"
+		if p.total > 0 {
+			of = fmt.Sprint(p.total)
+		}
+		text = fmt.Appendf(text, "[cut: %v of %s; continue with offset=%d]\n", shown, of, shown.last)
+	}
+	return string(text[:len(text)-1])
+}

@@ -1,0 +1,65 @@
+package files
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// suggest returns a clause that offers names near the first missing part of a
+// path, or "". It reads names only.
+func (s *Set) suggest(path string) string {
+	dir := filepath.Dir(path)
+	if dir == path || s.ws.Protected(dir) != "" {
+		return ""
+	}
+	entries, err := s.entries(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return s.suggest(dir)
+	}
+	type near struct {
+		name     string
+		distance int
+	}
+	var found []near
+	want := strings.ToLower(filepath.Base(path))
+	for _, e := range entries {
+		d := distance(want, e.key)
+		if d <= max(1, min(len(want)/3, 3)) || stem(want) != "" && stem(want) == stem(e.key) {
+			found = append(found, near{e.name, d})
+		}
+	}
+	if len(found) == 0 {
+		return ""
+	}
+	slices.SortStableFunc(found, func(a, b near) int { return cmp.Compare(a.distance, b.distance) })
+	var names []string
+	for _, n := range found[:min(len(found), 3)] {
+		names = append(names, s.ws.Show(filepath.Join(dir, n.name)))
+	}
+	return "; did you mean " + strings.Join(names, " or ") + "?"
+}
+
+func stem(name string) string { return strings.TrimSuffix(name, filepath.Ext(name)) }
+
+// distance is the Levenshtein distance between two names, in bytes.
+func distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
