@@ -59,6 +59,7 @@ const Elided = "[this result was left out to save context; repeat the call if yo
 // after returns m as it is sent once the break has happened.
 func (m *Message) after(b Break) *Message {
 	c := *m
+	c.Usage = Usage{} // it counted a history that is no longer sent
 	c.Reasoning = slices.Clone(m.Reasoning)
 	for i := range c.Reasoning {
 		c.Reasoning[i].Signed = nil

@@ -38,11 +38,3 @@ type Answer struct {
 
 // Asker puts a question to a person. It returns promptly once ctx is done.
 type Asker func(ctx context.Context, q Question) Answer
-
-// Change is one file's bytes before and after. The same value feeds the diff on
-// screen, a review and undo.
-type Change struct {
-	Path     string // resolved
-	Old, New []byte
-	Create   bool // the file does not exist yet
-}

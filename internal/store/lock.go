@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -19,37 +18,30 @@ var ErrBusy = errors.New("held by another process")
 type Lock struct{ file *flock.Flock }
 
 // Acquire takes the lock at path, waiting a few seconds if it is busy.
-func Acquire(path string) (*Lock, error) {
-	return acquire(path, func(f *flock.Flock) (bool, error) {
-		ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
-		defer cancel()
-		ok, err := f.TryLockContext(ctx, 2*time.Millisecond)
-		if errors.Is(err, context.DeadlineExceeded) {
-			return false, nil
-		}
-		return ok, err
-	})
-}
+func Acquire(path string) (*Lock, error) { return AcquireWithin(path, 10*time.Second) }
 
-// TryAcquire takes the lock at path, or fails at once with [ErrBusy].
-func TryAcquire(path string) (*Lock, error) {
-	return acquire(path, (*flock.Flock).TryLock)
-}
-
-func acquire(path string, try func(*flock.Flock) (bool, error)) (*Lock, error) {
+// AcquireWithin takes the lock at path, or fails with [ErrBusy] after wait.
+func AcquireWithin(path string, wait time.Duration) (*Lock, error) {
 	if err := os.MkdirAll(filepath.Dir(path), DirMode); err != nil {
 		return nil, err
 	}
 	file := flock.New(path, flock.SetPermissions(FileMode))
-	ok, err := try(file)
-	if err == nil && !ok {
-		err = ErrBusy
+	for deadline := time.Now().Add(wait); ; time.Sleep(2 * time.Millisecond) {
+		ok, err := file.TryLock()
+		if ok {
+			return &Lock{file}, nil
+		}
+		if err == nil && !time.Now().Before(deadline) {
+			err = ErrBusy
+		}
+		if err != nil {
+			return nil, fmt.Errorf("lock %s: %w", path, err)
+		}
 	}
-	if err != nil {
-		return nil, fmt.Errorf("lock %s: %w", path, err)
-	}
-	return &Lock{file}, nil
 }
+
+// TryAcquire takes the lock at path, or fails at once with [ErrBusy].
+func TryAcquire(path string) (*Lock, error) { return AcquireWithin(path, 0) }
 
 // Release gives the lock up.
 func (l *Lock) Release() {

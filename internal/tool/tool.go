@@ -48,6 +48,17 @@ type Plan struct {
 	Run func(ctx context.Context, rt Runtime) (Result, error)
 }
 
+// Changes reports whether running the plan may change anything.
+func (p *Plan) Changes() bool { return p.Write != nil || p.Command != nil || p.Action != nil }
+
+// Paths returns the files and folders that the plan reads or writes.
+func (p *Plan) Paths() []string {
+	if p.Write != nil {
+		return append([]string{p.Write.Path}, p.Reads...)
+	}
+	return p.Reads
+}
+
 // Write is a plan to change one file.
 type Write struct {
 	Path string // resolved
