@@ -1,0 +1,118 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"cell/internal/chat"
+	"cell/internal/llm"
+)
+
+// turn is the state of one [Agent.Turn].
+type turn struct {
+	*Agent
+	specs   []chat.ToolSpec
+	outcome chat.Outcome
+	meter   meter
+	repeats repeats
+	cut     bool // the last reply was text that the output limit cut
+}
+
+func (a *Agent) newTurn() *turn {
+	specs := Specs(a.Tools)
+	return &turn{Agent: a, specs: specs, meter: newMeter(specs)}
+}
+
+// Turn adds the opening messages, if any, and runs rounds until one of the five
+// endings. However it ends, the transcript is valid and synced.
+func (a *Agent) Turn(ctx context.Context, opening ...*chat.Message) chat.Outcome {
+	start, t := time.Now(), a.newTurn()
+	err := t.add(opening...)
+	if err == nil {
+		err = t.loop(ctx)
+	}
+	t.end(ctx, err)
+	t.outcome.Elapsed = time.Since(start)
+	t.emit(chat.TurnEnded{Outcome: t.outcome})
+	return t.outcome
+}
+
+func (t *turn) loop(ctx context.Context) error {
+	for ctx.Err() == nil {
+		if t.MaxRounds > 0 && t.outcome.Rounds == t.MaxRounds {
+			return stall(fmt.Sprintf("the limit of %d rounds was reached", t.MaxRounds))
+		}
+		if err := t.Inbox.Deliver(t.add); err != nil {
+			return err
+		}
+		reply, err := t.ask(ctx)
+		if err != nil {
+			return err
+		}
+		results, err := t.runCalls(ctx, reply.Message.Calls)
+		if err != nil {
+			return err
+		}
+
+		switch {
+		case reply.Stop == llm.StopRefusal:
+			return errors.New("the service declined to answer")
+		case reply.Stop == llm.StopLength:
+			err = t.add(chat.Note(cutShort))
+		case reply.Stop == llm.StopDone && len(results) == 0 && !t.Inbox.Steered():
+			return nil
+		}
+		if err = errors.Join(err, t.watchForLoop(reply, results)); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+const cutShort = "Your reply was cut off by the output limit, and any call that you were still writing " +
+	"was not run. Carry on from there, and write large files in several smaller calls."
+
+// errRefused ends a turn in which a person said a plain no.
+var errRefused = errors.New("the user said no")
+
+// stall ends a turn that is getting nowhere.
+type stall string
+
+func (s stall) Error() string { return string(s) }
+
+// end names the ending, and tells the model of one that it cannot see for itself.
+func (t *turn) end(ctx context.Context, err error) {
+	ending := chat.Failed
+	_, stalled := errors.AsType[stall](err)
+	switch {
+	case err == nil:
+		ending = chat.Answered
+	case ctx.Err() != nil:
+		ending, err = chat.Cancelled, context.Cause(ctx)
+	case errors.Is(err, errRefused):
+		ending, err = chat.Refused, nil
+	case stalled:
+		ending = chat.Stalled
+	}
+	var unsaved error
+	if err != nil {
+		t.Log.Warnf("core", "turn %s: %v", ending, err)
+		unsaved = t.add(chat.Note(fmt.Sprintf("The turn stopped here (%s): %.500s", ending, err)))
+	}
+	if unsaved = errors.Join(unsaved, t.Transcript.Sync()); unsaved != nil && ending != chat.Failed {
+		ending, err = chat.Failed, unsaved
+	}
+	t.outcome.Ending, t.outcome.Err = ending, err
+}
+
+// add appends messages that did not come from the model or a tool.
+func (t *turn) add(messages ...*chat.Message) error {
+	for _, m := range messages {
+		if m.Role == chat.User {
+			m.Content = t.fit(m.Content, t.share())
+		}
+	}
+	return t.Transcript.Append(messages...)
+}
