@@ -1,0 +1,79 @@
+package provider
+
+import (
+	"cmp"
+	"errors"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpproxy"
+)
+
+// client returns the HTTP client for a provider's proxy setting. Providers that
+// have the same setting share their connections.
+func (pool *Pool) client(proxy string) (*http.Client, error) {
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	if c, ok := pool.clients[proxy]; ok {
+		return c, nil
+	}
+	choose, err := proxyChooser(proxy, pool.getenv)
+	if err != nil {
+		return nil, err
+	}
+	c := &http.Client{
+		CheckRedirect: checkRedirect,
+		Transport: &http.Transport{
+			Proxy: func(r *http.Request) (*url.URL, error) {
+				if isLoopback(strings.ToLower(r.URL.Hostname())) {
+					return nil, nil
+				}
+				return choose(r.URL)
+			},
+			DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+			TLSHandshakeTimeout: 20 * time.Second,
+			ForceAttemptHTTP2:   true,
+			HTTP2:               &http.HTTP2Config{SendPingTimeout: time.Minute}, // finds a connection that died in sleep
+			MaxIdleConnsPerHost: 128,                                             // one for each agent of a team
+			IdleConnTimeout:     90 * time.Second,
+		},
+	}
+	pool.clients[proxy] = c
+	return c, nil
+}
+
+func proxyChooser(proxy string, getenv func(string) string) (func(*url.URL) (*url.URL, error), error) {
+	if proxy != "" {
+		u, err := ParseProxy(proxy)
+		return func(*url.URL) (*url.URL, error) { return u, nil }, err
+	}
+	either := func(name string) string { return cmp.Or(getenv(name), getenv(strings.ToLower(name))) }
+	usual := httpproxy.Config{
+		HTTPProxy:  cmp.Or(either("HTTP_PROXY"), either("ALL_PROXY")),
+		HTTPSProxy: cmp.Or(either("HTTPS_PROXY"), either("ALL_PROXY")),
+		NoProxy:    either("NO_PROXY"),
+	}
+	return usual.ProxyFunc(), nil
+}
+
+// checkRedirect keeps keys from another host. net/http guards only Authorization,
+// and not from subdomains or other ports, while any configured header may be a key.
+func checkRedirect(r *http.Request, via []*http.Request) error {
+	if len(via) >= 10 {
+		return errors.New("stopped after 10 redirects")
+	}
+	if sameHost(via[0].URL.String(), r.URL.String()) {
+		return nil
+	}
+	for name := range r.Header {
+		switch name {
+		case "Accept", "Content-Type", "User-Agent", "Anthropic-Version":
+		default:
+			delete(r.Header, name)
+		}
+	}
+	return nil
+}
