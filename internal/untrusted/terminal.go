@@ -7,11 +7,16 @@ import (
 	"unicode"
 )
 
-// Printable drops what a terminal would obey instead of showing. Newlines and
-// tabs stay.
+// Obeyed reports whether a terminal would act on r instead of showing it.
+// Newlines and tabs do no harm.
+func Obeyed(r rune) bool {
+	return unicode.IsControl(r) && r != '\n' && r != '\t' || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r)
+}
+
+// Printable drops what a terminal would obey.
 func Printable(s string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' || unicode.Is(unicode.Bidi_Control, r) {
+		if Obeyed(r) {
 			return -1
 		}
 		return r

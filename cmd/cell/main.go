@@ -1,0 +1,13 @@
+// Cell is a terminal coding agent.
+package main
+
+import (
+	"os"
+
+	"cell/internal/cli"
+)
+
+// version is set by the release build.
+var version string
+
+func main() { os.Exit(cli.Main(version, os.Args[1:])) }

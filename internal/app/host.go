@@ -1,0 +1,41 @@
+package app
+
+import (
+	"io"
+	"os"
+
+	"cell/internal/config"
+	"cell/internal/provider"
+	"cell/internal/session"
+	"cell/internal/store"
+	"cell/internal/usage"
+	"cell/internal/vault"
+)
+
+// Host is what all the sessions of one process share.
+type Host struct {
+	Root      string // the data root
+	Home      string
+	Log       *store.Log
+	Vault     *vault.Vault
+	Providers *provider.Pool
+	Usage     *usage.Ledger
+	Sessions  session.Store
+	Environ   []string
+}
+
+// NewHost opens a data root. The log's lines also go to mirror, unless it is nil.
+func NewHost(root, home string, cfg *config.Config, mirror io.Writer) *Host {
+	keys := vault.New(root, os.Getenv(vault.PassphraseVariable))
+	return &Host{
+		Root: root, Home: home, Environ: os.Environ(),
+		Log:       store.OpenLog(root, cfg.LogMaxLines, mirror),
+		Vault:     keys,
+		Providers: provider.NewPool(keys, os.Getenv),
+		Usage:     usage.NewLedger(root),
+		Sessions:  session.NewStore(root),
+	}
+}
+
+// Close is for after every [App] has closed.
+func (h *Host) Close() { h.Log.Close() }

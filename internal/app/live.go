@@ -1,0 +1,38 @@
+package app
+
+import (
+	"errors"
+	"sync"
+
+	"cell/internal/session"
+	"cell/internal/tool/files"
+	"cell/internal/workspace"
+)
+
+// live is an open session, with the parts that last as long as it does.
+type live struct {
+	*session.Session
+	workspace *workspace.Workspace
+	locks     *files.Locks
+	kit       *kit // the main agent's
+	inbox     *inbox
+
+	remembered sync.Once
+}
+
+func (a *App) newLive(s *session.Session) (*live, error) {
+	ws, err := workspace.New(workspace.Options{
+		Dir: s.Dir, Added: a.options.Added, Home: a.Home,
+		DataRoot: a.Root, Output: s.Output(), Globs: a.Config().ProtectedPaths,
+	})
+	if err != nil {
+		return nil, err
+	}
+	l := &live{Session: s, workspace: ws, locks: new(files.Locks), inbox: &inbox{session: s.ID, sink: a.options.Sink}}
+	l.kit = a.newKit(l, l.inbox)
+	return l, nil
+}
+
+func (l *live) close() error {
+	return errors.Join(l.kit.close(), l.Close())
+}

@@ -1,0 +1,77 @@
+package app
+
+import (
+	"context"
+	"reflect"
+
+	"cell/internal/config"
+	"cell/internal/llm"
+	"cell/internal/provider"
+)
+
+// Config returns the settings in force. They must not be changed: see [App.Change].
+func (a *App) Config() *config.Config {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.config
+}
+
+// Change applies change to the settings in force, and again to those on disk,
+// which other processes may have changed meanwhile.
+func (a *App) Change(change func(*config.Config) error) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	next := a.config.Clone()
+	if err := change(next); err != nil {
+		return err
+	}
+	if !a.options.NoSave {
+		if err := config.Update(a.Root, change); err != nil {
+			return err
+		}
+	}
+	a.config = next
+	return nil
+}
+
+// openModel is a model, and the settings that it was opened with.
+type openModel struct {
+	llm.Model
+	provider config.Provider
+	name     string
+}
+
+// Model returns the main agent's model. It asks the server only if no model is
+// named and the provider has no default.
+func (a *App) Model(ctx context.Context) (llm.Model, error) {
+	a.mu.Lock()
+	cfg, open := a.config, a.model
+	a.mu.Unlock()
+
+	p := cfg.Current()
+	if p == nil {
+		return nil, provider.ErrNone
+	}
+	if open.Model != nil && open.name == cfg.CurrentModel && reflect.DeepEqual(open.provider, *p) {
+		return open.Model, nil
+	}
+	model, err := a.openModel(ctx, *p, cfg.CurrentModel)
+	if err != nil {
+		return nil, err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.model = openModel{model, *p, cfg.CurrentModel}
+	return model, nil
+}
+
+// openModel returns a client of its own for one agent.
+func (a *App) openModel(ctx context.Context, p config.Provider, name string) (llm.Model, error) {
+	if name == "" {
+		var err error
+		if name, err = a.Providers.DefaultModel(ctx, p); err != nil {
+			return nil, err
+		}
+	}
+	return a.Providers.Open(p, name, a.warn)
+}

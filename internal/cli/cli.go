@@ -1,0 +1,95 @@
+// Package cli is the command line: flags, signals, the choice of front end and
+// the exit code.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+
+	"golang.org/x/term"
+
+	"cell/internal/app"
+	"cell/internal/chat"
+	"cell/internal/config"
+	"cell/internal/provider"
+)
+
+// Main runs cell, and returns its exit code. An empty version is taken from the
+// build information.
+func Main(version string, args []string) int {
+	f := newFlags()
+	if err := f.parse(args); err != nil {
+		return finish(context.Background(), f.headlessUI(func() {}), chat.Outcome{}, err)
+	}
+	switch {
+	case f.help:
+		fmt.Print(f.usage())
+		return 0
+	case f.version:
+		fmt.Println("cell", cmp.Or(version, buildVersion()))
+		return 0
+	}
+	return untilSignalled(func(ctx context.Context) int { return runHeadless(ctx, f) })
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version
+	}
+	return "(unknown)"
+}
+
+// start opens the data root, and applies the flags to its settings.
+func start(f *flags, mirror io.Writer, warn func(string)) (*app.Host, *config.Config, error) {
+	home, _ := os.UserHomeDir()
+	if home == "" && os.Getenv("CELL_HOME") == "" {
+		return nil, nil, errors.New("there is no home folder: set HOME or CELL_HOME")
+	}
+	root := config.Root(os.Getenv, home)
+	cfg, warnings, err := config.Load(root)
+	if err != nil {
+		return nil, nil, err
+	}
+	if !f.verbose {
+		mirror = nil
+	}
+	host := app.NewHost(root, home, cfg, mirror)
+	notes, err := f.apply(host, cfg)
+	if err != nil {
+		host.Close()
+		return nil, nil, err
+	}
+	for _, text := range append(warnings, notes...) {
+		warn(text)
+	}
+	provider.FromEnvironment(cfg, os.Getenv)
+	return host, cfg, nil
+}
+
+// exitCode is how scripts tell the endings apart.
+func exitCode(ctx context.Context, ending chat.Ending) int {
+	switch ending {
+	case chat.Answered:
+		return 0
+	case chat.Refused:
+		return 3
+	case chat.Stalled:
+		return 4
+	case chat.Cancelled:
+		if s, ok := errors.AsType[signalled](context.Cause(ctx)); ok {
+			return s.exitCode()
+		}
+	}
+	return 1
+}
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+func (f *flags) colour(on *os.File) bool {
+	return !f.noColor && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && isTerminal(on)
+}

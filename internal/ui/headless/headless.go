@@ -1,0 +1,134 @@
+// Package headless is the front end for scripts. It never waits for a person.
+//
+// As text, stdout gets the final answer and nothing else, and progress goes to
+// stderr. As JSON, stdout gets one event a line.
+package headless
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"cell/internal/app"
+	"cell/internal/chat"
+	"cell/internal/untrusted"
+)
+
+// Options are the streams and flags of a headless run.
+type Options struct {
+	Stdout, Stderr io.Writer
+	JSON           bool
+	Yes            bool // approve whatever a flag may approve
+	Color          bool // on stderr
+	// Unheard is called when stdout takes no more events, to stop the run.
+	Unheard func()
+}
+
+// UI shows one run. Give its [UI.Sink] and [UI.Ask] to the app, and end with
+// [UI.Finish].
+type UI struct {
+	Options
+	queue   *chat.Queue
+	finish  chan struct{}
+	drained chan struct{}
+	denied  int // in the turns of all agents
+}
+
+// New starts showing events.
+func New(o Options) *UI {
+	ui := &UI{Options: o, queue: chat.NewQueue(), finish: make(chan struct{}), drained: make(chan struct{})}
+	go ui.drain()
+	return ui
+}
+
+// Sink takes an event, however slowly the output is being read.
+func (ui *UI) Sink(e chat.Event) {
+	switch e.What.(type) {
+	case chat.CallProgress, chat.RoundStarted:
+		return
+	case chat.TextDelta, chat.ReasoningDelta, chat.RoundEnded:
+		if !ui.JSON {
+			return
+		}
+	}
+	ui.queue.Put(e)
+}
+
+func (ui *UI) drain() {
+	defer close(ui.drained)
+	for last := false; !last; {
+		select {
+		case <-ui.queue.Ready():
+		case <-ui.finish:
+			last = true
+		}
+		for _, e := range ui.queue.Take() {
+			if ended, ok := e.What.(chat.TurnEnded); ok {
+				ui.denied += ended.Denied
+			}
+			if !ui.JSON || !ui.printEvent(e) {
+				ui.printProgress(e)
+			}
+		}
+	}
+}
+
+// Ask approves what --yes may, and otherwise says how the call could be let through.
+func (ui *UI) Ask(_ context.Context, q chat.Question) chat.Answer {
+	if ui.Yes && !q.PersonOnly {
+		return chat.Answer{Verdict: chat.Yes}
+	}
+	way := "pass --yes to let it through"
+	switch {
+	case q.PersonOnly:
+		way = "only a person can grant that"
+	case len(q.Rules) > 0:
+		var flags []string
+		for _, rule := range q.Rules {
+			flags = append(flags, "--allow '"+strings.ReplaceAll(rule, "'", `'\''`)+"'")
+		}
+		way = "pass " + strings.Join(flags, " ") + " or --yes to let it through"
+	}
+	ui.Sink(chat.Event{Source: q.Source, What: chat.Info{Warning: true, Text: fmt.Sprintf("%s needs an approval: %s", q.Tool, way)}})
+	return chat.Answer{Verdict: chat.Nobody}
+}
+
+// Run gives the message to the app.
+func (ui *UI) Run(ctx context.Context, a *app.App, message string) (chat.Outcome, error) {
+	model, err := a.Model(ctx)
+	if err != nil {
+		return chat.Outcome{}, err
+	}
+	if ui.JSON {
+		s := a.Session()
+		ui.printJSON(sessionEvent{header{Type: "session"}, s.ID, s.Dir, model.Name()})
+	}
+	return a.Submit(ctx, message)
+}
+
+// Finish shows the events that are left, and how the run ended. The error says
+// that stdout did not take it.
+func (ui *UI) Finish(o chat.Outcome) error {
+	close(ui.finish)
+	<-ui.drained
+
+	switch {
+	case o.Ending == chat.Failed:
+		ui.printLine(red, "cell: "+o.Err.Error())
+	case o.Err != nil:
+		ui.printLine(yellow, fmt.Sprintf("cell: %s: %v", o.Ending, o.Err))
+	}
+	if ui.JSON {
+		end := endEvent{header: header{Type: "end"}, Reason: o.Ending, Text: o.Text, Denied: ui.denied}
+		if o.Err != nil {
+			end.Error = o.Err.Error()
+		}
+		return writeJSON(ui.Stdout, end)
+	}
+	if o.Text == "" {
+		return nil
+	}
+	_, err := fmt.Fprintln(ui.Stdout, strings.TrimSuffix(untrusted.Printable(o.Text), "\n"))
+	return err
+}
