@@ -35,9 +35,8 @@ type Log struct {
 	mirror io.Writer
 }
 
-// OpenLog opens the log under the data root. One that has grown a tenth past
-// maxLines is trimmed to maxLines; the slack spares most starts a rewrite.
-// Every line also goes to mirror, unless that is nil.
+// OpenLog opens the log under the data root. It keeps the last maxLines lines,
+// or all if that is zero. Every line also goes to mirror, unless that is nil.
 func OpenLog(root string, maxLines int, mirror io.Writer) *Log {
 	path := filepath.Join(root, "logs", "cell.log")
 	l := &Log{lock: flock.New(path+".lock", flock.SetPermissions(FileMode)), mirror: mirror}
@@ -127,7 +126,7 @@ func (l *Log) trim(path string, maxLines int) {
 		return
 	}
 	defer file.Close()
-	if startOfLast(file, maxLines+maxLines/10) == 0 || !locked(l.lock.TryLockContext) {
+	if startOfLast(file, maxLines) == 0 || !locked(l.lock.TryLockContext) {
 		return
 	}
 	defer func() { _ = l.lock.Unlock() }()
