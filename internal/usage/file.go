@@ -1,15 +1,16 @@
 package usage
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"cell/internal/store"
+	"cell/internal/text"
 )
 
 // version is the file's format. cell.cpp's has no number, and is the same but
@@ -22,17 +23,17 @@ type file struct {
 }
 
 func parse(path string, data []byte) (*file, error) {
-	text := string(bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))))
-	if text == "" {
+	source := strings.TrimSpace(text.Decode(data))
+	if source == "" {
 		return &file{}, nil
 	}
 	damaged := func(why string) error {
 		return fmt.Errorf("%s %s, so usage is not being saved: mend or delete it", path, why)
 	}
-	if text[0] != '{' || !gjson.Valid(text) {
+	if source[0] != '{' || !gjson.Valid(source) {
 		return nil, damaged("is not a valid JSON object")
 	}
-	f := &file{rest: split(text)}
+	f := &file{rest: split(source)}
 	if err := store.CheckVersion(path, int(f.rest.take("version").Int()), version); err != nil {
 		return nil, err
 	}
@@ -66,8 +67,8 @@ type object []member
 
 type member struct{ key, rawKey, raw string }
 
-func split(text string) (o object) {
-	gjson.Parse(text).ForEach(func(key, value gjson.Result) bool {
+func split(source string) (o object) {
+	gjson.Parse(source).ForEach(func(key, value gjson.Result) bool {
 		o = append(o, member{key.Str, key.Raw, value.Raw})
 		return true
 	})
@@ -117,7 +118,7 @@ func (o *object) appendTo(out []byte, indent string) []byte {
 	return out
 }
 
-func quote(text string) string {
-	quoted, _ := json.Marshal(text) // a string cannot fail
+func quote(s string) string {
+	quoted, _ := json.Marshal(s) // a string cannot fail
 	return string(quoted)
 }
