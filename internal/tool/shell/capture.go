@@ -10,8 +10,8 @@ const maxLive = 4 << 10
 
 // capture collects a foreground command's output.
 type capture struct {
-	dir   string // the output folder
-	limit int
+	create func(kind string) (*outputFile, error)
+	limit  int
 
 	mu             sync.Mutex
 	stdout, stderr excerpt
@@ -21,9 +21,9 @@ type capture struct {
 	err            error // why there is no file
 }
 
-func newCapture(dir string, limit int) *capture {
+func newCapture(create func(kind string) (*outputFile, error), limit int) *capture {
 	stream := excerpt{tail: tail{size: limit}}
-	return &capture{dir: dir, limit: limit, stdout: stream, stderr: stream, live: tail{size: maxLive}}
+	return &capture{create: create, limit: limit, stdout: stream, stderr: stream, live: tail{size: maxLive}}
 }
 
 // into returns the writer for c.stdout or c.stderr.
@@ -43,7 +43,7 @@ func (c *capture) into(stream *excerpt) *cleaner {
 
 func (c *capture) spill() {
 	if c.file == nil && c.err == nil {
-		if c.file, c.err = createOutput(c.dir, "exec"); c.err == nil {
+		if c.file, c.err = c.create("exec"); c.err == nil {
 			c.file.add(c.unsaved)
 		}
 	}

@@ -1,9 +1,10 @@
 package shell
 
 import (
-	"bytes"
 	"fmt"
 	"strings"
+
+	"cell/internal/text"
 )
 
 // tail is the end of a text: at least size bytes of it, and at most twice that.
@@ -12,22 +13,21 @@ type tail struct {
 	data []byte
 }
 
-func (t *tail) add(text []byte) {
-	text = text[max(0, len(text)-t.size):]
-	if len(t.data)+len(text) > 2*t.size {
-		t.data = t.data[:copy(t.data, t.data[len(t.data)+len(text)-t.size:])]
+func (t *tail) add(more []byte) {
+	if len(t.data)+len(more) > 2*t.size {
+		more = more[max(0, len(more)-t.size):]
+		t.data = t.data[:copy(t.data, t.data[len(t.data)+len(more)-t.size:])]
 	}
-	t.data = append(t.data, text...)
+	t.data = append(t.data, more...)
 }
 
 // last returns at most n bytes, from the start of a line if one is near.
 func (t *tail) last(n int) string {
-	text := t.data
-	if len(text) > n {
-		text = text[len(text)-n:]
-		text = text[bytes.IndexByte(text[:n/4], '\n')+1:]
+	end := text.Tail(string(t.data), n)
+	if len(end) < len(t.data) {
+		end = end[strings.IndexByte(end[:len(end)/4], '\n')+1:]
 	}
-	return strings.ToValidUTF8(string(text), "")
+	return end
 }
 
 // excerpt is the head and the tail of one stream.
@@ -37,10 +37,10 @@ type excerpt struct {
 	total int
 }
 
-func (e *excerpt) add(text []byte) {
-	e.head = append(e.head, text[:min(len(text), e.tail.size-len(e.head))]...)
-	e.tail.add(text)
-	e.total += len(text)
+func (e *excerpt) add(more []byte) {
+	e.head = append(e.head, more[:min(len(more), e.tail.size-len(e.head))]...)
+	e.tail.add(more)
+	e.total += len(more)
 }
 
 // within returns the text in at most room bytes, cutting out its middle. The
@@ -49,19 +49,19 @@ func (e *excerpt) within(room int) string {
 	if e.total <= room {
 		return string(e.head)
 	}
-	const gap = "[... %d bytes cut ...]\n"
+	const gap = "[… %d bytes left out …]\n"
 	room = max(0, room-len(fmt.Sprintf(gap, e.total))-1)
-	head := e.head[:room/3]
-	if end := bytes.LastIndexByte(head, '\n'); end >= len(head)*3/4 {
-		head = head[:end+1]
+	first := text.Head(string(e.head), room/3)
+	if end := strings.LastIndexByte(first, '\n'); end >= len(first)*3/4 {
+		first = first[:end+1]
 	}
-	first, last := strings.ToValidUTF8(string(head), ""), e.tail.last(room-len(head))
+	last := e.tail.last(room - len(first))
 	return endLine(first) + fmt.Sprintf(gap, e.total-len(first)-len(last)) + last
 }
 
-func endLine(text string) string {
-	if text == "" || strings.HasSuffix(text, "\n") {
-		return text
+func endLine(s string) string {
+	if s == "" || strings.HasSuffix(s, "\n") {
+		return s
 	}
-	return text + "\n"
+	return s + "\n"
 }

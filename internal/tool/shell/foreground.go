@@ -15,7 +15,7 @@ import (
 const liveInterval = 100 * time.Millisecond
 
 func (s *Shell) run(ctx context.Context, rt tool.Runtime, c tool.Command, timeout time.Duration) (tool.Result, error) {
-	output := newCapture(s.options.Workspace.Output, cmp.Or(rt.Limit, tool.MaxResult))
+	output := newCapture(s.createOutput, cmp.Or(rt.Limit, tool.MaxResult))
 	stdout, stderr := output.into(&output.stdout), output.into(&output.stderr)
 	r, err := s.start(c, stdout, stderr)
 	if err != nil {

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"cell/internal/tool"
 )
@@ -86,7 +88,7 @@ func (s *Shell) Jobs() []Job {
 func (s *Shell) job(id string) *job {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, j := range s.jobs {
+	for _, j := range slices.Backward(s.jobs) { // an id is free again once its file is deleted
 		if j.info.ID == id || j.info.ID == "job-"+id {
 			return j
 		}
@@ -94,15 +96,28 @@ func (s *Shell) job(id string) *job {
 	return nil
 }
 
-// waitsOnJob reports whether a command looks like polling for a running job.
-func (s *Shell) waitsOnJob(line string) bool {
+// Writing reports whether a resolved path is the output file of a running job,
+// so that reading it again and again is waiting, and not a loop.
+func (s *Shell) Writing(path string) bool {
 	return slices.ContainsFunc(s.Jobs(), func(j Job) bool {
-		return j.State == Running && (strings.Contains(strings.ToLower(line), "sleep") || strings.Contains(line, j.ID))
+		return j.State == Running && j.Output == filepath.ToSlash(path)
+	})
+}
+
+// waitsOnJob reports whether a command looks like polling for a running job: it
+// sleeps, or names the job, as the path of its file does.
+func (s *Shell) waitsOnJob(line string) bool {
+	words := strings.FieldsFunc(strings.ToLower(line), func(r rune) bool {
+		return r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	})
+	sleeps := slices.Contains(words, "sleep") || slices.Contains(words, "start-sleep")
+	return slices.ContainsFunc(s.Jobs(), func(j Job) bool {
+		return j.State == Running && (sleeps || slices.Contains(words, j.ID))
 	})
 }
 
 func (s *Shell) runInBackground(c tool.Command, timeout time.Duration) (tool.Result, error) {
-	file, err := createOutput(s.options.Workspace.Output, "job")
+	file, err := s.createOutput("job")
 	if err != nil {
 		return tool.Result{}, fmt.Errorf("cannot make the job's output file: %w", err)
 	}
@@ -170,7 +185,7 @@ func (s *Shell) planStop(id string, withCommand bool) (*tool.Plan, error) {
 		if j.halt(); j.snapshot(0).State == Exited {
 			j.run.process.Kill() // it may have left something running
 		}
-		text := j.snapshot(min(jobTail, rt.Limit/2)).String()
+		text := j.snapshot(min(jobTail, cmp.Or(rt.Limit, tool.MaxResult)/2)).String()
 		if withCommand {
 			text = "[cmd was not run: send it in a call of its own]\n" + text
 		}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"cell/internal/store"
+	"cell/internal/text"
 )
 
 const (
@@ -28,7 +29,8 @@ type outputFile struct {
 
 // createOutput makes KIND-N.log. Its number is the next in the folder, which
 // other agents and earlier runs of the session share.
-func createOutput(dir, kind string) (*outputFile, error) {
+func (s *Shell) createOutput(kind string) (*outputFile, error) {
+	dir := s.options.Workspace.Output
 	if err := os.MkdirAll(dir, store.DirMode); err != nil {
 		return nil, err
 	}
@@ -36,7 +38,7 @@ func createOutput(dir, kind string) (*outputFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	makeRoom(dir, entries)
+	s.makeRoom(dir, entries)
 	n := 0
 	for _, entry := range entries {
 		if rest, ok := strings.CutPrefix(entry.Name(), kind+"-"); ok {
@@ -57,7 +59,8 @@ func createOutput(dir, kind string) (*outputFile, error) {
 }
 
 // makeRoom deletes the oldest files until one more would fit in maxFolder.
-func makeRoom(dir string, entries []fs.DirEntry) {
+// A running job keeps its file, however quiet it has been.
+func (s *Shell) makeRoom(dir string, entries []fs.DirEntry) {
 	var files []fs.FileInfo
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil {
@@ -67,22 +70,23 @@ func makeRoom(dir string, entries []fs.DirEntry) {
 	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	total := int64(maxFile)
 	for _, info := range files {
-		if total += info.Size(); total > maxFolder {
-			_ = os.Remove(filepath.Join(dir, info.Name())) // the next file tries again
+		path := filepath.Join(dir, info.Name())
+		if total += info.Size(); total > maxFolder && !s.Writing(path) {
+			_ = os.Remove(path) // the next file tries again
 		}
 	}
 }
 
-func (f *outputFile) add(text []byte) {
+func (f *outputFile) add(data []byte) {
 	const notice = "\n[output past 64 MiB was not saved]\n"
 	if f.full || f.err != nil {
 		return
 	}
-	if room := maxFile - len(notice) - f.size; len(text) > room {
-		text, f.full = []byte(strings.ToValidUTF8(string(text[:room]), "")+notice), true
+	if room := maxFile - len(notice) - f.size; len(data) > room {
+		data, f.full = []byte(text.Head(string(data), room)+notice), true
 	}
-	f.size += len(text)
-	_, f.err = f.file.Write(text)
+	f.size += len(data)
+	_, f.err = f.file.Write(data)
 }
 
 // path is as a model can give it back.

@@ -1,0 +1,88 @@
+//go:build unix
+
+package shell
+
+import (
+	"context"
+	"path/filepath"
+	"testing"
+
+	"cell/internal/proc/proctest"
+)
+
+func TestJobOutlivesItsTurnAndReportsItsEnd(t *testing.T) {
+	r := newRig(t)
+	r.exec(args{"cmd": "mkfifo go"})
+	turn, endTurn := context.WithCancel(t.Context())
+	got, err := r.try(turn, args{"cmd": "printf 'ready '; cat go >&2; exit 4", "background": true})
+	if endTurn(); err != nil {
+		t.Fatal(err)
+	}
+	contains(t, got.Text, "started job-1", r.output+"/job-1.log")
+	proctest.Eventually(t, "an unfinished line", func() bool { return r.saved("job-1.log") == "ready " })
+	r.exec(args{"cmd": "echo done >go"})
+	job := <-r.ended
+	contains(t, job.String(), "job-1 exited", "ready done\nexitcode=4")
+	if saved := r.saved("job-1.log"); saved != "ready done\n" || r.Jobs()[0] != job {
+		t.Errorf("saved %q, listed %+v", saved, r.Jobs())
+	}
+}
+
+func TestJobsEnd(t *testing.T) {
+	for name, end := range map[string]func(*rig){
+		"stop":        func(r *rig) { contains(r.t, r.exec(args{"stop": "job-1"}), "job-1 stopped") },
+		"bare number": func(r *rig) { r.exec(args{"stop": 1}) },
+		"with cmd":    func(r *rig) { contains(r.t, r.exec(args{"stop": "job-1", "cmd": "true"}), "cmd was not run") },
+		"Close":       (*rig).Close,
+	} {
+		t.Run(name, func(t *testing.T) {
+			r, witness := newRig(t), proctest.NewWitness(t)
+			r.exec(args{"cmd": witness.Watch("sleep 999 | cat"), "background": true})
+			if !witness.Alive() {
+				t.Fatal("the job is not running")
+			}
+			if end(r); witness.Alive() || r.Jobs()[0].State != Stopped || len(r.ended) > 0 {
+				t.Errorf("alive: %t, jobs: %+v, notices: %d", witness.Alive(), r.Jobs(), len(r.ended))
+			}
+		})
+	}
+}
+
+func TestJobTimesOut(t *testing.T) {
+	r := newRig(t)
+	r.exec(args{"cmd": "sleep 999", "background": true, "timeout": 0.05})
+	contains(t, (<-r.ended).String(), "job-1 timed out", "exitcode=124")
+}
+
+func TestStopEndsWhatAJobLeftBehind(t *testing.T) {
+	r, witness := newRig(t), proctest.NewWitness(t)
+	r.exec(args{"cmd": witness.Watch("sleep 999 &"), "background": true})
+	<-r.ended
+	if r.exec(args{"stop": "job-1"}); witness.Alive() {
+		t.Error("a process is left")
+	}
+}
+
+func TestJunkStopBesideACommand(t *testing.T) {
+	contains(t, newRig(t).exec(args{"cmd": "echo ran", "stop": false}), "ran\n")
+}
+
+func TestPollingIsWaiting(t *testing.T) {
+	r := newRig(t)
+	r.exec(args{"cmd": "sleep 999", "background": true})
+	file := filepath.Join(r.output, "job-1.log")
+	for _, running := range []bool{true, false} {
+		for line, polls := range map[string]bool{
+			"tail " + file: true, "sleep 2; make check": true,
+			"cat job-10.log": false, "go test -run Sleeper": false,
+		} {
+			if plan, err := r.plan(args{"cmd": line}); err != nil || plan.Waits != (polls && running) {
+				t.Errorf("%s, running %t: got %+v, %v", line, running, plan, err)
+			}
+		}
+		if r.Writing(file) != running || r.Writing(r.dir) {
+			t.Errorf("Writing is wrong when running is %t", running)
+		}
+		r.exec(args{"stop": "job-1"})
+	}
+}
