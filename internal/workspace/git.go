@@ -10,7 +10,10 @@ import (
 // a linked worktree or a submodule, the folder that its .git file names.
 func GitFolder(repo string) string {
 	dotGit := filepath.Join(repo, ".git")
-	pointer, _ := os.ReadFile(dotGit) // fails for a folder
+	if info, err := os.Stat(dotGit); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<16 {
+		return dotGit // reading a FIFO would block
+	}
+	pointer, _ := os.ReadFile(dotGit)
 	target, ok := strings.CutPrefix(strings.TrimSpace(string(pointer)), "gitdir: ")
 	if !ok {
 		return dotGit
