@@ -1,7 +1,6 @@
 package walk
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -64,10 +63,10 @@ func (r rules) enter(ws *workspace.Workspace, dir File, has func(name string) bo
 		if ws.Home != "" {
 			paths = append(paths, filepath.Join(ws.Home, ".config", "git", "ignore"))
 		}
-		paths = append(paths, filepath.Join(gitFolder(dir.Real), "info", "exclude"))
+		paths = append(paths, filepath.Join(commonFolder(dir.Real), "info", "exclude"))
 	}
 	for _, name := range []string{".gitignore", ".ignore", ".rgignore"} {
-		if has(name) {
+		if has(name) && isRegular(join(dir.Real, name)) { // git follows no link here
 			paths = append(paths, join(dir.Real, name))
 		}
 	}
@@ -111,18 +110,20 @@ func (r rules) rel(path string) string {
 	return strings.TrimPrefix(filepath.ToSlash(path[len(r.top):]), "/")
 }
 
-// gitFolder returns the folder that holds a work tree's info/exclude. In a
-// submodule or a linked work tree, .git is a file that points the way.
-func gitFolder(top string) string {
-	from := func(dir, path string) string {
-		if path = strings.TrimSpace(path); filepath.IsAbs(path) {
-			return path
-		}
-		return filepath.Join(dir, path)
+// commonFolder returns the folder that holds a work tree's info/exclude, which
+// linked work trees share.
+func commonFolder(top string) string {
+	dir := workspace.GitFolder(top)
+	common := strings.TrimSpace(string(readSmall(filepath.Join(dir, "commondir"))))
+	if filepath.IsAbs(common) {
+		return common
 	}
-	pointer := strings.TrimPrefix(string(readSmall(join(top, ".git"))), "gitdir:")
-	dir := from(top, cmp.Or(pointer, ".git"))
-	return from(dir, string(readSmall(filepath.Join(dir, "commondir"))))
+	return filepath.Join(dir, common)
+}
+
+func isRegular(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 // readSmall returns a regular file's bytes, or none if it cannot.

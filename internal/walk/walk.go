@@ -1,8 +1,9 @@
 // Package walk lists the files of a tree that are worth a model's attention.
 //
 // It goes depth first and by name, so the order is the same every time. It
-// leaves out what is hidden, ignored or protected, and anything that is not a
-// regular file. A link is followed only if it stays within the walk's root.
+// leaves out what is hidden, ignored or protected, .env files, and anything that
+// is not a regular file. A link is followed only if it stays within the walk's
+// root.
 package walk
 
 import (
@@ -88,7 +89,7 @@ func (w *walker) entry(dir File, e fs.DirEntry, ignore rules) bool {
 	case !kind.IsRegular() && !kind.IsDir(), ignore.ignores(f.Path, kind.IsDir()), w.protected(f):
 		return true
 	case kind.IsRegular():
-		return w.yield(f, nil)
+		return workspace.IsEnvFile(f.Path) || workspace.IsEnvFile(f.Real) || w.yield(f, nil)
 	case w.Enter != nil && !w.Enter(f.Rel):
 		return true
 	case isLink:

@@ -86,11 +86,14 @@ func parseName(name string) (globs, error) {
 		return parseGlobs(name)
 	}
 	quoted := strings.NewReplacer(`\`, `\\`, "[", `\[`, "{", `\{`, "}", `\}`).Replace(name)
-	// The second adds no visible file, but names ".env" as the first does not.
+	// The second adds no visible file, but names ".gitignore" as the first does not.
 	return globs{{"**", "*" + quoted + "*"}, {"**", quoted + "*"}}, nil
 }
 
 func (t find) search(ctx context.Context, c criteria, in root, r *report) error {
+	if c.names(".env") {
+		r.note(".env files that may hold secrets are never listed; ls shows whether one exists")
+	}
 	shown := 0
 	for f, err := range t.files(ctx, in, walk.Options{Hidden: c.names, Enter: c.pattern.mayMatchBelow}) {
 		if err == nil && (!c.pattern.match(f.Rel) || !c.name.match(strings.ToLower(f.Rel))) {

@@ -29,9 +29,7 @@ type hitList struct {
 }
 
 // full reports whether the list holds more than a report can show.
-func (l *hitList) full() bool {
-	return len(l.hits) > l.q.limit || l.size > l.q.room
-}
+func (l *hitList) full() bool { return l.q.overflows(len(l.hits), l.size) }
 
 // addLine takes the next line, as it is to be shown.
 func (l *hitList) addLine(text string, matches bool) {
@@ -91,7 +89,7 @@ func excerpt(text []byte, at int, moreBefore, moreAfter bool) string {
 	start := max(0, min(at-maxLine*2/3, len(text)-maxLine))
 	end := min(start+maxLine, len(text))
 	for i := 1; i < utf8.UTFMax; i++ {
-		if start > 0 && !utf8.RuneStart(text[start]) {
+		if (moreBefore || start > 0) && start < end && !utf8.RuneStart(text[start]) {
 			start++
 		}
 		if end < len(text) && !utf8.RuneStart(text[end]) {

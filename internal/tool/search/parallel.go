@@ -82,9 +82,11 @@ func scanBatches(ctx context.Context, q *query, todo <-chan batch) {
 		if s == nil { // a small search needs only one
 			s = newScanner(ctx, q)
 		}
-		for i := range b.files {
+		// What follows a report's worth of hits is never shown, so is not kept.
+		for i, hits, size := 0, 0, 0; i < len(b.files) && !q.overflows(hits, size); i++ {
 			if f := &b.files[i]; f.err == nil && ctx.Err() == nil {
 				f.hitList, f.err = s.scan(f.Real)
+				hits, size = hits+len(f.hits), size+f.size
 			}
 		}
 		close(b.done)

@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"cell/internal/text"
 	"cell/internal/workspace"
 )
 
@@ -83,10 +84,4 @@ func (r *report) String() string {
 }
 
 // shorten makes a piece of outside text fit in a note.
-func shorten(text string) string {
-	const most = 100
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:most], "") + "…"
-}
+func shorten(s string) string { return text.Excerpt(s, 100) }

@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"cell/internal/chat"
+	"cell/internal/text"
 	"cell/internal/tool"
 	"cell/internal/tool/search/match"
 	"cell/internal/walk"
-	"cell/internal/workspace"
 )
 
 const (
@@ -40,6 +40,7 @@ func (rg) Spec() chat.ToolSpec {
 type query struct {
 	pattern   *match.Pattern
 	notRegexp syntax.ErrorCode // why the pattern is taken literally, if it is
+	multiline bool             // the pattern seems to want a line break
 	extension string           // with its dot
 	context   int
 	countOnly bool
@@ -67,6 +68,7 @@ func (t rg) Plan(arguments []byte) (*tool.Plan, error) {
 	}
 	q := query{
 		context:   min(max(args.Context.Value, 0), maxContext),
+		multiline: strings.Contains(args.Pattern.Value, "\n") || strings.Contains(args.Pattern.Value, `\n`),
 		countOnly: args.CountOnly.Value,
 		limit:     resultLimit(args.MaxResults, defaultHits),
 	}
@@ -117,9 +119,15 @@ func (t rg) search(ctx context.Context, q query, in root, r *report) error {
 	if q.countOnly {
 		list = q.listCounts
 	}
-	if list(matching, r) == 0 && !in.isFile {
-		r.note("searched %d %s; hidden, ignored and binary files are skipped unless given as path",
-			searched, strings.TrimSpace(shorten(q.extension)+" files"))
+	if list(matching, r) > 0 {
+		return failure
+	}
+	if q.multiline {
+		r.note("each line is searched alone, so a line break never matches")
+	}
+	if !in.isFile {
+		r.note("searched %s; hidden, ignored and binary files are skipped unless given as path",
+			text.Count(searched, strings.TrimSpace(shorten(q.extension)+" file")))
 	}
 	return failure
 }
@@ -127,8 +135,12 @@ func (t rg) search(ctx context.Context, q query, in root, r *report) error {
 // wants reports whether a file is to be searched.
 func (q *query) wants(f walk.File) bool {
 	tail := f.Path[max(0, len(f.Path)-len(q.extension)):]
-	return q.outright || strings.EqualFold(tail, q.extension) && !workspace.IsEnvFile(f.Path) && !workspace.IsEnvFile(f.Real)
+	return q.outright || strings.EqualFold(tail, q.extension)
 }
+
+// overflows reports whether so many hits, of that size in bytes, are more than a
+// report can show.
+func (q *query) overflows(hits, size int) bool { return hits > q.limit || size > q.room }
 
 // listHits reports the hits that fit, and returns how many it met.
 func (q *query) listHits(files iter.Seq[scanned], r *report) (met int) {

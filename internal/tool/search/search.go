@@ -52,6 +52,9 @@ func (s searcher) plan(given string, search func(context.Context, root, *report)
 	if err != nil {
 		return nil, err
 	}
+	if err := s.refuse(given, path); err != nil {
+		return nil, err
+	}
 	run := func(ctx context.Context, rt tool.Runtime) (tool.Result, error) {
 		info, err := os.Stat(path)
 		switch {
@@ -77,6 +80,20 @@ func (s searcher) plan(given string, search func(context.Context, root, *report)
 		return tool.Result{Text: r.String()}, nil
 	}
 	return &tool.Plan{Subject: given, Reads: []string{path}, Run: run}, nil
+}
+
+// refuse keeps a path given outright from showing what no walk would.
+func (s searcher) refuse(given, path string) error {
+	if what := s.ws.Protected(path); what != "" {
+		return fmt.Errorf("%s is protected (%s), and cannot be searched", given, what)
+	}
+	if !workspace.IsEnvFile(given) && !workspace.IsEnvFile(path) {
+		return nil
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() { // such as a Python environment
+		return nil
+	}
+	return fmt.Errorf("%s may hold secrets, so it is not searched; use read, which asks the user", given)
 }
 
 // files yields the files below a folder, or else the file itself.

@@ -49,6 +49,12 @@ func (tr *tree) write(name, text string) {
 	}
 }
 
+func (tr *tree) link(name, target string) {
+	if err := os.Symlink(target, filepath.Join(tr.ws.Dir, name)); err != nil {
+		tr.Skip("cannot make links:", err)
+	}
+}
+
 func (tr *tree) call(ctx context.Context, t tool.Tool, a args) (string, error) {
 	arguments, _ := json.Marshal(a)
 	plan, err := t.Plan(arguments)
@@ -74,6 +80,20 @@ func (tr *tree) run(name string, a args) string {
 		tr.Fatalf("%s %v: %v", name, a, err)
 	}
 	return text
+}
+
+func (tr *tree) gives(name string, a args, want string) {
+	tr.Helper()
+	if got := tr.run(name, a); got != want {
+		tr.Errorf("%s %v:\n got %q\nwant %q", name, a, got, want)
+	}
+}
+
+func (tr *tree) says(name string, a args, want string) {
+	tr.Helper()
+	if got := tr.run(name, a); !strings.Contains(got, want) {
+		tr.Errorf("%s %v: got %q, want %q in it", name, a, got, want)
+	}
 }
 
 func (tr *tree) fails(name string, a args, want string) {
@@ -104,7 +124,7 @@ func TestPlanShowsTheGateItsRoot(t *testing.T) {
 	tr := newTree(t, nil)
 	for _, c := range []struct{ tool, arguments, want string }{
 		{"rg", `{"pattern":"x"}`, tr.ws.Dir},
-		{"rg", `{"pattern":"x","path":"a/../.env"}`, filepath.Join(tr.ws.Dir, ".env")},
+		{"rg", `{"pattern":"x","path":"a/../b"}`, filepath.Join(tr.ws.Dir, "b")},
 		{"find", ``, tr.ws.Dir},
 		{"find", `{"pattern":"~/notes/*.md"}`, filepath.Join(tr.ws.Home, "notes")},
 	} {
@@ -124,6 +144,34 @@ func TestBadCalls(t *testing.T) {
 	tr.fails("find", args{"pattern": "../*"}, "climbs out")
 	tr.fails("find", args{"pattern": "*.{go"}, "not a valid glob")
 	tr.fails("find", args{"pattern": strings.Repeat("{a,b}", 40)}, "more than 1024 alternatives")
+}
+
+func TestSecretsNeverShow(t *testing.T) {
+	t.Parallel()
+	tr := newTree(t, files{
+		"data-root/vault": "key\n", "data-root/skills/s.md": "key\n", "open": "key\n",
+		".env": "key\n", ".env.local": "key\n", ".env.example": "key\n", "py/.env/lib.py": "key\n",
+	})
+	tr.link("to-vault", "data-root/vault")
+	tr.link("to-data", "data-root")
+	tr.link("to-env", ".env")
+	tr.link(".env.linked", "open")
+
+	tr.gives("rg", args{"pattern": "key"}, "=== open ===\n1: key")
+	tr.finds(args{}, "open")
+	tr.finds(args{"pattern": ".env*"}, ".env.example")
+	tr.says("find", args{"name": ".env"}, "ls shows whether one exists")
+	for _, name := range []string{"rg", "find"} {
+		for _, path := range []string{"data-root", "data-root/vault", "to-vault", "to-data"} {
+			tr.fails(name, args{"pattern": "key", "path": path}, "is protected")
+		}
+		for _, path := range []string{".env", ".env.local", "to-env", ".env.linked"} {
+			tr.fails(name, args{"pattern": "key", "path": path}, "use read")
+		}
+	}
+	for _, path := range []string{"data-root/skills", ".env.example", "py/.env"} {
+		tr.says("rg", args{"pattern": "key", "path": path}, "1: key")
+	}
 }
 
 func TestStopping(t *testing.T) {

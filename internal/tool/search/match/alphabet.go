@@ -23,8 +23,14 @@ func newAlphabet(prog *syntax.Prog) *alphabet {
 		}
 	}
 	split('\n', '\n', '0', '9', 'A', 'Z', '_', '_', 'a', 'z') // what assertions look at
+	// The copies that \pL{1000} expands to share their ranges.
+	done := map[*rune]bool{}
 	for _, inst := range prog.Inst {
-		if len(inst.Rune) != 1 {
+		if len(inst.Rune) == 0 || done[&inst.Rune[0]] {
+			continue
+		}
+		if len(inst.Rune) > 1 {
+			done[&inst.Rune[0]] = true
 			split(inst.Rune...)
 			continue
 		}
