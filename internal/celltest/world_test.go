@@ -39,7 +39,9 @@ func TestAudit(t *testing.T) {
 	w := New(t, llmtest.Always(llmtest.Say("ok")))
 	ask := func(messages string) {
 		body := `{"model":"m","stream":true,"messages":[` + messages + `]}`
-		must(http.Post(w.Server.URL+"/v1/chat/completions", "application/json", strings.NewReader(body)))(t).Body.Close()
+		response, err := http.Post(w.Server.URL+"/v1/chat/completions", "application/json", strings.NewReader(body))
+		check(t, err)
+		response.Body.Close()
 	}
 	want := func(problem string) {
 		t.Helper()
