@@ -50,7 +50,7 @@ func build(folder string) (string, error) {
 	watch(filepath.Join(module, folder), filepath.Join(module, "internal"))
 
 	out := filepath.Join(module, "dist", "test")
-	if race {
+	if Race {
 		out += "-race"
 	}
 	if err := os.MkdirAll(out, 0o755); err != nil {
@@ -62,7 +62,7 @@ func build(folder string) (string, error) {
 	}
 	defer lock.Close()
 
-	cmd := exec.Command("go", "build", "-buildvcs=false", fmt.Sprint("-race=", race), "-o", out, "./"+folder)
+	cmd := exec.Command("go", "build", "-buildvcs=false", fmt.Sprint("-race=", Race), "-o", out, "./"+folder)
 	cmd.Dir = module
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build %s: %w\n%s", folder, err, output)

@@ -2,4 +2,5 @@
 
 package celltest
 
-const race = true
+// Race says that cell is built with the race detector, which multiplies its memory.
+const Race = true
