@@ -9,6 +9,8 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
+
+	"cell/internal/text"
 )
 
 // charset is how a file's bytes stand for text. The zero value is UTF-8.
@@ -32,7 +34,7 @@ func charsetNamed(name string) (charset, error) {
 			return charset{name, codec}, err
 		}
 	}
-	return charset{}, fmt.Errorf("unknown encoding %q; try utf-8, utf-16le, gbk, big5, shift_jis, euc-kr, latin1 or windows-1251", name)
+	return charset{}, fmt.Errorf("unknown encoding %q was ignored; try utf-16le, gbk, big5, shift_jis, euc-kr or latin1", text.Head(name, 20))
 }
 
 // orBOM returns what the BOM at the start of a file says, and its length. With
@@ -64,14 +66,14 @@ func (c charset) binary(head []byte) bool {
 }
 
 // encode turns UTF-8 into the file's bytes.
-func (c charset) encode(text string) (string, error) {
+func (c charset) encode(s string) (string, error) {
 	if c.codec == nil {
-		return text, nil
+		return s, nil
 	}
 	encoder := c.codec.NewEncoder()
-	raw, err := encoder.String(text)
+	raw, err := encoder.String(s)
 	if err != nil {
-		for _, r := range text {
+		for _, r := range s {
 			if _, err := encoder.String(string(r)); err != nil {
 				return "", fmt.Errorf("its encoding, %s, cannot hold %q; nothing was changed", c.name, r)
 			}

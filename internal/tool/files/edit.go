@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"cell/internal/chat"
+	"cell/internal/text"
 	"cell/internal/tool"
 	"cell/internal/workspace"
 )
@@ -51,7 +52,7 @@ func (editTool) Spec() chat.ToolSpec {
 	return tool.NewSpec("edit", "Change a file. Read the lines first. "+
 		"replace (default): the match of search, or else lines from..to, becomes content. "+
 		"insert: content goes right after the match, or else as lines after line from (0 is the top). "+
-		"append: content goes at the end. delete: removes the match, or else lines from..to. "+
+		"append: content goes at the end, on a new line. delete: removes the match, or else lines from..to. "+
 		"query: only lists the matches.",
 		tool.Param{Name: "path", Type: "string", Required: true},
 		tool.Param{Name: "mode", Type: "string", Enum: modes()},
@@ -192,8 +193,8 @@ func (t editTool) draft(path string, r request) (draft, error) {
 
 // report shows the changed lines with their new numbers.
 func (d draft) report(name string, room int) string {
-	text := d.after.text
-	header := fmt.Sprintf("Edited %s, now %s", name, count(countLines(text), "line"))
+	now := d.after.text
+	header := fmt.Sprintf("Edited %s, now %s", name, text.Count(countLines(now), "line"))
 	if d.note != "" {
 		header += " (" + d.note + ")"
 	}
@@ -201,6 +202,6 @@ func (d draft) report(name string, room int) string {
 		return fmt.Sprintf("%s: deleted %v", header, d.touched)
 	}
 	// Invalid bytes that came together, or a CR that met an LF, shorten the text.
-	start, end := min(d.start, len(text)), min(d.start+max(len(d.with)-1, 0), len(text))
-	return header + ":\n" + excerpt(text, lineRange{lineAt(text, start), lineAt(text, end)}, start, room-len(header))
+	start, end := min(d.start, len(now)), min(d.start+max(len(d.with)-1, 0), len(now))
+	return header + ":\n" + excerpt(now, lineRange{lineAt(now, start), lineAt(now, end)}, start, room-len(header))
 }

@@ -12,7 +12,6 @@ package files
 
 import (
 	"cmp"
-	"fmt"
 
 	"cell/internal/tool"
 	"cell/internal/workspace"
@@ -60,16 +59,9 @@ func (s *Set) resolve(a pathArg) (string, error) {
 }
 
 // footerRoom is what a result keeps free for the notes that end it.
-const footerRoom = 400
+const footerRoom = 500
 
 // room is how many bytes of lines or rows a result may hold.
 func room(rt tool.Runtime) int {
 	return max(cmp.Or(rt.Limit, tool.MaxResult)-footerRoom, 200)
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -26,6 +26,16 @@ func unended(text string) bool { return text != "" && text[len(text)-1] != '\n' 
 // lineAt returns the number of the line that holds an offset.
 func lineAt(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }
 
+// linesAt is [lineAt] for ascending offsets, in one pass.
+func linesAt(text string, offsets []int) []int {
+	lines, n, done := make([]int, len(offsets)), 1, 0
+	for i, at := range offsets {
+		n += strings.Count(text[done:at], "\n")
+		lines[i], done = n, at
+	}
+	return lines
+}
+
 // lineStart returns the offset of line n, or the end if there is no such line.
 func lineStart(text string, n int) int {
 	offset := 0

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"unicode"
 
 	"cell/internal/chat"
+	"cell/internal/text"
 	"cell/internal/tool"
 	"cell/internal/workspace"
 )
@@ -30,10 +32,10 @@ type lsArgs struct {
 func (lsTool) OnlyReads() {}
 
 func (lsTool) Spec() chat.ToolSpec {
-	return tool.NewSpec("ls", "List one folder.",
+	return tool.NewSpec("ls", "List one folder, with file sizes.",
 		tool.Param{Name: "path", Type: "string", Doc: "default ."},
 		tool.Param{Name: "page", Type: "integer", Doc: "from 1"},
-		tool.Param{Name: "page_size", Type: "integer", Doc: "max 500"},
+		tool.Param{Name: "page_size", Type: "integer", Doc: "default and max 500"},
 	)
 }
 
@@ -51,17 +53,17 @@ func (t lsTool) Plan(arguments []byte) (*tool.Plan, error) {
 	if size < 1 || size > maxPageSize {
 		size = maxPageSize
 	}
-	run := func(_ context.Context, rt tool.Runtime) (tool.Result, error) {
-		text, err := t.list(path, max(a.Page.Value, 1), size, room(rt))
+	run := func(ctx context.Context, rt tool.Runtime) (tool.Result, error) {
+		rows, err := t.list(ctx, path, max(a.Page.Value, 1), size, room(rt))
 		if err != nil {
 			return tool.Result{}, t.explain(path, err)
 		}
-		return tool.Result{Text: text}, nil
+		return tool.Result{Text: rows}, nil
 	}
 	return &tool.Plan{Subject: given, Reads: []string{path}, Run: run}, nil
 }
 
-func (t lsTool) list(dir string, page, size, room int) (string, error) {
+func (t lsTool) list(ctx context.Context, dir string, page, size, room int) (string, error) {
 	if err := stillResolved(dir); err != nil {
 		return "", err
 	}
@@ -70,30 +72,30 @@ func (t lsTool) list(dir string, page, size, room int) (string, error) {
 	} else if !info.IsDir() {
 		return entry{name: t.ws.Show(dir), path: dir}.row(), nil
 	}
-	entries, err := t.entries(dir)
+	entries, err := t.entries(ctx, dir)
 	if err != nil {
 		return "", err
 	}
 	if len(entries) == 0 {
-		return t.ws.Show(dir) + ": 0 entries (empty)", nil
+		return t.ws.Show(dir) + ": 0 items (empty)", nil
 	}
 	pages := (len(entries) + size - 1) / size
 	if page > pages {
-		return "", fmt.Errorf("there is no page %d; its %d entries make %s", page, len(entries), count(pages, "page"))
+		return "", fmt.Errorf("there is no page %d; it has %s", page, text.Count(pages, "page"))
 	}
-	text := fmt.Appendf(nil, "%s: %d entries, page %d of %d", t.ws.Show(dir), len(entries), page, pages)
+	out := fmt.Appendf(nil, "%s: %s, page %d of %d", t.ws.Show(dir), text.Count(len(entries), "item"), page, pages)
 	start := (page - 1) * size
 	for i, e := range entries[start:min(start+size, len(entries))] {
 		row := e.row()
-		if i > 0 && len(text)+len(row) >= room {
-			return fmt.Sprintf("%s\n[cut after %d rows; continue with page_size=%d page=%d]", text, i, i, (start+i)/i+1), nil
+		if i > 0 && len(out)+len(row) >= room {
+			return fmt.Sprintf("%s\n[cut after %d rows; continue with page_size=%d page=%d]", out, i, i, (start+i)/i+1), nil
 		}
-		text = append(append(text, '\n'), row...)
+		out = append(append(out, '\n'), row...)
 	}
 	if page < pages {
-		text = fmt.Appendf(text, "\n[continue with page=%d]", page+1)
+		out = fmt.Appendf(out, "\n[continue with page_size=%d page=%d]", size, page+1)
 	}
-	return string(text), nil
+	return string(out), nil
 }
 
 // entry is one name in a folder.
@@ -105,13 +107,16 @@ type entry struct {
 }
 
 // entries returns what a folder holds, in order, but for what is protected.
-func (s *Set) entries(dir string) ([]entry, error) {
-	found, err := os.ReadDir(dir)
+func (s *Set) entries(ctx context.Context, dir string) ([]entry, error) {
+	found, err := readDir(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
 	var folders, files []entry
 	for _, d := range found {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		e := entry{name: d.Name(), key: strings.ToLower(d.Name()), path: filepath.Join(dir, d.Name()), dir: d.IsDir()}
 		if d.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0 {
 			if target, err := workspace.Real(e.path); err == nil {
@@ -131,6 +136,26 @@ func (s *Set) entries(dir string) ([]entry, error) {
 	slices.SortFunc(folders, byName)
 	slices.SortFunc(files, byName)
 	return append(folders, files...), nil
+}
+
+// readDir is [os.ReadDir] without the sorting, and can be cancelled.
+func readDir(ctx context.Context, dir string) ([]fs.DirEntry, error) {
+	f, err := os.OpenFile(dir, os.O_RDONLY|openFlags, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	var found []fs.DirEntry
+	for ctx.Err() == nil {
+		batch, err := f.ReadDir(1024)
+		if err == io.EOF {
+			return found, nil
+		} else if err != nil {
+			return nil, err
+		}
+		found = append(found, batch...)
+	}
+	return nil, ctx.Err()
 }
 
 func (e entry) row() string {

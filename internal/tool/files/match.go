@@ -37,7 +37,7 @@ func match(text, search, content string) (s splice, note string, err error) {
 	case len(found) == 1:
 		return splice{found[0], found[0] + len(search), content}, note, nil
 	case len(found) > 1:
-		return splice{}, "", ambiguous(text, found, "")
+		return splice{}, "", ambiguous(text, found, linesAt(text, found), "")
 	}
 	return matchLoosely(text, search, content)
 }
@@ -49,16 +49,15 @@ func matchLoosely(text, search, content string) (s splice, note string, err erro
 	}
 	bare := trimLines(text)
 	found := occurrences(bare, trimLines(search))
-	for i, at := range found[:min(len(found), maxListed)] {
-		found[i] = lineStart(text, lineAt(bare, at))
-	}
+	lines := linesAt(bare, found)
 	switch {
 	case len(found) == 0:
 		return splice{}, "", noMatch(text, search)
 	case len(found) > 1:
-		return splice{}, "", ambiguous(text, found, ", if indentation is overlooked")
+		return splice{}, "", ambiguous(text, make([]int, len(found)), lines, ", if indentation is overlooked")
 	}
-	old := text[found[0]:]
+	start := lineStart(text, lines[0])
+	old := text[start:]
 	old = old[:lineStart(old, countLines(search)+1)]
 	content = reindent(content, search, old)
 	if unended(search) {
@@ -67,7 +66,7 @@ func matchLoosely(text, search, content string) (s splice, note string, err erro
 		content = strings.TrimSuffix(content, "\n")
 	}
 	note = "search differed in indentation or trailing space; the file's own indentation was kept"
-	return splice{found[0], found[0] + len(old), content}, note, nil
+	return splice{start, start + len(old), content}, note, nil
 }
 
 // trimLines puts a newline on both sides of each trimmed line, so that one
@@ -83,17 +82,18 @@ func trimLines(text string) string {
 	return b.String()
 }
 
-// maxListed is how many matches an error shows.
+// maxListed is how many matches an error quotes. The rest get only a number.
 const maxListed = 20
 
-func ambiguous(text string, found []int, how string) error {
+// ambiguous reports the matches on some lines. Of a long line it shows the part
+// around the offset in found.
+func ambiguous(text string, found, lines []int, how string) error {
 	var rows []string
-	for _, at := range found[:min(len(found), maxListed)] {
-		n := lineAt(text, at)
-		rows = append(rows, excerpt(text, lineRange{n, n}, at, 0))
+	for i, n := range lines[:min(len(lines), maxListed)] {
+		rows = append(rows, excerpt(text, lineRange{n, n}, found[i], 0))
 	}
 	if len(found) > maxListed {
-		rows = append(rows, "[and more; mode=query lists them]")
+		rows = append(rows, fmt.Sprint("and on lines ", lines[maxListed:]))
 	}
 	return fmt.Errorf("search has %s%s, so nothing was changed; add the text around it, or use from and to in its place\n%s",
 		countMatches(found), how, strings.Join(rows, "\n"))

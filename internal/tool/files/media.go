@@ -60,6 +60,12 @@ func attach(ctx context.Context, f io.ReaderAt, m chat.Media, size int64) (tool.
 			return tool.Result{Text: text + "; not attached, as it is over the limit of 20 MiB"}, nil
 		}
 		m.Data, err = io.ReadAll(file)
+		// An API would refuse this request, and every later one that repeats it.
+		if err == nil && m.Type == "application/pdf" && !bytes.Contains(m.Data, []byte("%%EOF")) {
+			return tool.Result{}, fmt.Errorf("the PDF (%d bytes) is damaged: its end is missing", size)
+		}
+	case "application/octet-stream":
+		return tool.Result{Text: text + "; binary, so not shown (UTF-16 with no BOM needs encoding=utf-16le)"}, nil
 	default:
 		return tool.Result{Text: text + "; binary, so not shown"}, nil
 	}

@@ -21,13 +21,12 @@ func (t editTool) query(path string, r request) func(context.Context, tool.Runti
 		}
 		var out strings.Builder
 		fmt.Fprintf(&out, "%s in %s", countMatches(found), t.ws.Show(path))
-		for i, at := range found {
+		for i, first := range linesAt(doc.text, found) {
 			if err := ctx.Err(); err != nil {
 				return tool.Result{}, err
 			}
-			first := lineAt(doc.text, at)
 			lines := lineRange{first, first + countLines(r.search) - 1}
-			around := excerpt(doc.text, lineRange{lines.first - 1, lines.last + 1}, at, room(rt)/2)
+			around := excerpt(doc.text, lineRange{lines.first - 1, lines.last + 1}, found[i], room(rt)/2)
 			if i > 0 && out.Len()+len(around) > room(rt) {
 				fmt.Fprintf(&out, "\n[cut after %d; search for longer text, or use rg]", i)
 				break

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"cell/internal/chat"
+	"cell/internal/text"
 	"cell/internal/tool"
 )
 
@@ -32,7 +33,7 @@ func (readTool) OnlyReads() {}
 func (readTool) Spec() chat.ToolSpec {
 	return tool.NewSpec("read", "Read a text file as numbered lines, or view an image, PDF or audio file.",
 		tool.Param{Name: "path", Type: "string", Required: true},
-		tool.Param{Name: "offset", Type: "integer", Doc: "lines to skip"},
+		tool.Param{Name: "offset", Type: "integer", Doc: "lines to skip; 0 starts at line 1"},
 		tool.Param{Name: "limit", Type: "integer", Doc: "max lines"},
 		tool.Param{Name: "encoding", Type: "string", Doc: "if not UTF-8, e.g. gbk"},
 	)
@@ -47,15 +48,15 @@ func (t readTool) Plan(arguments []byte) (*tool.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	named, err := charsetNamed(a.Encoding.Value)
-	if err != nil {
-		return nil, err
-	}
+	named, unknown := charsetNamed(a.Encoding.Value)
 	run := func(ctx context.Context, rt tool.Runtime) (tool.Result, error) {
 		p := &page{offset: max(a.Offset.Value, 0), limit: a.Limit.Value, room: room(rt)}
 		result, err := t.read(ctx, path, named, p)
 		if err != nil {
 			return tool.Result{}, cmp.Or(ctx.Err(), t.explain(path, err))
+		}
+		if unknown != nil { // like any junk it means the default, but the model should know
+			result.Text += "\n[" + unknown.Error() + "]"
 		}
 		return result, nil
 	}
@@ -82,6 +83,7 @@ func (t readTool) read(ctx context.Context, path string, named charset, p *page)
 	_, _ = in.Discard(bom) // it is buffered
 	if cs.codec != nil {
 		in = bufio.NewReader(cs.codec.NewDecoder().Reader(in))
+		p.decoded = true
 	}
 	lines := &scanner{in: in}
 	lines.hash.SetSeed(t.reads.hashSeed())
@@ -94,7 +96,8 @@ func (t readTool) read(ctx context.Context, path string, named charset, p *page)
 
 // page is the part of a text file that one call shows.
 type page struct {
-	offset, limit, room int // a limit below 1 is none
+	offset, limit, room int  // a limit below 1 is none
+	decoded             bool // a decoder has already turned invalid bytes into U+FFFD
 
 	text    []byte
 	lines   []sighting
@@ -123,7 +126,7 @@ func (p *page) fill(s *scanner, fileSize int64) error {
 		p.more = p.limit > 0 && len(p.lines) == p.limit || !p.add(s, width)
 	}
 	if len(p.lines) == 0 && skipped > 0 {
-		return fmt.Errorf("offset=%d skips the whole file, which has %s", p.offset, count(skipped, "line"))
+		return fmt.Errorf("offset=%d skips the whole file, which has %s", p.offset, text.Count(skipped, "line"))
 	}
 	if p.more && fileSize <= maxCounted {
 		rest, err := s.skip(math.MaxInt)
@@ -136,24 +139,25 @@ func (p *page) fill(s *scanner, fileSize int64) error {
 // add shows the line just scanned, if it fits.
 func (p *page) add(s *scanner, width int) bool {
 	line := s.head
-	if !utf8.Valid(line) {
+	valid := utf8.Valid(line)
+	if !valid {
 		line = bytes.Map(func(r rune) rune { return r }, line)
 	}
 	cut := len(line) > width
 	if cut {
 		line = line[:runeStart(line, width)]
 	}
-	text := append(appendNumber(p.text, p.offset+len(p.lines)+1), line...)
+	out := append(appendNumber(p.text, p.offset+len(p.lines)+1), line...)
 	if cut {
-		text = fmt.Appendf(text, "[… line cut, %d bytes in all]", s.size)
+		out = fmt.Appendf(out, "[… line cut, %d bytes in all]", s.size)
 	}
-	if len(text) >= p.room {
+	if len(out) >= p.room {
 		return false
 	}
-	p.text = append(text, '\n')
+	p.text = append(out, '\n')
 	p.lines = append(p.lines, sighting{s.hash.Sum64(), cut})
 	p.cut = p.cut || cut
-	p.invalid = p.invalid || bytes.Contains(line, []byte("\uFFFD"))
+	p.invalid = p.invalid || (p.decoded || !valid) && bytes.Contains(line, []byte("\uFFFD"))
 	return true
 }
 
@@ -161,12 +165,12 @@ func (p *page) String() string {
 	if len(p.lines) == 0 {
 		return "[empty file]"
 	}
-	text := p.text
+	out := p.text
 	if p.invalid {
-		text = append(text, "[\uFFFD stands for invalid bytes; if the file has another encoding, read it with encoding=NAME]\n"...)
+		out = append(out, "[\uFFFD stands for invalid bytes; if the file has another encoding, read it with encoding=NAME]\n"...)
 	}
 	if p.cut {
-		text = append(text, "[a cut line shows more with limit=1; rg or edit's query finds text in it, and edit's search changes it]\n"...)
+		out = append(out, "[a cut line shows more with limit=1; rg or edit's query finds text in it, and edit's search changes it]\n"...)
 	}
 	if p.more {
 		shown := lineRange{p.offset + 1, p.offset + len(p.lines)}
@@ -174,7 +178,7 @@ func (p *page) String() string {
 		if p.total > 0 {
 			of = fmt.Sprint(p.total)
 		}
-		text = fmt.Appendf(text, "[cut: %v of %s; continue with offset=%d]\n", shown, of, shown.last)
+		out = fmt.Appendf(out, "[cut: %v of %s; continue with offset=%d]\n", shown, of, shown.last)
 	}
-	return string(text[:len(text)-1])
+	return string(out[:len(out)-1])
 }

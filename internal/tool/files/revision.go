@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"cell/internal/text"
 )
 
 // revision is what an edit comes to in a file's text.
@@ -16,61 +18,63 @@ type revision struct {
 }
 
 // revision places a request in a file's text.
-func (r request) revision(text string) (revision, error) {
-	total := countLines(text)
+func (r request) revision(body string) (revision, error) {
+	total := countLines(body)
 	switch {
 	case r.mode == modeAppend:
-		return insertLines(text, total, r.content), nil
+		return insertLines(body, total, r.content), nil
 	case r.search != "":
-		return r.atMatch(text)
+		return r.atMatch(body)
 	case r.mode == modeInsert && r.from <= total:
-		return insertLines(text, r.from, r.content), nil
+		return insertLines(body, r.from, r.content), nil
 	case total == 0:
 		return revision{}, errors.New("the file is empty; use mode=append")
 	case r.mode == modeInsert || r.to > total:
-		return revision{}, fmt.Errorf("there is no line %d; the file has %s", r.to, count(total, "line"))
+		return revision{}, fmt.Errorf("there is no line %d; the file has %s", r.to, text.Count(total, "line"))
 	}
-	return replaceLines(text, lineRange{r.from, r.to}, r.content), nil
+	return replaceLines(body, lineRange{r.from, r.to}, r.content), nil
 }
 
-func (r request) atMatch(text string) (revision, error) {
-	s, note, err := match(text, r.search, r.content)
+func (r request) atMatch(body string) (revision, error) {
+	s, note, err := match(body, r.search, r.content)
 	if err != nil {
 		return revision{}, err
 	}
-	touched := lineRange{lineAt(text, s.start), lineAt(text, max(s.end-1, s.start))}
+	touched := lineRange{lineAt(body, s.start), lineAt(body, max(s.end-1, s.start))}
 	if r.mode == modeInsert {
 		s.start = s.end
-		// The match lost the search's newline, and content must not run into it.
-		if !unended(r.search) && unended(text[:s.end]) {
+		switch {
+		case unended(r.search): // content's first line continues the match, so it has no indentation to adjust
+			s.with = firstLine(r.content) + s.with[len(firstLine(s.with)):]
+		case unended(body[:s.end]): // the match lost the search's newline, and content must not run into it
 			s.with = "\n" + s.with
 		}
 	}
-	runsOn := unended(s.with) || s.with == "" && unended(text[:s.start])
-	if runsOn && s.end < len(text) && !unended(text[:s.end]) {
+	runsOn := unended(s.with) || s.with == "" && unended(body[:s.start])
+	if runsOn && s.end < len(body) && !unended(body[:s.end]) {
 		touched.last++ // the next line is joined to this one
 	}
 	return revision{splice: s, touched: touched, searched: true, note: note}, nil
 }
 
 // insertLines puts content on lines of its own after a line.
-func insertLines(text string, after int, content string) revision {
-	at := lineStart(text, after+1)
+func insertLines(body string, after int, content string) revision {
+	at := lineStart(body, after+1)
 	switch {
-	case unended(text[:at]):
+	case unended(body[:at]):
 		content = "\n" + content
-	case unended(content) && text != "":
+	case unended(content) && body != "":
 		content += "\n"
 	}
-	anchor := lineRange{max(after, 1), min(max(after, 1), countLines(text))}
+	anchor := lineRange{max(after, 1), min(max(after, 1), countLines(body))}
 	return revision{splice: splice{at, at, content}, touched: anchor}
 }
 
 // replaceLines swaps whole lines for content, which may be no lines at all.
-func replaceLines(text string, lines lineRange, content string) revision {
-	s := splice{lineStart(text, lines.first), lineStart(text, lines.last+1), content}
+func replaceLines(body string, lines lineRange, content string) revision {
+	s := splice{lineStart(body, lines.first), lineStart(body, lines.last+1), content}
 	switch {
-	case !unended(text[:s.end]):
+	case !unended(body[:s.end]):
 		if unended(content) {
 			s.with += "\n"
 		}
@@ -78,7 +82,7 @@ func replaceLines(text string, lines lineRange, content string) revision {
 		if bare := strings.TrimSuffix(content, "\n"); unended(bare) {
 			s.with = bare
 		}
-	case s.start > 0 && unended(text[:s.start-1]):
+	case s.start > 0 && unended(body[:s.start-1]):
 		s.start--
 	}
 	return revision{splice: s, touched: lines, blind: true}

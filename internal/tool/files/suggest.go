@@ -2,6 +2,7 @@ package files
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"path/filepath"
@@ -16,7 +17,7 @@ func (s *Set) suggest(path string) string {
 	if dir == path || s.ws.Protected(dir) != "" {
 		return ""
 	}
-	entries, err := s.entries(dir)
+	entries, err := s.entries(context.Background(), dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return s.suggest(dir)
 	}
