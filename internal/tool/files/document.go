@@ -1,7 +1,9 @@
 package files
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -54,6 +56,9 @@ func (d *document) revise(s splice) (*document, error) {
 	if d.text != d.decoded || d.charset.codec != nil {
 		splices = d.toDecoded(narrow(d.text, s))
 	}
+	if slices.ContainsFunc(splices, func(s splice) bool { return strings.Contains(s.with, "\uFFFD") }) && !utf8.ValidString(d.decoded) {
+		return nil, errors.New("content would write U+FFFD where you were shown invalid bytes; read the file with its encoding, or edit around them")
+	}
 	decoded := spliced([]byte(d.decoded), splices)
 	if d.charset.codec == nil {
 		return newDocument(append(d.raw[:d.bom:d.bom], decoded...), d.charset)
@@ -88,14 +93,33 @@ func narrow(text string, s splice) []splice {
 	var parts []splice
 	for _, hunk := range udiff.Lines(text[s.start:s.end], s.with) {
 		start, end, with := s.start+hunk.Start, s.start+hunk.End, hunk.New
+		if old := text[start:end]; countLines(old) != countLines(with) && strings.Contains(old, "\uFFFD") {
+			// The lines do not pair up, and a wrong pair would lose an invalid byte.
+			parts = append(parts, byCharacter(text, splice{start, end, with})...)
+			continue
+		}
 		for start < end && with != "" {
 			old, now := firstLine(text[start:end]), firstLine(with)
-			parts = append(parts, differing(start, old, now))
+			parts = append(parts, byCharacter(text, differing(start, old, now))...)
 			start, with = start+len(old), with[len(now):]
 		}
 		if start < end || with != "" {
 			parts = append(parts, splice{start, end, with})
 		}
+	}
+	return parts
+}
+
+// byCharacter breaks a splice up further if it spans characters that might not
+// come back as the same bytes, which is any outside ASCII.
+func byCharacter(text string, s splice) []splice {
+	old := text[s.start:s.end]
+	if utf8.RuneCountInString(old) == len(old) {
+		return []splice{s}
+	}
+	var parts []splice
+	for _, e := range udiff.Strings(old, s.with) {
+		parts = append(parts, splice{s.start + e.Start, s.start + e.End, e.New})
 	}
 	return parts
 }

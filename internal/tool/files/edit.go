@@ -49,15 +49,15 @@ type request struct {
 }
 
 func (editTool) Spec() chat.ToolSpec {
-	return tool.NewSpec("edit", "Change a file. Read the lines first. "+
+	return tool.NewSpec("edit", "Change a file. Lines you touch must first be seen with read. "+
 		"replace (default): the match of search, or else lines from..to, becomes content. "+
 		"insert: content goes right after the match, or else as lines after line from (0 is the top). "+
 		"append: content goes at the end, on a new line. delete: removes the match, or else lines from..to. "+
-		"query: only lists the matches.",
+		"query: only lists the matches; not a read.",
 		tool.Param{Name: "path", Type: "string", Required: true},
 		tool.Param{Name: "mode", Type: "string", Enum: modes()},
 		tool.Param{Name: "search", Type: "string", Doc: "literal text, without line numbers; must match once"},
-		tool.Param{Name: "content", Type: "string"},
+		tool.Param{Name: "content", Type: "string", Doc: "literal; with search, no newline is added"},
 		tool.Param{Name: "from", Type: "integer", Doc: "line number, from 1"},
 		tool.Param{Name: "to", Type: "integer", Doc: "inclusive; default from"},
 	)

@@ -64,6 +64,9 @@ func (t readTool) Plan(arguments []byte) (*tool.Plan, error) {
 }
 
 func (t readTool) read(ctx context.Context, path string, named charset, p *page) (tool.Result, error) {
+	if err := ctx.Err(); err != nil {
+		return tool.Result{}, err
+	}
 	f, info, err := openRegular(path, os.O_RDONLY)
 	if err != nil {
 		return tool.Result{}, err
