@@ -1,0 +1,74 @@
+package e2e
+
+import (
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"cell/internal/celltest"
+	"cell/internal/llm/llmtest"
+)
+
+const configFile = "~/.cell/config.json"
+
+func TestSettingUpFromFlags(t *testing.T) {
+	t.Parallel()
+	const key = "dummy-key-123"
+	w := celltest.New(t, llmtest.Always(llmtest.Say("ok")), celltest.NoConfig(), celltest.Serving(llmtest.Options{Key: key}))
+	w.Run("-p", "hi").WantCode(1).WantStderr("cell --provider")
+
+	base := w.Server.Base(llmtest.Chat) + "/chat/completions"
+	w.Run("--base", base, "--key", key, "--no-save", "-p", "hi").WantAnswer("ok")
+	if w.Exists(configFile) || w.Exists("~/.cell/.crypt") {
+		t.Error("--no-save saved")
+	}
+	w.Pipe(key+"\nhello", "--base", base, "--key", "-", "--sandbox", "read-only", "--system", "Be terse.").WantAnswer("ok")
+	celltest.Contains(t, w.LastRequest().System+w.LastRequest().Text(), "Be terse.", "read-only", "hello")
+
+	w.Run("-p", "hi").WantAnswer("ok")
+	celltest.Lacks(t, w.LastRequest().System, "Be terse.", "read-only")
+
+	_ = filepath.WalkDir(w.CellHome, func(path string, entry fs.DirEntry, _ error) error {
+		if info, _ := entry.Info(); info.Mode().Perm()&0o077 != 0 {
+			t.Errorf("%s has the mode %v", path, info.Mode())
+		}
+		if !entry.IsDir() && strings.Contains(w.Read(path), key) {
+			t.Errorf("%s holds the key", path)
+		}
+		return nil
+	})
+}
+
+func TestAKeyInTheEnvironmentIsEnough(t *testing.T) {
+	t.Parallel()
+	w := celltest.New(t, llmtest.Sequence(llmtest.Call("exec", `{"cmd":"env"}`), llmtest.Say("ok")),
+		celltest.NoConfig(), celltest.Serving(llmtest.Options{Key: "dummy-key"}))
+	w.Setenv("ANTHROPIC_API_KEY", "dummy-key")
+	w.Setenv("ANTHROPIC_BASE_URL", w.Server.Base(llmtest.Anthropic))
+	w.Run("-p", "hi", "--yes").WantAnswer("ok")
+	celltest.Contains(t, w.LastRequest().LastResult(), "PATH=")
+	celltest.Lacks(t, w.LastRequest().LastResult(), "dummy-key")
+}
+
+func TestHandEditedConfig(t *testing.T) {
+	t.Parallel()
+	w := celltest.New(t, llmtest.Always(llmtest.Say("ok")))
+	members := strings.Trim(w.Read(configFile), "{}")
+
+	w.Write(configFile, "{\n"+members+",\n}")
+	w.Run("-p", "hi").WantAnswer("ok")
+
+	broken := "{\n" + members + ",\n\"tools\": true\n"
+	w.Write(configFile, broken)
+	w.Run("-p", "hi", "--model", "other").WantCode(1).WantStderr("config.json:4")
+	w.WantFile(configFile, broken)
+}
+
+func TestLogAndUsage(t *testing.T) {
+	t.Parallel()
+	w := celltest.New(t, llmtest.Sequence(llmtest.Call("ls", `{}`), llmtest.Say("ok")))
+	w.Run("-p", "hi", "--verbose").WantAnswer("ok").WantStderr("round=2 model=test:scripted")
+	celltest.Contains(t, w.Read("~/.cell/logs/cell.log"), "INFO  [llm  ] round=1 model=test:scripted ctx_msgs=2 tok_in=", "tools=1 attempts=1")
+	celltest.Contains(t, strings.Join(strings.Fields(w.Read("~/.cell/usages.json")), ""), w.Session(), `"test:scripted":{`, `"requests":2`)
+}
