@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -151,8 +152,8 @@ func startOfLast(file *os.File, n int) int64 {
 		if _, err := file.ReadAt(block, start); err != nil {
 			return 0
 		}
-		for i := len(block) - 1; i >= 0; i-- {
-			if block[i] != '\n' {
+		for i, b := range slices.Backward(block) {
+			if b != '\n' {
 				continue
 			}
 			if n--; n == 0 {
