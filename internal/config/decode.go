@@ -107,6 +107,9 @@ func decodeProvider(f field, styleKey string) Provider {
 	f.get("name").name(&p.Name)
 	f.get("base").name(&p.Base)
 	f.get("key").name(&p.Key)
+	if strings.HasPrefix(p.Key, "sk-") {
+		f.get("key").warn("this should name a vault entry, and looks like the key itself: store that with --key -")
+	}
 	f.get("proxy").name(&p.Proxy)
 	p.Headers = f.get("headers").table()
 	f.get("max_output_tokens").integer(&p.MaxOutputTokens, 0, unlimited)

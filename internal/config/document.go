@@ -95,11 +95,14 @@ func (d *document) parse() (err error) {
 		offset += bytes.IndexByte(d.text[offset:], '\n') + 1
 	}
 	offset += column - 1
-	if bytes.HasPrefix(d.text[offset:], []byte(`"`)) && strings.Contains(err.Error(), "invalid literal") {
-		// The parser's own message would quote the string, which may hold a password.
+	// The parser's own message would quote a bad value, which may hold a password.
+	switch {
+	case !strings.Contains(err.Error(), "invalid literal"):
+		return fmt.Errorf("%s: %w", d.position(offset), errors.Unwrap(err))
+	case bytes.HasPrefix(d.text[offset:], []byte(`"`)):
 		return fmt.Errorf(`%s: invalid string: close it on the same line, and write a backslash as \\`, d.position(offset))
 	}
-	return fmt.Errorf("%s: %w", d.position(offset), errors.Unwrap(err))
+	return fmt.Errorf("%s: not a number, true, false or null: put text and keys in double quotes", d.position(offset))
 }
 
 // tooDeep reports whether brackets, outside strings and comments, nest past maxDepth.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/tailscale/hujson"
 )
@@ -63,10 +64,16 @@ func (f field) text(to *string) {
 	*to, _ = f.scalar()
 }
 
-// name reads a string in which surrounding space can only be a slip.
+// name reads a string in which surrounding space can only be a slip. Names are
+// shown in terminals and sent in headers, so they hold no control characters.
 func (f field) name(to *string) {
-	f.text(to)
-	*to = strings.TrimSpace(*to)
+	s := *to
+	f.text(&s)
+	if s = strings.TrimSpace(s); strings.ContainsFunc(s, unicode.IsControl) {
+		f.want("one line of plain text")
+		return
+	}
+	*to = s
 }
 
 func (f field) flag(to *bool) {
