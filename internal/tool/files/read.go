@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -76,7 +77,7 @@ func (t readTool) read(ctx context.Context, path string, named charset, p *page)
 
 	in := bufio.NewReaderSize(f, 32<<10)
 	head, err := in.Peek(sniffLen)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return tool.Result{}, err
 	}
 	cs, bom := named.orBOM(head)
@@ -121,7 +122,7 @@ func (p *page) fill(s *scanner, fileSize int64) error {
 		width = min(width, maxLine)
 	}
 	for !p.more {
-		if err := s.scan(width + utf8.UTFMax); err == io.EOF {
+		if err := s.scan(width + utf8.UTFMax); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return err
@@ -157,7 +158,8 @@ func (p *page) add(s *scanner, width int) bool {
 	if len(out) >= p.room {
 		return false
 	}
-	p.text = append(out, '\n')
+	out = append(out, '\n')
+	p.text = out
 	p.lines = append(p.lines, sighting{s.hash.Sum64(), cut})
 	p.cut = p.cut || cut
 	p.invalid = p.invalid || (p.decoded || !valid) && bytes.Contains(line, []byte("\uFFFD"))
