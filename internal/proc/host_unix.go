@@ -63,7 +63,7 @@ func (h *Host) Close() error {
 	h.closed = true
 	t := tree{mark: h.mark, since: h.since}
 	for _, c := range h.live {
-		t.roots = append(t.roots, c.roots()...)
+		c.addTo(&t)
 	}
 	h.mu.Unlock()
 	if !idle {
@@ -76,7 +76,10 @@ type command struct {
 	host   *Host
 	mark   string
 	leader identity
-	left   []identity // in its session when it ended; guarded by host.mu
+
+	// Guarded by host.mu.
+	ended bool
+	left  []identity // in its session when it ended
 
 	done chan struct{}
 	code int
@@ -108,13 +111,18 @@ func (c *command) run(cmd *exec.Cmd, started chan<- error) {
 	left := inSession(c.leader.pid)
 	c.host.mu.Lock()
 	defer c.host.mu.Unlock()
-	if c.left = left; len(left) == 0 {
+	if c.ended, c.left = true, left; len(left) == 0 {
 		c.host.live = slices.DeleteFunc(c.host.live, func(other *command) bool { return other == c })
 	}
 }
 
-func (c *command) roots() []identity {
-	return append([]identity{c.leader}, c.left...)
+// addTo needs host.mu. Until the command is known to have ended, its session is
+// named by number, as the leader may be reaped before the tree is listed.
+func (c *command) addTo(t *tree) {
+	t.roots = append(t.roots, c.left...)
+	if !c.ended {
+		t.roots, t.sessions = append(t.roots, c.leader), append(t.sessions, c.leader.pid)
+	}
 }
 
 func (c *command) Wait() (int, error) {
@@ -124,7 +132,8 @@ func (c *command) Wait() (int, error) {
 
 func (c *command) Kill() {
 	c.host.mu.Lock()
-	t := tree{mark: c.mark, since: c.leader.start, roots: c.roots()}
+	t := tree{mark: c.mark, since: c.leader.start}
+	c.addTo(&t)
 	c.host.mu.Unlock()
 	t.end()
 }

@@ -63,13 +63,14 @@ func inSession(session int) (found []identity) {
 	return found
 }
 
-// tree is what commands started: the roots, whatever carries the mark, and the
-// children and session-mates of those. A session is followed only from a member
-// that is there now, since the number of an empty one may be someone else's.
+// tree is what commands started: the roots and sessions, whatever carries the mark,
+// and the children and session-mates of those. Any other session is followed only from a
+// member that is there now, since the number of an empty one may be someone else's.
 type tree struct {
-	roots []identity
-	mark  string
-	since uint64 // no member is older
+	roots    []identity
+	sessions []int // whose leaders were there a moment ago
+	mark     string
+	since    uint64 // no member is older
 }
 
 // end asks the members to stop, then kills until no new one turns up.
@@ -111,7 +112,8 @@ func (t tree) members() []identity {
 		}
 		children[e.parent] = append(children[e.parent], e)
 		sessions[e.session] = append(sessions[e.session], e)
-		if slices.Contains(t.roots, e.identity) || bytes.Contains(environment(pid), []byte(t.mark)) {
+		if slices.Contains(t.roots, e.identity) || slices.Contains(t.sessions, e.session) ||
+			bytes.Contains(environment(pid), []byte(t.mark)) {
 			queue = append(queue, e)
 		}
 	}
