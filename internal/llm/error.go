@@ -2,6 +2,8 @@ package llm
 
 import (
 	"errors"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -28,6 +30,14 @@ type Error struct {
 	Hint       string // the likely mend
 	RetryAfter time.Duration
 	Window     int // with Overflow: the context window, if the server named it
+
+	body string // all that the server said, in lower case
+}
+
+// Mentions reports whether the server said any of the lower-case phrases, in
+// its message or in the fields around it.
+func (e *Error) Mentions(phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(e.body, p) })
 }
 
 func (e *Error) Error() string {

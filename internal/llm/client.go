@@ -1,0 +1,133 @@
+package llm
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"sync"
+
+	"cell/internal/chat"
+)
+
+// Dialect is what differs between the wire styles. [NewClient] does the rest.
+type Dialect interface {
+	// Fields are the request's members, but for the model, the tools and the conversation.
+	Fields(Request) []Field
+	// Tool is a tool's definition, ready for encoding.
+	Tool(chat.ToolSpec) any
+	// Items are an exchange's entries in the conversation, ready for encoding.
+	Items(Exchange) []any
+	// Assembler returns a function that takes the data of each event into d. It
+	// returns [io.EOF] at the event that closes the stream.
+	Assembler(d *Draft) func(data string) error
+	// Adapt learns from a rejection, and reports whether the request would now differ.
+	Adapt(Request, *Error) bool
+}
+
+// Wire says where a style's requests go.
+type Wire struct {
+	Style Style
+	Path  string // follows the endpoint's base
+	List  string // the member that holds the conversation
+	// MaxOutput is the limit for a request with none, if the style requires one.
+	MaxOutput int
+}
+
+// maxAdaptations bounds the resends of one request, each of which gives something up.
+const maxAdaptations = 8
+
+type client struct {
+	Endpoint
+	wire    Wire
+	dialect Dialect
+
+	mu       sync.Mutex // guards what follows, and the dialect
+	history  encodedHistory
+	tools    encodedTools
+	rejected []string // optional fields that this server does not take
+	ceiling  int      // the highest output limit that it takes, if it has said
+}
+
+// NewClient returns the client for a style. Compatible servers differ in what
+// they take, so a request that is rejected for something optional is sent again
+// at once without it, and the client remembers.
+func NewClient(e Endpoint, w Wire, d Dialect) Client {
+	return &client{Endpoint: e, wire: w, dialect: d}
+}
+
+func (c *client) Stream(ctx context.Context, req Request, emit func(chat.Happening)) (Reply, error) {
+	if req.MaxOutput == 0 {
+		req.MaxOutput = c.wire.MaxOutput
+	}
+	for resent := 0; ; resent++ {
+		d := newDraft(emit)
+		body, err := c.encode(&req)
+		if err == nil {
+			err = c.send(ctx, req, body, d)
+		}
+		reply, err := d.reply(err)
+		if m := reply.Message; m != nil {
+			m.Model, m.Service = c.Name(), c.Service(c.wire.Style)
+		}
+		if err == nil {
+			return reply, nil
+		}
+		if ctx.Err() != nil {
+			return reply, ctx.Err()
+		}
+		e, ok := errors.AsType[*Error](err)
+		if !ok {
+			return reply, &Error{Message: err.Error()}
+		}
+		if reply.Message != nil {
+			return reply, e
+		}
+		if resent < maxAdaptations && c.adapt(&req, e, emit) {
+			continue
+		}
+		if slices.ContainsFunc(req.Messages, func(m *chat.Message) bool { return len(m.Media) > 0 }) && e.blamesMedia() {
+			e.Fault, e.Hint = BadMedia, ""
+		}
+		return reply, e
+	}
+}
+
+// adapt changes the request, or what is known of the server, to get past a rejection.
+func (c *client) adapt(req *Request, e *Error, emit func(chat.Happening)) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case e.Fault == Overflow:
+		return makeRoom(req, e)
+	case e.Fault != Permanent && e.Status != http.StatusInternalServerError,
+		!slices.Contains([]int{0, 400, 422, 500}, e.Status):
+		return false
+	case c.dialect.Adapt(*req, e):
+		c.history, c.tools = encodedHistory{}, encodedTools{}
+		return true
+	case e.Fault != Permanent, e.Hint != "": // a hint means that the mend is the user's to make
+		return false
+	}
+	if limit := outputCeiling(req.MaxOutput, e); limit > 0 {
+		c.ceiling = limit
+		return true
+	}
+	for _, f := range c.dialect.Fields(*req) {
+		if f.Need != Required && !slices.Contains(c.rejected, f.Name) && e.names(f.Name) {
+			c.rejected = append(c.rejected, f.Name)
+			if f.Need == Wanted {
+				emit(chat.Info{Warning: true, Text: c.Name() + " does not take " + f.Name + ", so the think level is left to the model"})
+			}
+			return true
+		}
+	}
+	return false
+}
+
+// Learn sets a dialect's habit, and reports whether that changed it.
+func Learn[T comparable](habit *T, value T) bool {
+	changed := *habit != value
+	*habit = value
+	return changed
+}

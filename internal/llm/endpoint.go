@@ -1,0 +1,66 @@
+package llm
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// Authorize sets the headers that every request to the service carries. With
+// no key there is no header for one. The endpoint's own headers come last, and
+// an empty one removes the header of that name.
+func (e Endpoint) Authorize(req *http.Request, style Style) error {
+	var key string
+	if e.Key != nil {
+		var err error
+		if key, err = e.Key(); err != nil {
+			return err
+		}
+	}
+	h := req.Header
+	h.Set("User-Agent", "cell")
+	if style == Anthropic {
+		h.Set("Anthropic-Version", "2023-06-01")
+	}
+	switch key = strings.TrimSpace(key); {
+	case key == "":
+	case strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }):
+		return &Error{Message: "the API key of " + e.Provider + " has a line break or another stray character", Hint: "set the key again"}
+	case style == Anthropic && e.On("anthropic.com"):
+		h.Set("X-Api-Key", key)
+	case style == Anthropic: // gateways differ in which they want
+		h.Set("X-Api-Key", key)
+		h.Set("Authorization", "Bearer "+key)
+	case e.On("azure.com"):
+		h.Set("Api-Key", key)
+	default:
+		h.Set("Authorization", "Bearer "+key)
+	}
+	for name, value := range e.Headers {
+		if h.Set(name, value); value == "" {
+			h.Del(name)
+		}
+	}
+	return nil
+}
+
+// On reports whether the endpoint's host is in one of the domains.
+func (e Endpoint) On(domains ...string) bool {
+	host := "." + strings.ToLower(e.url().Hostname())
+	return slices.ContainsFunc(domains, func(d string) bool { return strings.HasSuffix(host, "."+d) })
+}
+
+// Name is "provider:model".
+func (e Endpoint) Name() string { return e.Provider + ":" + e.Model }
+
+// Service names the maker of a reply, as [chat.Message.Service] records it.
+func (e Endpoint) Service(style Style) string { return string(style) + " " + e.url().Host }
+
+func (e Endpoint) url() *url.URL {
+	u, err := url.Parse(e.Base)
+	if err != nil {
+		return new(url.URL) // sending reports it
+	}
+	return u
+}

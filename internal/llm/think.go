@@ -1,0 +1,77 @@
+package llm
+
+import "strings"
+
+const (
+	openTag  = "<think>"
+	closeTag = "</think>"
+	space    = " \t\r\n"
+)
+
+// thinkTags separates the reasoning that some servers leave at the start of the
+// text. A tag may be split across pieces. One in mid-answer stays literal.
+type thinkTags struct {
+	state   tagState
+	held    string // what may yet turn out to be a tag
+	thought *Thought
+}
+
+type tagState int
+
+const (
+	beforeText tagState = iota
+	inThought
+	afterThought
+	inAnswer
+)
+
+func (t *thinkTags) split(piece string) (reasoning, text string) {
+	s := t.held + piece
+	t.held = ""
+	if t.state == beforeText {
+		switch start := strings.TrimLeft(s, space); {
+		case strings.HasPrefix(start, openTag):
+			t.state, s = inThought, start[len(openTag):]
+		case strings.HasPrefix(openTag, start) && len(s) < 256:
+			t.held = s
+			return "", ""
+		default:
+			t.state = inAnswer
+		}
+	}
+	if t.state == inThought {
+		var closed bool
+		if reasoning, s, closed = strings.Cut(s, closeTag); !closed {
+			if i := strings.LastIndexByte(reasoning, '<'); i >= 0 && strings.HasPrefix(closeTag, reasoning[i:]) {
+				reasoning, t.held = reasoning[:i], reasoning[i:]
+			}
+			return reasoning, ""
+		}
+		t.state = afterThought
+	}
+	if t.state == afterThought {
+		if s = strings.TrimLeft(s, space); s != "" {
+			t.state = inAnswer
+		}
+	}
+	return reasoning, s
+}
+
+// flush gives up what was held back.
+func (t *thinkTags) flush() (reasoning, text string) {
+	held := t.held
+	if t.held = ""; t.state == inThought {
+		return held, ""
+	}
+	return "", held
+}
+
+// cutUnopened finds reasoning whose opening tag was in the server's template.
+// That shows only in the end, and only a closing tag that ends its line, outside
+// any code, is taken for one.
+func cutUnopened(s string) (reasoning, text string, ok bool) {
+	reasoning, text, ok = strings.Cut(s, closeTag)
+	ok = ok && !strings.Contains(reasoning, openTag) && strings.Count(reasoning, "`")%2 == 0 &&
+		!strings.HasSuffix(reasoning, " ") && (text == "" || text[0] == '\n')
+	return strings.TrimSpace(reasoning), strings.TrimLeft(text, space), ok
+}
