@@ -183,14 +183,16 @@ func (l link) get(ctx context.Context, address string) (gjson.Result, error) {
 	if err != nil {
 		return gjson.Result{}, err
 	}
-	//AUTH
+	if err := l.endpoint.Authorize(req, l.style); err != nil {
+		return gjson.Result{}, err
+	}
 	resp, err := l.endpoint.HTTP.Do(req)
 	if err != nil {
 		return gjson.Result{}, err
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
-		return gjson.Result{}, fmt.Errorf("status %s", resp.Status)
+		return gjson.Result{}, llm.ErrorFrom(resp)
 	}
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxListBytes))
 	if err != nil {

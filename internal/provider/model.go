@@ -10,6 +10,9 @@ import (
 	"cell/internal/chat"
 	"cell/internal/config"
 	"cell/internal/llm"
+	"cell/internal/llm/anthropic"
+	"cell/internal/llm/openaichat"
+	"cell/internal/llm/responses"
 )
 
 const (
@@ -42,14 +45,23 @@ func (pool *Pool) Open(p config.Provider, name string, warn func(string)) (llm.M
 		}
 		return llm.ThinkingSupport{}, false
 	}
-	if m.client, err = m.dial(); err != nil {
+	client, err := m.dial()
+	if err != nil {
 		return nil, err
 	}
+	m.client = llm.Retrying(client, &m.cooldown)
 	return m, nil
 }
 
 func (l link) dial() (llm.Client, error) {
-	//DIAL
+	switch l.style {
+	case llm.OpenAIChat:
+		return openaichat.New(l.endpoint), nil
+	case llm.OpenAIResponses:
+		return responses.New(l.endpoint), nil
+	case llm.Anthropic:
+		return anthropic.New(l.endpoint), nil
+	}
 	return nil, fmt.Errorf("unknown API style %q: use openai-chat, openai-responses or anthropic", l.style)
 }
 

@@ -32,7 +32,7 @@ func (m ModelInfo) or(other ModelInfo) ModelInfo {
 
 // service is what all agents on one provider share.
 type service struct {
-	//COOLDOWN
+	cooldown llm.Cooldown
 
 	mu     sync.Mutex
 	models map[string]*knowledge
