@@ -76,20 +76,20 @@ func (r Result) End() Event {
 // Event is a line of --json output, of any type. It shares no code with what
 // prints it, so that a renamed field fails a test.
 type Event struct {
-	Type      string          `json:"type"`
-	Agent     string          `json:"agent"`
-	ID        string          `json:"id"`
-	Cwd       string          `json:"cwd"`
-	Model     string          `json:"model"`
-	Delta     string          `json:"delta"`
-	Name      string          `json:"name"`
-	Arguments json.RawMessage `json:"arguments"`
-	Content   string          `json:"content"`
-	IsError   bool            `json:"is_error"`
-	Reason    string          `json:"reason"`
-	Text      string          `json:"text"`
-	Denied    int             `json:"denied"`
-	Error     string          `json:"error"`
+	Type      string `json:"type"`
+	Agent     string `json:"agent"`
+	ID        string `json:"id"`
+	Cwd       string `json:"cwd"`
+	Model     string `json:"model"`
+	Delta     string `json:"delta"`
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"`
+	Content   string `json:"content"`
+	IsError   bool   `json:"is_error"`
+	Reason    string `json:"reason"`
+	Text      string `json:"text"`
+	Denied    int    `json:"denied"`
+	Error     string `json:"error"`
 	chat.Usage
 
 	Line string `json:"-"` // as printed, for the fields that are not above
