@@ -93,8 +93,8 @@ func indentOf(extra hujson.Extra) (string, bool) {
 }
 
 func remove(o *hujson.Object, key string) {
-	for i := len(o.Members) - 1; i >= 0; i-- {
-		if nameOf(o.Members[i]) != key {
+	for i, m := range slices.Backward(o.Members) {
+		if nameOf(m) != key {
 			continue
 		}
 		next := &o.AfterExtra

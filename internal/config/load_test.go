@@ -105,7 +105,7 @@ func TestABrokenFileStopsCellAndIsUntouched(t *testing.T) {
 		{`{"key": hunter2}`, "config.json:1:9: "},
 		{"{\"system\": \"caf\xe9\"}", "config.json:1:16: invalid UTF-8"},
 		{"[]", "config.json:1:1: the settings must be an object"},
-		{`{"sandbox_mode": "read-onyl"}`, "config.json:1:18: "},
+		{`{"sandbox_mode": "look-only"}`, "config.json:1:18: "},
 		{`{"sandbox_mode": ["read-only"]}`, "config.json:1:18: "},
 		{`{"version": 2}`, "upgrade cell"},
 		{strings.Repeat("[", 1e6), "levels deep"},
