@@ -49,7 +49,7 @@ func (a *App) mainAgent(ctx context.Context, l *live) (*agent.Agent, error) {
 		Source: chat.Source{Session: l.ID},
 		Model:  model, Think: cfg.Think,
 		Gate:       guard{&gate.Gate{Workspace: l.workspace, Policy: a.policy, Ask: a.ask}, l.kit},
-		Transcript: l.Transcript, Inbox: l.inbox, Spill: l.Spill,
+		Transcript: l.Transcript, Inbox: l.inbox, Spill: l.kit.shell.Spill,
 		Sink: a.options.Sink, Log: a.Log,
 		Spent:    func(model string, r usage.Record) { a.Usage.Add(l.ID, model, r) },
 		Parallel: cfg.ThreadPoolSize, MaxRounds: a.options.MaxRounds,
