@@ -146,7 +146,7 @@ func (e *Error) byStatus(status int) (Fault, string) {
 // blamesMedia reports whether e, in answer to a request with attachments, is about them.
 func (e *Error) blamesMedia() bool {
 	// llama.cpp answers 500 to an image that its model cannot take.
-	if e.Fault != Permanent && e.Status != http.StatusInternalServerError {
+	if e.Fault != Permanent && e.Status != http.StatusInternalServerError || e.Mentions("tokens per min") {
 		return false
 	}
 	about := regexp.MustCompile(`image|\bvision|multi-?modal|pdf|audio|media.type|document|input_file|file_data|\bfile\b|content\[\]\.type|content must be a string`)

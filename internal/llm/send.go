@@ -11,6 +11,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"slices"
 	"strings"
 	"time"
@@ -42,9 +43,7 @@ func (c *client) send(ctx context.Context, req Request, body [][]byte, d *Draft)
 	if err != nil {
 		return err
 	}
-	web := *cmp.Or(c.HTTP, http.DefaultClient)
-	web.CheckRedirect = sameOrigin
-	resp, err := web.Do(post)
+	resp, err := c.do(post)
 	if err != nil {
 		return connectionError(cmp.Or(context.Cause(ctx), err))
 	}
@@ -99,7 +98,6 @@ func (c *client) post(ctx context.Context, req Request, body [][]byte) (*http.Re
 		pieces := net.Buffers(slices.Clone(body))
 		return io.NopCloser(&pieces), nil
 	}
-	post.Body, _ = post.GetBody()
 	for _, piece := range body {
 		post.ContentLength += int64(len(piece))
 	}
@@ -109,6 +107,23 @@ func (c *client) post(ctx context.Context, req Request, body [][]byte) (*http.Re
 		post.Header.Set("X-Affinity", req.CacheKey)
 	}
 	return post, c.Authorize(post, c.wire.Style)
+}
+
+// do sends again at once if a kept connection turns out to be closed. llama.cpp
+// closes one just after a stream, which is when the next round takes it up.
+func (c *client) do(post *http.Request) (*http.Response, error) {
+	web := *cmp.Or(c.HTTP, http.DefaultClient)
+	web.CheckRedirect = sameOrigin
+	for try := 1; ; try++ {
+		var reused bool
+		trace := &httptrace.ClientTrace{GotConn: func(conn httptrace.GotConnInfo) { reused = conn.Reused }}
+		attempt := post.WithContext(httptrace.WithClientTrace(post.Context(), trace))
+		attempt.Body, _ = post.GetBody()
+		resp, err := web.Do(attempt)
+		if err == nil || !reused || try == 3 || post.Context().Err() != nil {
+			return resp, err
+		}
+	}
 }
 
 // sameOrigin keeps the key and the conversation from following a redirect elsewhere.
