@@ -1,5 +1,5 @@
 // Package workspace knows where a session works: how a path given by a model
-// resolves, which paths are protected, and how a tree is walked.
+// resolves, and which paths are protected.
 package workspace
 
 import (
@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Workspace is the folders of one session. All its paths are absolute and
@@ -17,7 +18,8 @@ type Workspace struct {
 	// Root is the git repository around Dir, unless that is Home; else Dir.
 	Root string
 
-	secrets []secret
+	secrets func() []secret
+	globs   []glob
 }
 
 // Options are what a [Workspace] is made from.
@@ -57,7 +59,14 @@ func New(o Options) (*Workspace, error) {
 	if repo := RepositoryOf(o.Dir); repo != "" && repo != o.Home {
 		w.Root = repo
 	}
-	w.secrets = w.findSecrets()
+	w.secrets = sync.OnceValue(w.findSecrets)
+	for _, pattern := range o.Globs {
+		g, err := w.newGlob(pattern)
+		if err != nil {
+			return nil, err
+		}
+		w.globs = append(w.globs, g)
+	}
 	return w, nil
 }
 
