@@ -15,6 +15,7 @@ import (
 	"cell/internal/gate"
 	"cell/internal/text"
 	"cell/internal/tool"
+	"cell/internal/untrusted"
 )
 
 // result is what came of one call.
@@ -127,6 +128,9 @@ func (t *turn) runCall(ctx context.Context, call chat.Call, limit int, skip erro
 		out = tool.Result{Text: err.Error(), IsError: true}
 	}
 
+	if out.Untrusted {
+		out.Text = untrusted.Filter(out.Text)
+	}
 	body := t.fit(out.Text, limit)
 	m := &chat.Message{
 		Role: chat.Tool, CallID: call.ID, Name: call.Name, Content: tool.Wrap(call.Name, plan.Subject, body),

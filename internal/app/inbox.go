@@ -7,6 +7,7 @@ import (
 	"cell/internal/chat"
 	"cell/internal/tool"
 	"cell/internal/tool/shell"
+	"cell/internal/untrusted"
 )
 
 // inbox holds what arrives for an agent between its rounds.
@@ -27,7 +28,7 @@ func (in *inbox) put(m *chat.Message) {
 func (in *inbox) jobEnded(j shell.Job) {
 	in.put(&chat.Message{
 		Role: chat.User, Kind: chat.KindNotice, Ref: j.ID,
-		Content: "<cell-notice from=\"exec\">\n" + tool.EscapeTag("cell-notice", j.String()) + "\n</cell-notice>",
+		Content: "<cell-notice from=\"exec\">\n" + tool.EscapeTag("cell-notice", untrusted.Filter(j.String())) + "\n</cell-notice>",
 	})
 }
 

@@ -58,6 +58,7 @@ func load(path string, media mediaStore) (loaded, error) {
 		}
 		l.messages = append(l.messages, messages...)
 	}
+	filterForeign(l.messages)
 	l.warnings = append(l.warnings, media.load(l.messages)...)
 	return l, nil
 }

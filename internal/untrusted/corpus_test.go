@@ -1,0 +1,45 @@
+package untrusted
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestFilterSparesGoSource(t *testing.T) {
+	t.Parallel()
+	root, err := exec.Command("go", "env", "GOROOT").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	source := os.DirFS(filepath.Join(strings.TrimSpace(string(root)), "src"))
+	var lines, redacted int
+	err = fs.WalkDir(source, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		data, err := fs.ReadFile(source, path)
+		text := string(data)
+		lines += strings.Count(text, "\n")
+		if got := Filter(text); got != text {
+			before := strings.Split(text, "\n")
+			for i, line := range strings.Split(got, "\n") {
+				if line != before[i] {
+					redacted++
+					t.Logf("%s:%d: %.120s", path, i+1, before[i])
+				}
+			}
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Logf("%d of %d lines redacted", redacted, lines)
+	if redacted*100_000 >= lines {
+		t.Error("want fewer than 1 in 100,000")
+	}
+}
