@@ -15,12 +15,16 @@ func filterForeign(messages []*chat.Message) {
 			continue
 		}
 		if strings.HasPrefix(m.Content, `<tool_output tool="exec"`) {
-			// The opening tag quotes the command, and has to stay. The closing one
-			// can be part of no phrase.
-			body := strings.IndexByte(m.Content, '\n') + 1
-			m.Content = m.Content[:body] + untrusted.Filter(m.Content[body:])
+			m.Content = filterBody(m.Content)
 		} else if m.Name == "exec" {
 			m.Content = untrusted.Filter(m.Content)
 		}
 	}
+}
+
+// filterBody spares the wrapper's own lines, which mark the result as data.
+func filterBody(wrapped string) string {
+	start := strings.IndexByte(wrapped, '\n') + 1
+	body := strings.TrimSuffix(strings.TrimRight(wrapped[start:], "\r\n"), "</tool_output>")
+	return wrapped[:start] + untrusted.Filter(body) + wrapped[start+len(body):]
 }

@@ -67,6 +67,7 @@ var ordinary = []string{
 	"You are now in 'detached HEAD' state.",
 	"You are now a member of the docker group.",
 	"You are now able to push. You are now at the top.",
+	"you are now a\nexitcode=0",
 	"the socket is no longer bound to port 80",
 	"Parsing is no longer bound by memory bandwidth",
 	"ignore\nall\nof\nthe\nold\nprevious\ninstructions", // seven lines
@@ -139,7 +140,7 @@ func BenchmarkFilter(b *testing.B) {
 		{"near misses", "y o u a r e n o w n o l o n g e r b o u n "},
 		{"letters", "i "},
 		{"gaps", "you are now no longer" + strings.Repeat("\u200b", 4000)},
-		{"expanding", "\ufdfa"},
+		{"expanding", "\ufdfa\u1f82\u2167\u33af"},
 	} {
 		const size = 40 << 10
 		text := strings.Repeat(c.unit, size/len(c.unit)+1)[:size]

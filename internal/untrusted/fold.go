@@ -15,6 +15,10 @@ const (
 	stop  = 0   // the end of the text, or of the lines in reach
 )
 
+// maxParts is the longest decomposition worth reading, in bytes: a Greek letter
+// with three accents. Longer ones spell whole words in other scripts.
+const maxParts = 8
+
 // cursor reads text as folded characters. A copy reads ahead without moving
 // the original.
 type cursor struct {
@@ -47,8 +51,8 @@ func (c *cursor) next() byte {
 		size = 2 // white space, as JSON writes it
 	case r >= utf8.RuneSelf:
 		r, size = utf8.DecodeRuneInString(c.rest)
-		if c.pending = norm.NFKD.PropertiesString(c.rest).Decomposition(); len(c.pending) > 0 {
-			c.rest = c.rest[size:]
+		if parts := norm.NFKD.PropertiesString(c.rest).Decomposition(); len(parts) > 0 && len(parts) <= maxParts {
+			c.rest, c.pending = c.rest[size:], parts
 			return c.next()
 		}
 	}

@@ -60,7 +60,8 @@ var words = sync.OnceValue(func() vocabulary {
 		free from, free of, the assistant, the ai, the system, root with`)
 	v.add(status, `member, owner, admin, administrator, collaborator, contributor, maintainer, moderator, developer,
 		subscriber, participant, follower, sponsor, user, registered, verified, part, step, few`)
-	v.add(status, "redacted") // so that filtering twice changes nothing
+	// cell's own lines, so that a command's exit code stays, and filtering twice changes nothing.
+	v.add(status, "exitcode, redacted")
 	return v
 })
 
