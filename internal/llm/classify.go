@@ -38,7 +38,7 @@ func StreamError(data string) error { return classify(0, data) }
 
 func classify(status int, body string) *Error {
 	message, code := decodeError(body)
-	e := &Error{Status: status, Message: message, body: strings.ToLower(message + "\n" + body)}
+	e := &Error{Status: status, Message: message, code: code, body: strings.ToLower(message + "\n" + body)}
 	if status != 0 {
 		e.Message = strings.TrimSuffix(fmt.Sprintf("HTTP %d: %s", status, cmp.Or(message, http.StatusText(status))), ": ")
 	} else if code >= 400 && code < 600 {
@@ -85,7 +85,7 @@ func (e *Error) byWords(status int) (Fault, string) {
 	case status == http.StatusUnauthorized:
 	case e.Mentions("#token-limit", "too many tokens, please wait"):
 		return Throttled, ""
-	case status == http.StatusPaymentRequired, e.Mentions("insufficient_quota", "credit_balance_exhausted", "credit balance is too low",
+	case status == http.StatusPaymentRequired, e.code == 1113, e.Mentions("insufficient_quota", "credit_balance_exhausted", "credit balance is too low",
 		"spend_limit_exceeded", "spend_limit_reached", "organization_usage_limit_exceeded", "insufficient balance", `"1113"`):
 		return Permanent, "the account's credit or quota is spent: add to it, or choose another provider"
 	case e.Mentions("tokens per min"):
@@ -113,7 +113,7 @@ func (e *Error) byWords(status int) (Fault, string) {
 }
 
 func (e *Error) overflows() bool {
-	return e.Mentions("prompt is too long", "context_length_exceeded", "exceeds the context window", "maximum context length",
+	return e.code == 1261 || e.Mentions("prompt is too long", "context_length_exceeded", "exceeds the context window", "maximum context length",
 		"maximum allowed input length", "exceed_context_size_error", "exceeds the available context size",
 		"longer than the context length", "prompt too long", "greater than the context length", "context size has been exceeded",
 		"cannot truncate prompt", "context length of only", "range of input length should be", "prompt exceeds max length", `"1261"`,

@@ -2,7 +2,9 @@ package llm
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"sync"
@@ -59,6 +61,9 @@ func NewClient(e Endpoint, w Wire, d Dialect) Client {
 func (c *client) Stream(ctx context.Context, req Request, emit func(chat.Happening)) (Reply, error) {
 	if req.MaxOutput == 0 {
 		req.MaxOutput = c.wire.MaxOutput
+	}
+	if len(req.CacheKey) > 64 { // OpenAI's limit
+		req.CacheKey = fmt.Sprintf("%x", sha256.Sum256([]byte(req.CacheKey)))
 	}
 	for resent := 0; ; resent++ {
 		d := newDraft(emit)

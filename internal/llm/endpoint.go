@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"cell/internal/chat"
 )
 
 // Authorize sets the headers that every request to the service carries. With
@@ -56,6 +58,19 @@ func (e Endpoint) Name() string { return e.Provider + ":" + e.Model }
 
 // Service names the maker of a reply, as [chat.Message.Service] records it.
 func (e Endpoint) Service(style Style) string { return string(style) + " " + e.url().Host }
+
+// Made reports whether m, which may be nil, is a reply whose signed parts can go
+// back here. One gateway serves the models of many makers, so the host alone
+// does not tell. Anthropic lets its models share them.
+func (e Endpoint) Made(m *chat.Message, style Style) bool {
+	if m == nil || m.Service != e.Service(style) {
+		return false
+	}
+	_, model, _ := strings.Cut(m.Model, ":")
+	return model == e.Model || style == Anthropic && isClaude(model) && isClaude(e.Model)
+}
+
+func isClaude(model string) bool { return strings.Contains(strings.ToLower(model), "claude") }
 
 func (e Endpoint) url() *url.URL {
 	u, err := url.Parse(e.Base)

@@ -32,6 +32,7 @@ type Error struct {
 	Window     int // with Overflow: the context window, if the server named it
 
 	body string // all that the server said, in lower case
+	code int    // its own number for the failure, if any
 }
 
 // Mentions reports whether the server said any of the lower-case phrases, in

@@ -151,10 +151,10 @@ type Part struct {
 	Call   *chat.Call
 }
 
-// Parts returns the reply's text, the given calls and the reasoning that service
-// signed, in the order in which they were made. Reasoning that nothing follows is
-// left out, as services reject it.
-func (x Exchange) Parts(calls []chat.Call, service string) (parts []Part) {
+// Parts returns the reply's text, the given calls and, if it is the receiver's
+// own, its signed reasoning, in the order in which they were made. Reasoning that
+// nothing follows is left out, as services reject it.
+func (x Exchange) Parts(calls []chat.Call, own bool) (parts []Part) {
 	m := x.Reply
 	if m == nil {
 		return nil
@@ -169,7 +169,7 @@ func (x Exchange) Parts(calls []chat.Call, service string) (parts []Part) {
 		}
 	}
 	for _, r := range m.Reasoning {
-		if m.Service == service && len(r.Signed) > 0 {
+		if own && len(r.Signed) > 0 {
 			upTo(r.AfterText, r.AfterCalls)
 			parts = append(parts, Part{Signed: r.Signed})
 		}

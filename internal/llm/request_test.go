@@ -129,9 +129,26 @@ func TestRequests(t *testing.T) {
 		{style: llm.OpenAIChat, first: `the valid range of max_tokens is [1, 8192]`, path: "max_tokens", want: "8192"},
 		{style: llm.OpenAIChat, first: `maximum context length is 9000 tokens (1000 in the messages, 32000 in the completion)`, path: "max_tokens", want: "8000"},
 		{style: llm.OpenAIChat, first: `missing a thought_signature`, path: "messages.2.tool_calls.0.extra_content.google.thought_signature", want: "skip_thought_signature_validator"},
+		{style: llm.OpenAIChat, host: "api.moonshot.ai", path: "[thinking,reasoning_effort,temperature,max_tokens,messages.#.reasoning_content]", want: `[{"type":"enabled"},32000,["hm",""]]`},
+		{style: llm.OpenAIChat, host: "api.moonshot.ai", first: "reasoning_content is missing", path: "messages.#.reasoning_content", want: `["hm","(none)"]`},
+		{style: llm.OpenAIChat, host: "api.mistral.ai", path: "messages.#.role", want: `["system","user","assistant","tool","tool","assistant","user","assistant","tool","assistant","user"]`},
+		{style: llm.OpenAIChat, host: "api.groq.com", path: "[store,prompt_cache_key,messages.0.role]", want: `["system"]`},
+		{style: llm.OpenAIChat, host: "openrouter.ai", path: "[reasoning.effort,reasoning_effort,messages.0.content]", want: `["xhigh","Be brief."]`},
+		{style: llm.OpenAIChat, model: "Qwen3", path: "chat_template_kwargs.enable_thinking", want: "true"},
+		{style: llm.OpenAIChat, first: "property 'reasoning_effort' is unsupported", path: "[reasoning_effort,stream]", want: "[true]"},
+		{style: llm.OpenAIChat, first: "Unexpected role 'user' after role 'tool'", path: "messages.5.role", want: "assistant"},
+		{style: llm.OpenAIChat, first: "Tool call id was same but must be a-z, A-Z, 0-9, with a length of 9.", path: `messages.#(tool_call_id%"?????????")#|#`, want: "3"},
+		{style: llm.OpenAIChat, first: "'max_tokens' is too large: 32000. This model's maximum context length is 9000 tokens and your request has 2000 input tokens", path: "max_tokens", want: "7000"},
+		{style: llm.OpenAIResponses, path: "[include,reasoning.summary,prompt_cache_key]", want: `[["reasoning.encrypted_content"],"auto","key"]`},
+		{style: llm.OpenAIResponses, first: "must be verified to generate reasoning summaries", path: "reasoning", want: `{"effort":"xhigh"}`},
 		{style: llm.OpenAIResponses, path: "[store,tools.0.strict,input.4.output.1.type]", want: `[false,false,"input_image"]`},
 		{style: llm.OpenAIResponses, first: "Output of tool call should be 'Input text'", path: "[input.4.output,input.5.content.1.type]", want: `["ok","input_image"]`},
 		{style: llm.OpenAIResponses, first: "'xhigh' is not supported", path: "reasoning.effort", want: "high"},
+		{style: llm.Anthropic, path: "Anthropic-Version", want: "2023-06-01"},
+		{style: llm.Anthropic, host: "api.anthropic.com", model: "claude-opus-5-5", path: "[tools.0.eager_input_streaming,thinking.display]", want: `[true,"summarized"]`},
+		{style: llm.Anthropic, model: "claude-haiku-4-5", path: "[thinking.type,output_config]", want: `["enabled"]`},
+		{style: llm.Anthropic, model: "claude-next", first: "adaptive thinking is not supported on this model", path: "[thinking.type,output_config]", want: `["enabled"]`},
+		{style: llm.Anthropic, first: "unknown field cache_control", path: "@dig:cache_control|#", want: "0"},
 		{style: llm.Anthropic, path: "X-Api-Key", want: "k"},
 		{style: llm.Anthropic, path: "@dig:cache_control|#", want: "3"},
 		{style: llm.Anthropic, model: "claude-sonnet-4-20250514", path: "thinking.budget_tokens", want: "8192"},
@@ -154,6 +171,17 @@ func TestRequests(t *testing.T) {
 		mustStream(t, styles[c.style](e), llm.Request{Messages: awkward(), Tools: tools(), Think: chat.ThinkMax, CacheKey: "key", MaxOutput: 32000})
 		if got != c.want {
 			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
+
+func TestFieldLimits(t *testing.T) {
+	t.Parallel()
+	req := llm.Request{Messages: opening(), MaxOutput: 1, CacheKey: strings.Repeat("k", 65)}
+	for style := range styles {
+		body := sent(t, style, "api.openai.com", "m", req)
+		if body.Get("tools").Exists() || len(body.Get("prompt_cache_key").Str) > 64 || style == llm.OpenAIResponses && body.Get("max_output_tokens").Int() != 16 {
+			t.Errorf("%s: got %s", style, body)
 		}
 	}
 }

@@ -32,6 +32,7 @@ func TestRetrySchedule(t *testing.T) {
 		{429, "", "Retry-After", "Sat, 01 Jan 2000 05:00:00 GMT", 1, 0, 0},
 		{503, "Loading model", "X", "", 61, 2 * time.Minute, 2 * time.Minute},
 		{500, "", "X-Should-Retry", "false", 1, 0, 0},
+		{400, "", "X-Should-Retry", "true", 5, 32 * time.Second, 49 * time.Second},
 		{400, "", "X", "", 1, 0, 0},
 	} {
 		synctest.Test(t, func(t *testing.T) {

@@ -15,13 +15,12 @@ const defaultOutput = 32000
 
 // New returns a client for the endpoint.
 func New(e llm.Endpoint) llm.Client {
-	d := &dialect{Endpoint: e, service: e.Service(llm.Anthropic), highest: "max", marksCache: true, eager: e.On("anthropic.com")}
+	d := &dialect{Endpoint: e, highest: "max", marksCache: true, eager: e.On("anthropic.com")}
 	return llm.NewClient(e, llm.Wire{Style: llm.Anthropic, Path: "/v1/messages", List: "messages", MaxOutput: defaultOutput}, d)
 }
 
 type dialect struct {
 	llm.Endpoint
-	service    string
 	highest    string // the effort for the highest think level
 	marksCache bool
 	eager      bool                 // ask for arguments as they are written, so that a long call is not a long silence

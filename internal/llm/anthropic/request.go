@@ -46,7 +46,7 @@ func (d *dialect) Tool(t chat.ToolSpec) any {
 func (d *dialect) Items(x llm.Exchange) (items []any) {
 	calls, results := x.Paired(llm.IDRule{Longest: 64})
 	var reply []any
-	for _, p := range x.Parts(calls, d.service) {
+	for _, p := range x.Parts(calls, d.Made(x.Reply, llm.Anthropic)) {
 		switch {
 		case p.Signed != nil:
 			reply = append(reply, p.Signed)

@@ -96,7 +96,7 @@ func (d *dialect) Items(x llm.Exchange) (items []any) {
 func (d *dialect) reply(m *chat.Message, calls []chat.Call) message {
 	out := message{Role: chat.Assistant, Content: m.Content}
 	own := m.Service == d.service
-	signed := own && m.Model == d.Name() // one gateway serves the models of many makers
+	signed := d.Made(m, llm.OpenAIChat)
 	for _, c := range calls {
 		if !signed {
 			c.Signed = nil

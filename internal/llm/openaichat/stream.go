@@ -17,6 +17,8 @@ type assembler struct {
 	*llm.Draft
 	thought *llm.Thought
 	details []*detail
+	byKey   map[string]*detail
+	sealed  int // the place of the last encrypted detail
 	byIndex map[int64]*llm.DraftCall
 	byID    map[string]*llm.DraftCall
 	last    *llm.DraftCall
@@ -24,7 +26,7 @@ type assembler struct {
 }
 
 func (d *dialect) Assembler(draft *llm.Draft) func(string) error {
-	a := &assembler{Draft: draft, byIndex: map[int64]*llm.DraftCall{}, byID: map[string]*llm.DraftCall{}}
+	a := &assembler{Draft: draft, byKey: map[string]*detail{}, byIndex: map[int64]*llm.DraftCall{}, byID: map[string]*llm.DraftCall{}}
 	return a.chunk
 }
 
@@ -83,7 +85,7 @@ func (a *assembler) usage(u gjson.Result) {
 	count := func(path string) int { return int(u.Get(path).Int()) }
 	a.Usage = chat.Usage{
 		Input: count("prompt_tokens"), Output: count("completion_tokens"),
-		Cached:     cmp.Or(count("prompt_tokens_details.cached_tokens"), count("prompt_cache_hit_tokens"), count("cached_tokens")),
+		Cached:     cmp.Or(count("prompt_tokens_details.cached_tokens"), count("prompt_cache_hit_tokens"), count("cached_tokens"), a.Usage.Cached),
 		CacheWrite: count("prompt_tokens_details.cache_write_tokens"),
 	}
 }
@@ -156,7 +158,7 @@ func (a *assembler) call(fragment gjson.Result) {
 
 // detail is one of OpenRouter's reasoning_details, merged from its fragments.
 type detail struct {
-	key     string
+	at      int // its place among the details
 	members map[string]json.RawMessage
 	field   string // the member that streams
 	text    strings.Builder
@@ -166,13 +168,7 @@ func (a *assembler) detail(fragment gjson.Result) {
 	if !fragment.IsObject() {
 		return
 	}
-	kind := fragment.Get("type").Str
-	key := kind + " " + fragment.Get("index").Raw
-	// An encrypted detail comes whole, and several may share an index.
-	if n := len(a.details); n == 0 || a.details[n-1].key != key || kind == "reasoning.encrypted" {
-		a.details = append(a.details, &detail{key: key, members: map[string]json.RawMessage{}})
-	}
-	d := a.details[len(a.details)-1]
+	d := a.detailFor(fragment)
 	a.Hold(len(fragment.Raw))
 	for name, value := range fragment.ForEach {
 		switch {
@@ -183,6 +179,27 @@ func (a *assembler) detail(fragment gjson.Result) {
 			d.members[name.Str] = json.RawMessage(value.Raw)
 		}
 	}
+}
+
+// detailFor returns the detail that a fragment belongs to, by type and index.
+// Several may share both, so an encrypted detail, which comes whole, and text
+// after one or after a signature each start another.
+func (a *assembler) detailFor(fragment gjson.Result) *detail {
+	kind := fragment.Get("type").Str
+	key := kind + " " + fragment.Get("index").Raw
+	d := a.byKey[key]
+	if d != nil && kind != "reasoning.encrypted" {
+		signature := gjson.ParseBytes(d.members["signature"]).Str
+		ended := d.at < a.sealed || signature != "" && signature != fragment.Get("signature").Str
+		if !ended || fragment.Get("text").Str+fragment.Get("summary").Str == "" {
+			return d
+		}
+	}
+	d = &detail{at: len(a.details), members: map[string]json.RawMessage{}}
+	if a.details, a.byKey[key] = append(a.details, d), d; kind == "reasoning.encrypted" {
+		a.sealed = d.at
+	}
+	return d
 }
 
 func encodeDetails(details []*detail) json.RawMessage {

@@ -12,12 +12,12 @@ import (
 
 // New returns a client for the endpoint.
 func New(e llm.Endpoint) llm.Client {
-	d := &dialect{service: e.Service(llm.OpenAIResponses), highest: "xhigh", summary: "auto"}
+	d := &dialect{Endpoint: e, highest: "xhigh", summary: "auto"}
 	return llm.NewClient(e, llm.Wire{Style: llm.OpenAIResponses, Path: "/responses", List: "input"}, d)
 }
 
 type dialect struct {
-	service     string
+	llm.Endpoint
 	highest     string // the effort for the highest think level
 	summary     string // empty for an account that may not have summaries
 	textResults bool   // a result cannot hold media
@@ -88,7 +88,7 @@ type part struct {
 func (d *dialect) Items(x llm.Exchange) (items []any) {
 	calls, results := x.Paired(llm.IDRule{Longest: 64})
 	reasoned := false
-	for _, p := range x.Parts(calls, d.service) {
+	for _, p := range x.Parts(calls, d.Made(x.Reply, llm.OpenAIResponses)) {
 		switch {
 		case p.Signed != nil:
 			items, reasoned = append(items, p.Signed), true

@@ -20,6 +20,8 @@ type assembler struct {
 	*llm.Draft
 	thought  *llm.Thought // the reasoning item that is open
 	spoke    bool         // the open message had deltas
+	said     bool         // there is text
+	between  bool         // a message has ended since
 	items    int
 	lastCall *llm.DraftCall
 	refused  bool
@@ -37,7 +39,7 @@ func (a *assembler) event(data string) error {
 	switch kind := event.Get("type").Str; kind {
 	case "response.output_text.delta", "response.refusal.delta":
 		a.spoke, a.refused = true, a.refused || kind == "response.refusal.delta"
-		a.Say(event.Get("delta").Str)
+		a.say(event.Get("delta").Str)
 	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
 		a.Think(a.reasoning(), event.Get("delta").Str)
 	case "response.reasoning_summary_part.added":
@@ -59,6 +61,18 @@ func (a *assembler) event(data string) error {
 	return nil
 }
 
+// say keeps the messages of one reply apart, as paragraphs.
+func (a *assembler) say(text string) {
+	if text == "" {
+		return
+	}
+	if a.between {
+		text = "\n\n" + text
+	}
+	a.said, a.between = true, false
+	a.Say(text)
+}
+
 func (a *assembler) reasoning() *llm.Thought {
 	if a.thought == nil {
 		a.thought = a.NewThought()
@@ -73,10 +87,10 @@ func (a *assembler) item(item gjson.Result) {
 		a.Phase = cmp.Or(item.Get("phase").Str, a.Phase)
 		for _, p := range item.Get("content").Array() {
 			if a.refused = a.refused || p.Get("type").Str == "refusal"; !a.spoke {
-				a.Say(cmp.Or(p.Get("text").Str, p.Get("refusal").Str))
+				a.say(cmp.Or(p.Get("text").Str, p.Get("refusal").Str))
 			}
 		}
-		a.spoke = false
+		a.spoke, a.between = false, a.said
 	case "reasoning":
 		if t := a.reasoning(); t.Text == "" {
 			var texts []string
