@@ -16,6 +16,10 @@ import (
 // its own, and carries a mark in its environment by which a daemon that left
 // both its session and its parent is still known.
 type Host struct {
+	// Launch, if set before the first command, is called in place of
+	// [exec.Cmd.Start], so that a jail can fork from a thread it has confined.
+	Launch func(*exec.Cmd) error
+
 	mark string // how every command's mark begins
 
 	mu      sync.Mutex
@@ -91,7 +95,11 @@ func (c *command) run(cmd *exec.Cmd, started chan<- error) {
 	// no other goroutine may get the chance to end this one.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	if err := cmd.Start(); err != nil {
+	launch := c.host.Launch
+	if launch == nil {
+		launch = (*exec.Cmd).Start
+	}
+	if err := launch(cmd); err != nil {
 		started <- err
 		return
 	}

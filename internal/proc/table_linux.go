@@ -46,3 +46,14 @@ func environment(pid int) []byte {
 	env, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
 	return env
 }
+
+// Children lists this process's children, adopted ones and zombies included.
+func Children() (children []int) {
+	self := os.Getpid()
+	for _, pid := range pids() {
+		if e, ok := inspect(pid); ok && e.parent == self {
+			children = append(children, pid)
+		}
+	}
+	return children
+}

@@ -1,0 +1,32 @@
+//go:build linux || darwin
+
+package jail
+
+import (
+	"path/filepath"
+	"slices"
+)
+
+// guarded returns the paths that must not change, with where their links lead.
+func (p policy) guarded() []string {
+	paths := slices.Concat(p.ReadOnly, p.Hidden)
+	for _, path := range p.ReadOnly {
+		if real, err := filepath.EvalSymlinks(path); err == nil && real != path {
+			paths = append(paths, real)
+		}
+	}
+	return paths
+}
+
+// pinned returns what must keep its name. Were a folder above a guarded path
+// renamed, the next command would find that path unguarded.
+func (p policy) pinned() (paths []string) {
+	open := slices.Concat(p.Work, p.Writable)
+	for _, path := range slices.Concat(p.guarded(), p.Work) {
+		for ; path != "/" && inside(open, filepath.Dir(path)); path = filepath.Dir(path) {
+			paths = append(paths, path)
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}

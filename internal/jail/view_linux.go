@@ -1,0 +1,180 @@
+package jail
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sys/unix"
+)
+
+// enterView moves this thread into a new mount namespace that shows the file
+// system as the policy has it.
+func enterView(p policy) error {
+	if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
+		return fmt.Errorf("create a mount namespace: %w", err)
+	}
+	var m mounter
+	open := slices.Concat(p.Writable, []string{"/dev/shm"})
+	if !p.Scratch {
+		open = append(open, p.Work...)
+	}
+	trees := m.clone(outermost(open)...)
+	if !slices.Contains(open, "/") {
+		m.readOnly(unix.AT_FDCWD, "/")
+	}
+	// A mount point cannot be renamed even when it is covered, as these are about
+	// to be. Left in sight, they would fail the renames and links that cross them.
+	for _, path := range p.pinned() {
+		m.pin(path)
+	}
+	m.attach(trees...)
+
+	m.mount("tmpfs", staging, unix.MS_NOSUID|unix.MS_NODEV, "mode=700")
+	if p.Scratch {
+		for i, dir := range outermost(p.Work) {
+			if overlay(dir, fmt.Sprint(staging, "/", i)) != nil {
+				m.protect(dir)
+			}
+		}
+	}
+	for _, path := range p.ReadOnly {
+		m.protect(path)
+	}
+	m.hide(p)
+	m.mount("tmpfs", staging, unix.MS_RDONLY, "mode=0")
+	return m.finish()
+}
+
+// overlay sends the writes to dir into layer.
+func overlay(dir, layer string) error {
+	lower, err := os.Open(dir) // named by descriptor, as options cannot hold every path
+	if err != nil {
+		return err
+	}
+	defer lower.Close()
+	info, err := lower.Stat()
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(os.MkdirAll(layer+"/work", 0o700), os.Mkdir(layer+"/upper", info.Mode().Perm())); err != nil {
+		return err
+	}
+	options := fmt.Sprintf("lowerdir=/proc/thread-self/fd/%d,upperdir=%s/upper,workdir=%[2]s/work,userxattr", lower.Fd(), layer)
+	return unix.Mount("overlay", dir, "overlay", unix.MS_NOSUID|unix.MS_NODEV, options)
+}
+
+// hide covers each secret with an empty file or folder, which a tool takes for
+// an absence of settings. A file in the workspace is unreadable instead, or git
+// would commit it as emptied.
+func (m *mounter) hide(p policy) {
+	const empty, locked = staging + "/empty", staging + "/locked"
+	m.check("create", staging, errors.Join(os.WriteFile(empty, nil, 0o400), os.WriteFile(locked, nil, 0)))
+	readable := m.clone(p.Readable...)
+	for _, path := range p.Hidden {
+		if isDir(path) {
+			m.mount("tmpfs", path, unix.MS_NOSUID|unix.MS_NODEV, "mode=700")
+			for _, t := range readable {
+				if inside([]string{path}, t.path) {
+					m.makeMountPoint(t)
+					m.attach(t)
+				}
+			}
+			m.readOnly(unix.AT_FDCWD, path)
+			continue
+		}
+		mask := empty
+		if inside(p.Work, path) {
+			mask = locked
+		}
+		for _, t := range m.clone(mask) {
+			m.readOnly(t.fd, "")
+			m.attach(tree{t.fd, path})
+		}
+	}
+}
+
+// tree is a copy of the mounts at a path, not yet attached anywhere.
+type tree struct {
+	fd   int
+	path string
+}
+
+// mounter keeps the first error of a series of steps, for finish to return. A
+// path that has vanished is no error: nothing is there to open or to protect.
+type mounter struct {
+	err error
+	fds []int
+}
+
+func (m *mounter) check(verb, path string, err error) bool {
+	if m.err == nil && err != nil && (!errors.Is(err, unix.ENOENT) || exists(path)) {
+		m.err = fmt.Errorf("%s %s: %w", verb, path, err)
+	}
+	return err == nil
+}
+
+func (m *mounter) finish() error {
+	for _, fd := range m.fds {
+		_ = unix.Close(fd)
+	}
+	return m.err
+}
+
+func (m *mounter) mount(kind, path string, flags uintptr, options string) {
+	m.check("mount", path, unix.Mount(kind, path, kind, flags, options))
+}
+
+func (m *mounter) clone(paths ...string) (trees []tree) {
+	for _, path := range paths {
+		trees = append(trees, m.cloneWith(0, path)...)
+	}
+	return trees
+}
+
+// cloneWith returns one tree, or none if it fails.
+func (m *mounter) cloneWith(flags uint, path string) []tree {
+	fd, err := unix.OpenTree(unix.AT_FDCWD, path, flags|unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE)
+	if !m.check("bind", path, err) {
+		return nil
+	}
+	m.fds = append(m.fds, fd)
+	return []tree{{fd, path}}
+}
+
+func (m *mounter) attach(trees ...tree) {
+	for _, t := range trees {
+		m.check("mount", t.path, unix.MoveMount(t.fd, "", unix.AT_FDCWD, t.path, unix.MOVE_MOUNT_F_EMPTY_PATH))
+	}
+}
+
+func (m *mounter) makeMountPoint(t tree) {
+	var stat unix.Stat_t
+	if m.check("inspect", t.path, unix.Fstat(t.fd, &stat)) && stat.Mode&unix.S_IFMT == unix.S_IFDIR {
+		m.check("create", t.path, os.MkdirAll(t.path, 0o755))
+	} else if m.check("create", t.path, os.MkdirAll(filepath.Dir(t.path), 0o755)) {
+		touch(t.path)
+	}
+}
+
+func (m *mounter) readOnly(fd int, path string) {
+	attr := unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}
+	m.check("protect", path, unix.MountSetattr(fd, path, unix.AT_RECURSIVE|unix.AT_EMPTY_PATH, &attr))
+}
+
+// pin makes path a mount point: the link itself, if it is one.
+func (m *mounter) pin(path string) { m.attach(m.cloneWith(unix.AT_SYMLINK_NOFOLLOW, path)...) }
+
+// protect makes what path leads to read-only.
+func (m *mounter) protect(path string) {
+	real, err := filepath.EvalSymlinks(path)
+	if !m.check("resolve", path, err) {
+		return
+	}
+	for _, t := range m.clone(real) {
+		m.readOnly(t.fd, "")
+		m.attach(t)
+	}
+}

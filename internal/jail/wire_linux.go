@@ -1,0 +1,126 @@
+package jail
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"net"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// Cell calls its helper by sending descriptors over the control socket: a new
+// socket for this call alone, then the command's stdout and stderr if it has
+// any. The request and its replies are JSON on the call's socket.
+
+// request has one of its fields set.
+type request struct {
+	Setup *setup
+	Start *command
+	Kill  int // a command's ID
+}
+
+// setup is the first request.
+type setup struct {
+	Level   Level
+	Network bool
+	Policy  policy
+}
+
+type command struct {
+	Dir, Argv, Env words
+	Policy         policy
+}
+
+// reply answers a request. Start gets a second one when the command ends.
+type reply struct {
+	ID, Code int
+	Error    string
+}
+
+type call struct {
+	socket *os.File
+	*json.Decoder
+}
+
+func newCall(socket *os.File) call { return call{socket, json.NewDecoder(socket)} }
+
+var errHelperGone = errors.New("the jail's helper process has ended")
+
+// socketPair's ends do not block, so that a call that waits holds no thread.
+func socketPair(kind int) (ours, theirs *os.File, err error) {
+	fds, err := unix.Socketpair(unix.AF_UNIX, kind|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	return os.NewFile(uintptr(fds[0]), "jail"), os.NewFile(uintptr(fds[1]), "jail"), nil
+}
+
+// unixConn takes over a socket.
+func unixConn(socket *os.File) (*net.UnixConn, error) {
+	defer socket.Close()
+	conn, err := net.FileConn(socket)
+	if err != nil {
+		return nil, err
+	}
+	return conn.(*net.UnixConn), nil
+}
+
+// dial sends a request. The caller closes the call's socket.
+func dial(control *net.UnixConn, r request, files ...*os.File) (call, error) {
+	ours, theirs, err := socketPair(unix.SOCK_STREAM)
+	if err != nil {
+		return call{}, err
+	}
+	fds := []int{int(theirs.Fd())}
+	for _, f := range files {
+		fds = append(fds, int(f.Fd()))
+	}
+	_, _, err = control.WriteMsgUnix([]byte{0}, unix.UnixRights(fds...), nil)
+	_ = theirs.Close()
+	if err != nil || json.NewEncoder(ours).Encode(r) != nil {
+		_ = ours.Close()
+		return call{}, errHelperGone
+	}
+	return newCall(ours), nil
+}
+
+// accept returns the next call and the files that came with it.
+func accept(control *net.UnixConn) (call, []*os.File, error) {
+	oob := make([]byte, unix.CmsgSpace(3*4))
+	_, n, _, _, err := control.ReadMsgUnix(make([]byte, 1), oob)
+	if err != nil {
+		return call{}, nil, err
+	}
+	messages, err := unix.ParseSocketControlMessage(oob[:n])
+	if err != nil || len(messages) != 1 {
+		return call{}, nil, io.EOF
+	}
+	fds, err := unix.ParseUnixRights(&messages[0])
+	if err != nil {
+		return call{}, nil, err
+	}
+	var files []*os.File
+	for _, fd := range fds {
+		files = append(files, os.NewFile(uintptr(fd), "jail"))
+	}
+	return newCall(files[0]), files[1:], nil
+}
+
+func (c call) answer(r reply, err error) {
+	if err != nil {
+		r.Error = err.Error()
+	}
+	_ = json.NewEncoder(c.socket).Encode(r) // if cell is gone, the control socket says so
+}
+
+func (c call) await() (r reply, err error) {
+	if c.Decode(&r) != nil {
+		return r, errHelperGone
+	}
+	if r.Error != "" {
+		return r, errors.New(r.Error)
+	}
+	return r, nil
+}
