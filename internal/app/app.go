@@ -4,7 +4,6 @@
 package app
 
 import (
-	"context"
 	"fmt"
 	"sync"
 
@@ -39,6 +38,7 @@ type App struct {
 	*Host
 	options Options
 	asking  chan struct{} // held while a question is open
+	warned  sync.Map      // the texts of warnOnce
 
 	mu     sync.Mutex
 	config *config.Config // replaced, never changed
@@ -50,6 +50,9 @@ type App struct {
 // Open starts or resumes a session. It makes no request.
 func Open(host *Host, cfg *config.Config, o Options) (*App, error) {
 	a := &App{Host: host, options: o, config: cfg, asking: make(chan struct{}, 1)}
+	if err := a.checkRules(); err != nil {
+		return nil, err
+	}
 	s, err := a.firstSession()
 	if err != nil {
 		return nil, err
@@ -84,19 +87,14 @@ func (a *App) claim(job string) (release func(), err error) {
 	}, nil
 }
 
-// ask puts one question at a time to the front end.
-func (a *App) ask(ctx context.Context, q chat.Question) chat.Answer {
-	select {
-	case a.asking <- struct{}{}:
-		defer func() { <-a.asking }()
-	case <-ctx.Done():
-		return chat.Answer{}
-	}
-	return a.options.Ask(ctx, q)
-}
-
 func (a *App) say(text string)  { a.tell(chat.Info{Text: text}) }
 func (a *App) warn(text string) { a.tell(chat.Info{Text: text, Warning: true}) }
+
+func (a *App) warnOnce(text string) {
+	if _, said := a.warned.LoadOrStore(text, true); !said {
+		a.warn(text)
+	}
+}
 
 func (a *App) tell(info chat.Info) {
 	if info.Warning {

@@ -3,8 +3,10 @@ package app
 import (
 	"io"
 	"os"
+	"sync"
 
 	"cell/internal/config"
+	"cell/internal/jail"
 	"cell/internal/provider"
 	"cell/internal/session"
 	"cell/internal/store"
@@ -22,6 +24,8 @@ type Host struct {
 	Usage     *usage.Ledger
 	Sessions  session.Store
 	Environ   []string
+	// Jail says which jail this machine has. The first call probes it.
+	Jail func() jail.Status
 }
 
 // NewHost opens a data root. The log's lines also go to mirror, unless it is nil.
@@ -34,6 +38,7 @@ func NewHost(root, home string, cfg *config.Config, mirror io.Writer) *Host {
 		Providers: provider.NewPool(keys, os.Getenv),
 		Usage:     usage.NewLedger(root),
 		Sessions:  session.NewStore(root),
+		Jail:      sync.OnceValue(func() jail.Status { return jail.Probe(os.Environ()) }),
 	}
 }
 

@@ -1,8 +1,11 @@
 package app
 
 import (
+	"errors"
 	"slices"
+	"sync"
 
+	"cell/internal/jail"
 	"cell/internal/proc"
 	"cell/internal/provider"
 	"cell/internal/tool"
@@ -16,22 +19,45 @@ type kit struct {
 	tools []tool.Tool
 	files *files.Set
 	shell *shell.Shell
-	host  proc.Runner
+
+	mu      sync.Mutex
+	runners map[tool.Confinement]proc.Runner
 }
 
 func (a *App) newKit(l *live, inbox *inbox) *kit {
-	k := &kit{files: files.NewSet(l.workspace, l.locks), host: proc.NewHost()}
+	k := &kit{files: files.NewSet(l.workspace, l.locks), runners: map[tool.Confinement]proc.Runner{}}
 	k.shell = shell.New(shell.Options{
-		Workspace: l.workspace, Environ: a.Environ, Secrets: provider.KeyVariables(),
-		Runner: k.runner, JobEnded: inbox.jobEnded,
+		Workspace: l.workspace, Environ: a.Environ, Secrets: provider.KeyVariables(), JobEnded: inbox.jobEnded,
+		Runner: func(where tool.Confinement) (proc.Runner, error) {
+			k.mu.Lock()
+			defer k.mu.Unlock()
+			if k.runners[where] == nil {
+				k.runners[where] = a.newRunner(l, where)
+			}
+			return k.runners[where], nil
+		},
 	})
 	k.tools = slices.Concat(k.files.Tools(), search.Tools(l.workspace), []tool.Tool{k.shell})
 	return k
 }
 
-func (k *kit) runner(tool.Confinement) (proc.Runner, error) { return k.host, nil }
+func (a *App) newRunner(l *live, where tool.Confinement) proc.Runner {
+	if where == tool.Unconfined {
+		return proc.NewHost()
+	}
+	cfg := a.Config()
+	return jail.New(jail.Options{
+		Level: a.Jail().Level, Workspace: l.workspace, Environ: a.Environ,
+		Writable: cfg.JailWritable, Network: cfg.JailNetwork, Scratch: where == tool.Scratch,
+	})
+}
 
-func (k *kit) close() error {
+func (k *kit) close() (err error) {
 	k.shell.Close()
-	return k.host.Close()
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, runner := range k.runners {
+		err = errors.Join(err, runner.Close())
+	}
+	return err
 }

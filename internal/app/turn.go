@@ -6,7 +6,6 @@ import (
 
 	"cell/internal/agent"
 	"cell/internal/chat"
-	"cell/internal/gate"
 	"cell/internal/prompt"
 	"cell/internal/tool/shell"
 	"cell/internal/usage"
@@ -48,7 +47,7 @@ func (a *App) mainAgent(ctx context.Context, l *live) (*agent.Agent, error) {
 	main := &agent.Agent{
 		Source: chat.Source{Session: l.ID},
 		Model:  model, Think: cfg.Think,
-		Gate:       guard{&gate.Gate{Workspace: l.workspace, Policy: a.policy, Ask: a.ask}, l.kit},
+		Gate:       guard{a.newGate(l), l.kit},
 		Transcript: l.Transcript, Inbox: l.inbox, Spill: l.kit.shell.Spill,
 		Sink: a.options.Sink, Log: a.Log,
 		Spent:    func(model string, r usage.Record) { a.Usage.Add(l.ID, model, r) },
@@ -58,11 +57,6 @@ func (a *App) mainAgent(ctx context.Context, l *live) (*agent.Agent, error) {
 		main.Tools = l.kit.tools
 	}
 	return main, nil
-}
-
-func (a *App) policy() gate.Policy {
-	cfg := a.Config()
-	return gate.Policy{Mode: cfg.Mode, Autoallow: cfg.Autoallow}
 }
 
 func (a *App) prompt(l *live, of *agent.Agent) prompt.Prompt {

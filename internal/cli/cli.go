@@ -16,12 +16,16 @@ import (
 	"cell/internal/app"
 	"cell/internal/chat"
 	"cell/internal/config"
+	"cell/internal/jail"
 	"cell/internal/provider"
 )
 
 // Main runs cell, and returns its exit code. An empty version is taken from the
 // build information.
 func Main(version string, args []string) int {
+	if code, handled := jail.Main(args); handled {
+		return code
+	}
 	f := newFlags()
 	if err := f.parse(args); err != nil {
 		return finish(context.Background(), f.headlessUI(func() {}), chat.Outcome{}, err)

@@ -3,6 +3,7 @@
 package untrusted
 
 import (
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -21,4 +22,18 @@ func Printable(s string) string {
 		}
 		return r
 	}, s)
+}
+
+// Visible spells out what a terminal would obey or not show, for text that a
+// person is asked to approve: nothing in it may be hidden.
+func Visible(s string) string {
+	var out strings.Builder
+	for _, r := range s {
+		if Obeyed(r) || unicode.Is(unicode.Cf, r) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
 }

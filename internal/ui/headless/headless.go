@@ -90,7 +90,11 @@ func (ui *UI) Ask(_ context.Context, q chat.Question) chat.Answer {
 		}
 		way = "pass " + strings.Join(flags, " ") + " or --yes to let it through"
 	}
-	ui.Sink(chat.Event{Source: q.Source, What: chat.Info{Warning: true, Text: fmt.Sprintf("%s needs an approval: %s", q.Tool, way)}})
+	why := ""
+	if q.Why != "" {
+		why = " (" + q.Why + ")"
+	}
+	ui.Sink(chat.Event{Source: q.Source, What: chat.Info{Warning: true, Text: fmt.Sprintf("%s needs an approval%s: %s", q.Tool, why, way)}})
 	return chat.Answer{Verdict: chat.Nobody}
 }
 

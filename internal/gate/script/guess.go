@@ -1,0 +1,32 @@
+package script
+
+import (
+	"strings"
+	"unicode"
+)
+
+// Guess reads a line in a language that cannot be parsed here, such as
+// PowerShell. Only a plain list of words is not opaque.
+func Guess(line, dir string, vars map[string]string) Script {
+	r := reader{dir: dir, vars: vars}
+	if strings.ContainsFunc(strings.TrimSpace(line), func(c rune) bool {
+		return !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune(` ./\-_:=*~+`, c)
+	}) {
+		r.opaque("it is not a plain list of words")
+	}
+	r.guess(line)
+	return r.Script
+}
+
+// guess splits at whatever may separate commands, quoted or not. Finding too
+// many errs towards asking and refusing.
+func (r *reader) guess(line string) {
+	separates := func(c rune) bool { return strings.ContainsRune("\n\r;&|(){}`<>", c) }
+	for part := range strings.FieldsFuncSeq(line, separates) {
+		var words []Word
+		for text := range strings.FieldsSeq(part) {
+			words = append(words, Word{Text: strings.Trim(text, `"'`)})
+		}
+		r.command(words, 0)
+	}
+}

@@ -1,0 +1,220 @@
+package script
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Limits on the work that one line can cause.
+const (
+	maxDepth = 8       // of scripts within scripts
+	maxLine  = 1 << 20 // longer than any system starts
+	maxWords = 1 << 16 // after braces are expanded
+)
+
+const setsVariables = "it sets variables"
+
+type reader struct {
+	Script
+	dir   string
+	vars  map[string]string
+	depth int
+	words int
+}
+
+// Parse reads a POSIX or bash command line that starts in dir. vars are the
+// variables whose values are known, HOME among them.
+func Parse(line, dir string, vars map[string]string) Script {
+	r := reader{dir: dir, vars: vars}
+	r.parse(line)
+	return r.Script
+}
+
+// Words returns the words of a line that is nothing but literal words, and
+// otherwise nil.
+func Words(line string) (texts []string) {
+	var r reader
+	for w, err := range syntax.NewParser().WordsSeq(strings.NewReader(line)) {
+		if err != nil || w.Pos().Line() > 1 {
+			return nil
+		}
+		for _, word := range r.expand(w) {
+			if word.Computed {
+				return nil
+			}
+			texts = append(texts, word.Text)
+		}
+	}
+	return texts
+}
+
+func (r *reader) opaque(why string) { r.Opaque = cmp.Or(r.Opaque, why) }
+
+func (r *reader) parse(line string) {
+	if r.depth == maxDepth || len(line) > maxLine {
+		r.opaque("it is too long or too deeply nested")
+		return
+	}
+	r.depth++
+	defer func() { r.depth-- }()
+	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
+	if err != nil {
+		// A shell runs the lines before the one that it cannot parse.
+		r.opaque("it does not parse")
+		r.guess(line)
+		return
+	}
+	syntax.Walk(file, r.visit)
+}
+
+func (r *reader) visit(node syntax.Node) bool {
+	switch n := node.(type) {
+	case *syntax.Stmt:
+		r.statement(n)
+	case *syntax.Subshell:
+		return r.subshell(n.Stmts)
+	case *syntax.CmdSubst:
+		return r.subshell(n.Stmts)
+	case *syntax.ProcSubst:
+		return r.subshell(n.Stmts)
+	case *syntax.Assign:
+		r.opaque(setsVariables)
+		r.mention(false, n.Value)
+	case *syntax.WordIter:
+		// A loop's own variable is harmless, unless programs read one of that name.
+		if strings.ContainsFunc(n.Name.Value, func(c rune) bool { return !unicode.IsLower(c) }) {
+			r.opaque(setsVariables)
+		}
+		r.mention(false, n.Items...)
+	case *syntax.ParamExp:
+		if !plain(n) {
+			r.opaque("it has an expansion that can set variables or run commands")
+		}
+	case *syntax.DeclClause, *syntax.FuncDecl, *syntax.CoprocClause:
+		r.opaque(setsVariables)
+	case *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.LetClause, *syntax.CStyleLoop, *syntax.TestClause:
+		r.opaque("bash arithmetic and [[ ]] can set variables and run commands")
+	}
+	return true
+}
+
+// plain reports whether p is just $name or ${name}.
+func plain(p *syntax.ParamExp) bool {
+	return p.Param != nil && !p.Excl && !p.Length && p.Index == nil && p.Slice == nil && p.Repl == nil && p.Exp == nil && p.Names == 0
+}
+
+// subshell walks statements whose cd does not last.
+func (r *reader) subshell(statements []*syntax.Stmt) bool {
+	dir := r.dir
+	for _, s := range statements {
+		syntax.Walk(s, r.visit)
+	}
+	r.dir = dir
+	return false
+}
+
+func (r *reader) statement(s *syntax.Stmt) {
+	var input []*syntax.Word
+	for _, redirect := range s.Redirs {
+		if redirect.N != nil && strings.HasPrefix(redirect.N.Value, "{") {
+			r.opaque(setsVariables)
+		}
+		switch target := redirect.Word.Lit(); redirect.Op {
+		case syntax.Hdoc, syntax.DashHdoc:
+			input = append(input, redirect.Hdoc)
+		case syntax.WordHdoc, syntax.DplIn:
+		case syntax.RdrIn:
+			r.mention(false, redirect.Word)
+		default:
+			descriptor := redirect.Op == syntax.DplOut && target != "" && strings.Trim(target, "0123456789-") == ""
+			if !descriptor && target != "/dev/null" {
+				r.opaque("it redirects into a file")
+				r.mention(true, redirect.Word)
+			}
+		}
+	}
+	call, ok := s.Cmd.(*syntax.CallExpr)
+	if !ok {
+		return
+	}
+	words := r.expand(call.Args...)
+	r.command(words, 0)
+	for _, document := range input {
+		if len(words) > 0 && document != nil && oneOf(program(words[0].Text), shells) {
+			r.nested(source(document))
+		}
+	}
+}
+
+func (r *reader) mention(writes bool, words ...*syntax.Word) {
+	for _, w := range r.expand(words...) {
+		r.Redirects = append(r.Redirects, Redirect{w, r.dir, writes})
+	}
+}
+
+// expand removes quotes, and expands braces, ~ and the known variables. Globs
+// stay as they are.
+func (r *reader) expand(words ...*syntax.Word) (expanded []Word) {
+	config := &expand.Config{Env: expand.FuncEnviron(func(name string) string { return r.vars[name] })}
+	for _, w := range words {
+		if w == nil {
+			continue
+		}
+		if r.words < maxWords && r.known(w.Parts) {
+			if fields, err := expand.Fields(config, w); err == nil {
+				for _, text := range fields {
+					expanded = append(expanded, Word{Text: text})
+				}
+				r.words += len(fields)
+				continue
+			}
+		}
+		expanded = append(expanded, Word{Text: source(w), Computed: true})
+	}
+	return expanded
+}
+
+func (r *reader) known(parts []syntax.WordPart) bool {
+	return !slices.ContainsFunc(parts, func(part syntax.WordPart) bool {
+		switch p := part.(type) {
+		case *syntax.Lit, *syntax.SglQuoted:
+			return false
+		case *syntax.DblQuoted:
+			return !r.known(p.Parts)
+		case *syntax.ParamExp:
+			return !plain(p) || r.vars[p.Param.Value] == ""
+		}
+		return true
+	})
+}
+
+func source(w *syntax.Word) string {
+	var text strings.Builder
+	_ = syntax.NewPrinter().Print(&text, w) // a builder takes every write
+	return text.String()
+}
+
+// nested reads a script that a new shell would run.
+func (r *reader) nested(line string) {
+	dir := r.dir
+	r.parse(line)
+	r.dir = dir
+}
+
+func (r *reader) changeDir(c Command) {
+	switch at := c.Operand(""); {
+	case at >= len(c.Words):
+		r.dir = cmp.Or(r.vars["HOME"], r.dir)
+	case c.Words[at].Computed:
+	case filepath.IsAbs(c.Words[at].Text):
+		r.dir = filepath.Clean(c.Words[at].Text)
+	default:
+		r.dir = filepath.Join(r.dir, c.Words[at].Text)
+	}
+}
