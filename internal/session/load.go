@@ -36,14 +36,14 @@ func load(path string, media mediaStore) (loaded, error) {
 	reader := bufio.NewReaderSize(file, 256<<10)
 	for number := 1; ; number++ {
 		data, err := reader.ReadBytes('\n')
-		if err != nil && err != io.EOF {
+		if err != nil && !errors.Is(err, io.EOF) {
 			return l, err
 		}
 		if len(data) == 0 {
 			break
 		}
 		l.size += int64(len(data))
-		l.torn = err == io.EOF
+		l.torn = err != nil
 		// A loss of power can leave NULs where a line was to be.
 		if data = bytes.Trim(data, "\ufeff\x00 \t\r\n"); len(data) == 0 {
 			continue
