@@ -44,7 +44,7 @@ const climbs = "it writes to a path that climbs out of the workspace"
 // forcesDeletion knows the flags of rm, of cmd's del and rd, and of PowerShell.
 func forcesDeletion(flag string) bool {
 	if long, ok := strings.CutPrefix(flag, "--"); ok {
-		return long != "" && (strings.HasPrefix("recursive", long) || strings.HasPrefix("force", long))
+		return strings.HasPrefix(long, "r") || strings.HasPrefix(long, "f") // rm takes any abbreviation
 	}
 	return strings.HasPrefix(flag, "-") && strings.ContainsAny(flag, "rf") || flag == "/s" || flag == "/f" || flag == "/q"
 }
