@@ -131,7 +131,9 @@ func (w *World) LastRequest() *llmtest.Request {
 func (w *World) makeFolders() {
 	w.t.Helper()
 	parent := os.TempDir()
-	if w.outsideTemp {
+	if w.outsideTemp && os.Geteuid() == 0 {
+		parent = "/var/tmp" // within reach of a test that runs cell as another user
+	} else if w.outsideTemp {
 		parent = must(os.UserCacheDir())(w.t)
 		check(w.t, os.MkdirAll(parent, 0o700))
 	}

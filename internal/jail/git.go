@@ -1,7 +1,8 @@
 package jail
 
 import (
-	"bytes"
+	"cmp"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -19,7 +20,7 @@ func sharedGitFolder(root string) string {
 	if err != nil || workspace.Within(root, dir) {
 		return ""
 	}
-	if common := commonFolder(dir); common != dir {
+	if common := filepath.Dir(filepath.Dir(dir)); filepath.Base(filepath.Dir(dir)) == "worktrees" && isGitFolder(common) {
 		back := strings.TrimSpace(string(readRegular(filepath.Join(dir, "gitdir"))))
 		if !filepath.IsAbs(back) {
 			back = filepath.Join(dir, back)
@@ -37,72 +38,95 @@ func sharedGitFolder(root string) string {
 	return ""
 }
 
-// commonFolder returns the main git folder of a linked worktree's, or else dir.
-func commonFolder(dir string) string {
-	if parent := filepath.Dir(dir); filepath.Base(parent) == "worktrees" && isGitFolder(filepath.Dir(parent)) {
-		return filepath.Dir(parent)
-	}
-	return dir
-}
-
 func isGitFolder(dir string) bool {
 	return exists(filepath.Join(dir, "HEAD")) && isDir(filepath.Join(dir, "objects"))
 }
 
 // guardRepository protects the files by which the user's own git, outside the
-// jail, could be made to run a program.
-func (p *policy) guardRepository(root string) {
-	if dotGit := filepath.Join(root, ".git"); exists(dotGit) && !isDir(dotGit) {
+// jail, could be made to run a program. It goes by nothing that an earlier
+// command could have removed, and a folder that one has made unreadable, to hide
+// what is in it, becomes read-only as a whole.
+func (p *policy) guardRepository(root, shared string) {
+	dotGit := filepath.Join(root, ".git")
+	if info, err := os.Lstat(dotGit); errors.Is(err, fs.ErrPermission) || err == nil && info.Mode().IsRegular() {
 		p.ReadOnly = append(p.ReadOnly, dotGit)
 	}
-	dir, err := filepath.EvalSymlinks(workspace.GitFolder(root))
-	if err == nil && isDir(dir) && inside(p.Work, dir) {
-		p.guardGitFolder(commonFolder(dir))
+	dir, _ := filepath.EvalSymlinks(workspace.GitFolder(root))
+	if dir = cmp.Or(shared, dir); inside(p.Work, dir) {
+		p.Pinned = append(p.Pinned, dotGit) // it may be a link
+		p.guardGitFolder(dir)
+	}
+}
+
+// folders lists the folders in dir, unless dir is a link.
+func (p *policy) folders(dir string) (paths []string) {
+	if _, err := os.Readlink(dir); err == nil {
+		return nil
+	}
+	entries, err := os.ReadDir(dir + "/.") // the dot needs the right to search
+	if errors.Is(err, fs.ErrPermission) {
+		p.ReadOnly = append(p.ReadOnly, dir)
+	}
+	for _, entry := range entries {
+		if entry.IsDir() {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths
+}
+
+// guard makes files read-only. Only what exists can be, so it first creates a
+// missing one: empty, which changes nothing for git.
+func (p *policy) guard(dir string, names ...string) {
+	for _, name := range names {
+		path := filepath.Join(dir, name)
+		if name == "hooks" {
+			_ = os.Mkdir(path, 0o755)
+		} else {
+			touch(path)
+		}
+		if _, err := os.Lstat(path); err != nil {
+			path = dir
+		}
+		p.ReadOnly = append(p.ReadOnly, path)
 	}
 }
 
 func (p *policy) guardGitFolder(dir string) {
-	// Only what exists can be made read-only, and empty ones change nothing for git.
-	hooks, config := filepath.Join(dir, "hooks"), filepath.Join(dir, "config")
-	_ = os.Mkdir(hooks, 0o755)
-	touch(config)
-	p.ReadOnly = append(p.ReadOnly, existing(hooks, config)...)
+	p.guard(dir, "hooks", "config")
 	p.Banned = append(p.Banned, filepath.Join(dir, "commondir")) // would point git at another config
 
-	settings := readRegular(config)
-	perTree := bytes.Contains(bytes.ToLower(settings), []byte("worktreeconfig"))
-	trees := []string{dir}
-	linked, _ := os.ReadDir(filepath.Join(dir, "worktrees"))
-	for _, entry := range linked {
-		tree := filepath.Join(dir, "worktrees", entry.Name())
-		if entry.IsDir() {
-			trees = append(trees, tree)
-			p.ReadOnly = append(p.ReadOnly, existing(filepath.Join(tree, "commondir"), filepath.Join(tree, "gitdir"))...)
+	settings := string(readRegular(filepath.Join(dir, "config")))
+	for _, tree := range append(p.folders(filepath.Join(dir, "worktrees")), dir) {
+		if tree != dir {
+			p.ReadOnly = append(p.ReadOnly, filepath.Join(tree, "commondir"), filepath.Join(tree, "gitdir"))
 		}
-	}
-	for _, tree := range trees {
-		if own := filepath.Join(tree, "config.worktree"); perTree {
-			touch(own)
-			p.ReadOnly = append(p.ReadOnly, existing(own)...)
+		if strings.Contains(strings.ToLower(settings), "worktreeconfig") {
+			p.guard(tree, "config.worktree")
 		}
+		p.guardSubmodules(filepath.Join(tree, "modules"))
 	}
-
 	// A submodule's config says where its work tree is, and so its .git file.
-	for line := range strings.Lines(string(settings)) {
+	for line := range strings.Lines(settings) {
 		if tree, ok := strings.CutPrefix(strings.TrimSpace(line), "worktree = "); ok {
-			if pointer := filepath.Join(dir, tree, ".git"); exists(pointer) && !isDir(pointer) && !slices.Contains(p.ReadOnly, pointer) {
+			if pointer := filepath.Join(dir, tree, ".git"); !isDir(pointer) {
 				p.ReadOnly = append(p.ReadOnly, pointer)
 			}
 		}
 	}
-	for _, tree := range trees {
-		_ = filepath.WalkDir(filepath.Join(tree, "modules"), func(path string, entry fs.DirEntry, err error) error {
-			if err != nil || !entry.IsDir() || !isGitFolder(path) {
-				return nil
-			}
-			p.guardGitFolder(path)
-			return fs.SkipDir
-		})
+}
+
+// guardSubmodules looks at any depth, as a submodule's name may have slashes.
+func (p *policy) guardSubmodules(dir string) {
+	config := filepath.Join(dir, "config")
+	found := exists(config) && !isDir(config)
+	if found {
+		p.guardGitFolder(dir)
+	}
+	for _, folder := range p.folders(dir) {
+		if !found || !slices.Contains([]string{"objects", "refs", "logs", "lfs", "modules", "worktrees"}, filepath.Base(folder)) {
+			p.guardSubmodules(folder)
+		}
 	}
 }
 

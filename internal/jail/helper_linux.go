@@ -2,6 +2,7 @@ package jail
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -78,6 +79,10 @@ func newHelper(s setup) (h *helper, err error) {
 	}
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return nil, err
+	}
+	// A descriptor that cell inherited would be a way out.
+	if err := unix.CloseRange(3, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC); err != nil {
+		return nil, fmt.Errorf("close inherited descriptors: %w", err)
 	}
 	h = &helper{host: proc.NewHost(), awaited: map[int]bool{}}
 	if s.Level == Full {

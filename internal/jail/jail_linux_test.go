@@ -184,6 +184,10 @@ func TestGitControlsAreReadOnly(t *testing.T) {
 		t.Error(".git/commondir was left")
 	}
 
+	c.works(`mv .git/modules/vendor/lib/HEAD head && touch .git/modules/vendor/config`)
+	c.fails(`echo >>.git/modules/vendor/lib/config`)
+	c.works(`mv head .git/modules/vendor/lib/HEAD`)
+
 	main := w.Dir
 	w.Dir = filepath.Join(main, "vendor/lib")
 	c = newCage(t, w, Options{Level: Full})

@@ -16,6 +16,7 @@ type policy struct {
 	Scratch  bool  // writes to Work are not kept
 	Writable words // temporary folders, caches and jail_writable
 	ReadOnly words // inside the above
+	Pinned   words // cannot be renamed or removed
 	Hidden   words
 	Readable words // inside Hidden
 	// Banned files cannot be made read-only, because they must not exist at all.
@@ -49,11 +50,12 @@ func (w *words) UnmarshalJSON(data []byte) error {
 // must be protected is looked for every time.
 func (o Options) planner() func() policy {
 	w := o.Workspace
+	shared := map[string]string{} // by root
 	settled := sync.OnceValue(func() policy {
 		p := policy{Work: slices.Clone(w.Roots()), Scratch: o.Scratch}
 		for _, root := range w.Roots() {
 			if dir := sharedGitFolder(root); dir != "" {
-				p.Work = append(p.Work, dir)
+				p.Work, shared[root] = append(p.Work, dir), dir
 			}
 		}
 		p.Writable, p.ReadOnly = o.writable(p.Work)
@@ -63,7 +65,7 @@ func (o Options) planner() func() policy {
 		p := settled()
 		p.ReadOnly = slices.Clone(p.ReadOnly)
 		for _, root := range w.Roots() {
-			p.guardRepository(root)
+			p.guardRepository(root, shared[root])
 		}
 		p.Hidden = w.Secrets()
 		if w.DataRoot != "" {

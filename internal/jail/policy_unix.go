@@ -22,7 +22,7 @@ func (p policy) guarded() []string {
 // renamed, the next command would find that path unguarded.
 func (p policy) pinned() (paths []string) {
 	open := slices.Concat(p.Work, p.Writable)
-	for _, path := range slices.Concat(p.guarded(), p.Work) {
+	for _, path := range slices.Concat(p.guarded(), p.Pinned, p.Work) {
 		for ; path != "/" && inside(open, filepath.Dir(path)); path = filepath.Dir(path) {
 			paths = append(paths, path)
 		}

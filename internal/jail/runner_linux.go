@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -113,6 +114,7 @@ type helperProcess struct {
 	control *net.UnixConn
 	process *os.Process
 	done    chan struct{}
+	stopped atomic.Bool
 }
 
 func startHelper(s setup) (*helperProcess, error) {
@@ -138,7 +140,7 @@ func startHelper(s setup) (*helperProcess, error) {
 		return nil, fmt.Errorf("start the jail: %w", err)
 	}
 	_ = theirs.Close()
-	h := &helperProcess{control, cmd.Process, make(chan struct{})}
+	h := &helperProcess{control: control, process: cmd.Process, done: make(chan struct{})}
 	go func() {
 		_ = cmd.Wait()
 		close(h.done)
@@ -181,6 +183,7 @@ func (h *helperProcess) ask(r request) error {
 }
 
 func (h *helperProcess) stop() {
+	h.stopped.Store(true)
 	_ = h.control.Close()
 	select {
 	case <-h.done:
@@ -202,8 +205,8 @@ func (p *process) watch(c call) {
 	defer close(p.done)
 	defer c.socket.Close()
 	ended, err := c.await()
-	if p.code, p.err = ended.Code, err; errors.Is(err, errHelperGone) {
-		p.code, p.err = 128+int(unix.SIGKILL), nil // a jail's commands end with it
+	if p.code, p.err = ended.Code, err; err != nil && p.helper.stopped.Load() {
+		p.code, p.err = 128+int(unix.SIGKILL), nil // it was ended with the rest
 	}
 }
 

@@ -103,14 +103,14 @@ type tree struct {
 }
 
 // mounter keeps the first error of a series of steps, for finish to return. A
-// path that has vanished is no error: nothing is there to open or to protect.
+// path that the helper cannot reach is no error, since no command can either.
 type mounter struct {
 	err error
 	fds []int
 }
 
 func (m *mounter) check(verb, path string, err error) bool {
-	if m.err == nil && err != nil && (!errors.Is(err, unix.ENOENT) || exists(path)) {
+	if m.err == nil && err != nil && exists(path) {
 		m.err = fmt.Errorf("%s %s: %w", verb, path, err)
 	}
 	return err == nil

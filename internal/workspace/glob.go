@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -49,10 +50,10 @@ func (g glob) existing(roots []string) (paths []string) {
 		roots = []string{g.base}
 	}
 	for _, root := range roots {
-		if _, err := os.Lstat(root); err == nil && g.pattern == "" {
+		if _, err := os.Lstat(root); (err == nil || errors.Is(err, fs.ErrPermission)) && g.pattern == "" {
 			return []string{root}
 		}
-		_ = doublestar.GlobWalk(os.DirFS(root), g.pattern, func(rel string, entry fs.DirEntry) error {
+		_ = doublestar.GlobWalk(noteLocked{root, &paths}, g.pattern, func(rel string, entry fs.DirEntry) error {
 			if entry.Type()&fs.ModeSymlink == 0 { // paths are judged by where they lead
 				paths = append(paths, filepath.Join(root, rel))
 			}
@@ -60,4 +61,31 @@ func (g glob) existing(roots []string) (paths []string) {
 		}, doublestar.WithNoFollow())
 	}
 	return paths
+}
+
+// noteLocked is the files under root. It counts what it may not look into as a
+// match, since a jailed command can lock a folder for the next one to unlock.
+type noteLocked struct {
+	root  string
+	paths *[]string
+}
+
+func (n noteLocked) Open(name string) (fs.File, error) { return os.DirFS(n.root).Open(name) }
+
+func (n noteLocked) Stat(name string) (fs.FileInfo, error) {
+	info, err := fs.Stat(os.DirFS(n.root), name)
+	n.note(name, err)
+	return info, err
+}
+
+func (n noteLocked) ReadDir(name string) ([]fs.DirEntry, error) {
+	entries, err := fs.ReadDir(os.DirFS(n.root), name)
+	n.note(name, err)
+	return entries, err
+}
+
+func (n noteLocked) note(name string, err error) {
+	if errors.Is(err, fs.ErrPermission) {
+		*n.paths = append(*n.paths, filepath.Join(n.root, name))
+	}
 }

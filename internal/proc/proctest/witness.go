@@ -24,7 +24,13 @@ type Witness struct {
 // NewWitness returns a witness that no process holds yet.
 func NewWitness(t testing.TB) *Witness {
 	t.Helper()
-	w := &Witness{t: t, path: filepath.Join(t.TempDir(), "witness")}
+	return NewWitnessIn(t, t.TempDir())
+}
+
+// NewWitnessIn is [NewWitness] for commands that can write only in dir.
+func NewWitnessIn(t testing.TB, dir string) *Witness {
+	t.Helper()
+	w := &Witness{t: t, path: filepath.Join(dir, "witness")}
 	err := syscall.Mkfifo(w.path, 0o600)
 	if err == nil {
 		w.fd, err = syscall.Open(w.path, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
