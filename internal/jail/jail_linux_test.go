@@ -2,7 +2,6 @@ package jail
 
 import (
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,89 +10,7 @@ import (
 	"cell/internal/celltest"
 	"cell/internal/proc"
 	"cell/internal/proc/proctest"
-	"cell/internal/workspace"
 )
-
-// cage is a jail in a throw-away world.
-type cage struct {
-	*celltest.World
-	proc.Runner
-	t testing.TB
-}
-
-func newWorld(t testing.TB) *celltest.World { return celltest.New(t, nil, celltest.OutsideTemp()) }
-
-func newCage(t testing.TB, w *celltest.World, o Options, globs ...string) cage {
-	t.Helper()
-	if err := try(o.Level); err != nil {
-		celltest.Unavailable(t, err.Error())
-	}
-	var err error
-	o.Environ = w.Environ()
-	o.Workspace, err = workspace.New(workspace.Options{
-		Dir: w.Dir, Home: w.Home, DataRoot: w.CellHome, Output: w.Path("~/.cell/s/output"), Globs: globs,
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	c := cage{w, New(o), t}
-	t.Cleanup(func() { _ = c.Close() })
-	return c
-}
-
-func eachLevel(t *testing.T, test func(*testing.T, Level)) {
-	t.Parallel()
-	for name, level := range map[string]Level{"namespaces": Full, "landlock": Partial} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(t, level)
-		})
-	}
-}
-
-func (c cage) start(line string, out *os.File) proc.Process {
-	c.t.Helper()
-	p, err := c.Runner.Start(proc.Spec{Argv: []string{"/bin/sh", "-c", line}, Dir: c.Dir, Env: c.Environ(), Stdout: out, Stderr: out})
-	if err != nil {
-		c.t.Fatal(err)
-	}
-	return p
-}
-
-func (c cage) sh(line string) (string, int) {
-	c.t.Helper()
-	r, w, err := os.Pipe()
-	if err != nil {
-		c.t.Fatal(err)
-	}
-	defer r.Close()
-	p := c.start(line, w)
-	_ = w.Close()
-	out, _ := io.ReadAll(r)
-	code, err := p.Wait()
-	if err != nil {
-		c.t.Fatal(err)
-	}
-	return string(out), code
-}
-
-func (c cage) works(lines ...string) {
-	c.t.Helper()
-	for _, line := range lines {
-		if out, code := c.sh(line); code != 0 {
-			c.t.Errorf("%s: exit %d: %s", line, code, out)
-		}
-	}
-}
-
-func (c cage) fails(lines ...string) {
-	c.t.Helper()
-	for _, line := range lines {
-		if out, code := c.sh(line); code == 0 || code == 127 {
-			c.t.Errorf("%s: exit %d: %s", line, code, out)
-		}
-	}
-}
 
 func TestCommandsRunAsOnTheHost(t *testing.T) {
 	eachLevel(t, func(t *testing.T, level Level) {
@@ -300,38 +217,18 @@ func TestNoJailRunsNothing(t *testing.T) {
 	}
 }
 
-func BenchmarkCommand(b *testing.B) {
-	for _, level := range []Level{None, Partial, Full} {
-		for _, scratch := range []bool{false, true} {
-			name := []string{"host", "landlock", "namespaces"}[level]
-			if scratch && level != Full {
-				continue
-			} else if scratch {
-				name = "scratch"
-			}
-			b.Run(name, func(b *testing.B) {
-				w := newWorld(b)
-				w.Git("init", ".")
-				for _, name := range []string{"~/.ssh/id_rsa", "~/.npmrc", "~/.aws/credentials", "~/.cell/skills/a"} {
-					w.Write(name, "dummy")
-				}
-				c := cage{w, proc.NewHost(), b}
-				if level != None {
-					c = newCage(b, w, Options{Level: level, Scratch: scratch})
-				}
-				c.works(":")
-				for b.Loop() {
-					c.works(":")
-				}
-			})
-		}
+func TestCommandsShareSocketsAndSignals(t *testing.T) {
+	t.Parallel()
+	celltest.Need(t, "python3")
+	if landlockABI() < abiUnixSockets {
+		t.Skip("on this kernel the jail has no Unix sockets")
 	}
-}
-
-func BenchmarkProbe(b *testing.B) {
-	for b.Loop() {
-		if s := Probe(nil); s.Level == None {
-			b.Skip(s.Text)
-		}
+	c := newCage(t, newWorld(t), Options{Level: Full})
+	server := c.start(`echo $$ >pid; exec python3 -c 'import socket, time
+s = socket.socket(socket.AF_UNIX); s.bind("s"); s.listen(); open("ready", "w"); time.sleep(600)'`, nil)
+	celltest.Eventually(t, "the server", func() bool { return c.Exists("ready") })
+	c.works(`python3 -c 'import os, socket; socket.socket(socket.AF_UNIX).connect("s"); os.openpty()'`, `kill $(cat pid)`)
+	if code, err := server.Wait(); code != 143 {
+		t.Errorf("exit %d, %v", code, err)
 	}
 }

@@ -47,10 +47,11 @@ func underLandlock(s setup) (launcher, error) {
 	if landlockABI() < abiTruncate {
 		return nil, errors.New("the kernel has no Landlock, or one older than that of Linux 6.2")
 	}
+	local := landlockABI() >= abiUnixSockets
 	return func(cmd *exec.Cmd, p policy) (func(), error) {
 		cmd.SysProcAttr.Pdeathsig = 0 // the thread that forks ends at once
 		return func() {}, onThread(func() error {
-			if err := errors.Join(dropPrivileges(false), restrictPaths(p), filterSystemCalls(s.Network)); err != nil {
+			if err := errors.Join(dropPrivileges(false), restrictPaths(p), filterSystemCalls(s.Network, local)); err != nil {
 				return fmt.Errorf("set up the jail: %w", err)
 			}
 			return cmd.Start()

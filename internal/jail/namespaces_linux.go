@@ -100,7 +100,7 @@ func confineForker(s setup) error {
 			return err
 		}
 	}
-	return filterSystemCalls(true)
+	return filterSystemCalls(true, landlockABI() >= abiUnixSockets)
 }
 
 // mountSystem gives the jail a /proc and a /dev of its own.

@@ -21,13 +21,14 @@ type program = []unix.SockFilter
 
 // filterSystemCalls closes the ways out that are not paths, for this thread.
 // With internet, IP sockets are allowed: a network namespace or the user's
-// choice governs those.
-func filterSystemCalls(internet bool) error {
+// choice governs those. With local, so are Unix sockets, which is for kernels
+// whose Landlock can tell the jail's from the host's.
+func filterSystemCalls(internet, local bool) error {
 	arch, ok := map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64}[runtime.GOARCH]
 	if !ok {
 		return fmt.Errorf("there is no seccomp filter for %s", runtime.GOARCH)
 	}
-	filter := systemCallFilter(arch, internet, landlockABI() >= abiUnixSockets)
+	filter := systemCallFilter(arch, internet, local)
 	prog := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
 	if _, _, errno := unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, uintptr(unsafe.Pointer(&prog))); errno != 0 {
 		return fmt.Errorf("install the seccomp filter: %w", errno)
@@ -35,8 +36,6 @@ func filterSystemCalls(internet bool) error {
 	return nil
 }
 
-// systemCallFilter allows Unix sockets only with local, which is for kernels
-// whose Landlock can tell the jail's from the host's.
 func systemCallFilter(arch uint32, internet, local bool) program {
 	const x32Bit, typeMask = 0x40000000, 0xf
 	allow := verdict(unix.SECCOMP_RET_ALLOW)
