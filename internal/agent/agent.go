@@ -23,6 +23,7 @@ type Agent struct {
 	Gate       Gate
 	Transcript Transcript
 	Inbox      Inbox
+	Compaction Compaction
 	Sink       chat.Sink
 	Log        *store.Log
 
@@ -47,6 +48,11 @@ type Transcript interface {
 	History() []*chat.Message
 	Append(...*chat.Message) error
 	Sync() error
+	// Turn is the number of the latest turn.
+	Turn() int
+	// Archive keeps a copy of the whole transcript, and names it.
+	Archive() (string, error)
+	Replace([]*chat.Message) error
 }
 
 // Inbox holds what arrives while a turn runs.

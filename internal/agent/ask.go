@@ -28,30 +28,33 @@ func (t *turn) ask(ctx context.Context) (llm.Reply, error) {
 			err = errors.Join(err, t.Transcript.Append(m))
 		}
 		fault := llm.FaultOf(err)
-		note := mend(fault, err)
-		if note == nil || slices.Contains(tried, fault) {
+		mendable := fault == llm.Overflow || fault == llm.BadMedia || fault == llm.BadReasoning
+		switch again := slices.Contains(tried, fault); {
+		case again && fault == llm.Overflow:
+			return reply, t.tooFull(err.Error())
+		case again || !mendable:
 			return reply, err
 		}
 		tried = append(tried, fault)
-		t.emit(chat.Info{Warning: true, Text: fmt.Sprintf("%v; trying again without the earlier %s", err, note.Break)})
-		if err := t.add(note); err != nil {
+		if err := t.mend(ctx, fault, err); err != nil {
 			return reply, err
 		}
 	}
 }
 
-// mend returns the break that removes what the service rejected, or nil.
-func mend(fault llm.Fault, err error) *chat.Message {
-	var note *chat.Message
+// mend removes from the history what the service rejected.
+func (t *turn) mend(ctx context.Context, fault llm.Fault, rejection error) error {
+	note := chat.Note("Your earlier reasoning was left out, because the service rejected it. Carry on.")
+	note.Break = chat.BreakReasoning
 	switch fault {
+	case llm.Overflow:
+		return t.makeRoom(ctx, rejection)
 	case llm.BadMedia:
-		note = chat.Note(fmt.Sprintf("The service rejected an attachment, so all earlier ones were left out: %.200s", err))
+		note = chat.Note(fmt.Sprintf("The service rejected an attachment, so all earlier ones were left out: %.200s", rejection))
 		note.Break = chat.BreakMedia
-	case llm.BadReasoning:
-		note = chat.Note("Your earlier reasoning was left out, because the service rejected it. Carry on.")
-		note.Break = chat.BreakReasoning
 	}
-	return note
+	t.emit(chat.Info{Warning: true, Text: fmt.Sprintf("%v; trying again without the earlier %s", rejection, note.Break)})
+	return t.add(note)
 }
 
 // keepText makes the reply the turn's answer so far. An answer that the output

@@ -18,6 +18,8 @@ type turn struct {
 	meter   meter
 	repeats repeats
 	cut     bool // the last reply was text that the output limit cut
+	// summaryFailed keeps a failing summariser from being asked before every request.
+	summaryFailed bool
 }
 
 func (a *Agent) newTurn() *turn {
@@ -33,6 +35,9 @@ func (a *Agent) Turn(ctx context.Context, opening ...*chat.Message) chat.Outcome
 	if err == nil {
 		err = t.loop(ctx)
 	}
+	if err == nil {
+		t.tidy(ctx)
+	}
 	t.end(ctx, err)
 	t.outcome.Elapsed = time.Since(start)
 	t.emit(chat.TurnEnded{Outcome: t.outcome})
@@ -45,6 +50,9 @@ func (t *turn) loop(ctx context.Context) error {
 			return stall(fmt.Sprintf("the limit of %d rounds was reached", t.MaxRounds))
 		}
 		if err := t.Inbox.Deliver(t.add); err != nil {
+			return err
+		}
+		if err := t.relieve(ctx); err != nil {
 			return err
 		}
 		reply, err := t.ask(ctx)
@@ -99,7 +107,7 @@ func (t *turn) end(ctx context.Context, err error) {
 	var unsaved error
 	if err != nil {
 		t.Log.Warnf("core", "turn %s: %v", ending, err)
-		unsaved = t.add(chat.Note(fmt.Sprintf("The turn stopped here (%s): %.500s", ending, err)))
+		unsaved = t.add(chat.Note(fmt.Sprintf("The turn stopped here (%s): %.500s\nIf no new message follows, carry on from there.", ending, err)))
 	}
 	if unsaved = errors.Join(unsaved, t.Transcript.Sync()); unsaved != nil && ending != chat.Failed {
 		ending, err = chat.Failed, unsaved

@@ -52,3 +52,15 @@ func (in *inbox) Steered() bool {
 	defer in.mu.Unlock()
 	return slices.ContainsFunc(in.pending, (*chat.Message).Typed)
 }
+
+func (in *inbox) takeTyped() (typed []*chat.Message) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.pending = slices.DeleteFunc(in.pending, func(m *chat.Message) bool {
+		if m.Typed() {
+			typed = append(typed, m)
+		}
+		return m.Typed()
+	})
+	return typed
+}

@@ -2,6 +2,8 @@ package app
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"cell/internal/agent"
@@ -17,8 +19,37 @@ func (a *App) Submit(ctx context.Context, text string, media ...chat.Media) (cha
 	return a.turn(ctx, &chat.Message{Role: chat.User, Kind: chat.KindTyped, Content: text, Media: media})
 }
 
+// Reload continues a turn that was interrupted, with no new message.
+func (a *App) Reload(ctx context.Context) (chat.Outcome, error) {
+	l := a.current()
+	if l.Interruption() == "" {
+		return chat.Outcome{}, errors.New("there is no interrupted turn to continue")
+	}
+	if history := l.History(); len(history) > 0 && history[len(history)-1].Role != chat.Assistant {
+		return a.turn(ctx)
+	}
+	// Services take a request that ends in a reply for a prefill, or reject it.
+	return a.turn(ctx, chat.Note("The turn stopped here. Carry on from there."))
+}
+
+// Steer gives text to the running turn at its next round, and reports whether
+// there is one.
+func (a *App) Steer(text string, media ...chat.Media) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.busy == aTurn {
+		a.live.inbox.put(&chat.Message{Role: chat.User, Kind: chat.KindSteering, Content: text, Media: media})
+	}
+	return a.busy == aTurn
+}
+
+// Unsent takes back the steering that a turn ended too soon to deliver.
+func (a *App) Unsent() []*chat.Message { return a.current().inbox.takeTyped() }
+
+const aTurn = "a turn"
+
 func (a *App) turn(ctx context.Context, opening ...*chat.Message) (chat.Outcome, error) {
-	release, err := a.claim("a turn")
+	release, err := a.claim(aTurn)
 	if err != nil {
 		return chat.Outcome{}, err
 	}
@@ -34,7 +65,21 @@ func (a *App) turn(ctx context.Context, opening ...*chat.Message) (chat.Outcome,
 	}
 	a.remember(l)
 	defer a.saveUsage()
-	return main.Turn(ctx, opening...), nil
+	a.recordEnding(l, chat.Outcome{})
+	outcome := main.Turn(ctx, opening...)
+	a.recordEnding(l, outcome)
+	return outcome, nil
+}
+
+// recordEnding keeps interrupt.json for just as long as /reload has something to continue.
+func (a *App) recordEnding(l *live, o chat.Outcome) {
+	record := l.ClearInterruption
+	if o.Err != nil {
+		record = func() error { return l.SetInterruption(fmt.Sprintf("%s: %v", o.Ending, o.Err)) }
+	}
+	if err := record(); err != nil {
+		a.Log.Warnf("sess", "%v", err) // the transcript tells the same
+	}
 }
 
 // mainAgent puts together the parts for one turn, from the settings in force.
@@ -48,7 +93,7 @@ func (a *App) mainAgent(ctx context.Context, l *live) (*agent.Agent, error) {
 		Source: chat.Source{Session: l.ID},
 		Model:  model, Think: cfg.Think,
 		Gate:       guard{a.newGate(l), l.kit},
-		Transcript: l.Transcript, Inbox: l.inbox, Spill: l.kit.shell.Spill,
+		Transcript: l.Transcript, Inbox: l.inbox, Compaction: a.compaction(model, l.kit), Spill: l.kit.shell.Spill,
 		Sink: a.options.Sink, Log: a.Log,
 		Spent:    func(model string, r usage.Record) { a.Usage.Add(l.ID, model, r) },
 		Parallel: cfg.ThreadPoolSize, MaxRounds: a.options.MaxRounds,

@@ -49,6 +49,9 @@ type (
 		Window  int
 	}
 
+	// Compacting says that a summary is being written.
+	Compacting struct{}
+
 	// CallStarted comes once for every call, before any question about it.
 	CallStarted struct {
 		Call    Call
@@ -84,6 +87,7 @@ func (TextDelta) happening()       {}
 func (ReasoningDelta) happening()  {}
 func (Retry) happening()           {}
 func (RoundEnded) happening()      {}
+func (Compacting) happening()      {}
 func (CallStarted) happening()     {}
 func (CallProgress) happening()    {}
 func (CallEnded) happening()       {}

@@ -56,6 +56,11 @@ func (h *History) Add(m *Message) {
 // Elided stands for a tool result that a [BreakResults] left out.
 const Elided = "[this result was left out to save context; repeat the call if you need it]"
 
+// Elidable reports whether m is a result that is worth leaving out.
+func (m *Message) Elidable() bool {
+	return m.Role == Tool && (len(m.Content) > 4*len(Elided) || len(m.Media) > 0)
+}
+
 // after returns m as it is sent once the break has happened.
 func (m *Message) after(b Break) *Message {
 	c := *m
@@ -69,7 +74,7 @@ func (m *Message) after(b Break) *Message {
 		c.Calls[i].Signed = nil
 	}
 	switch {
-	case b == BreakResults && m.Role == Tool && (len(m.Content) > 4*len(Elided) || len(m.Media) > 0):
+	case b == BreakResults && m.Elidable():
 		c.Content, c.Media = Elided, nil
 	case b == BreakMedia && len(m.Media) > 0:
 		c.Content, c.Media = m.Content+"\n[the attachment was left out: this model does not take it]", nil

@@ -87,6 +87,9 @@ func Note(text string) *Message {
 	return &Message{Role: User, Kind: KindNote, Content: "<cell-note>\n" + text + "\n</cell-note>"}
 }
 
+// CarryOn is the Ref of the note that follows the summary of an unfinished turn.
+const CarryOn = "carry-on"
+
 // Setup is the part of the model's surroundings that can change in mid-session.
 type Setup struct {
 	// Digest covers the prompt, instructions, skills and tool definitions.

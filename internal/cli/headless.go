@@ -10,6 +10,7 @@ import (
 
 	"cell/internal/app"
 	"cell/internal/chat"
+	"cell/internal/command"
 	"cell/internal/ui/headless"
 )
 
@@ -36,8 +37,14 @@ func headlessTurn(ctx context.Context, f *flags, ui *headless.UI) (outcome chat.
 	}
 	defer host.Close()
 
-	message, err := f.message(ctx, warn)
+	// A command leaves stdin alone, and what comes from stdin is never one.
+	run, message, isCommand := ui.Command, f.prompt, command.Is(f.prompt)
+	if !isCommand {
+		run = ui.Run
+		message, err = f.message(ctx, warn)
+	}
 	switch {
+	case isCommand:
 	case err != nil:
 		return outcome, err
 	case message == "" && f.setsUp() && !f.given("prompt"):
@@ -54,7 +61,7 @@ func headlessTurn(ctx context.Context, f *flags, ui *headless.UI) (outcome chat.
 	if err != nil {
 		return outcome, err
 	}
-	outcome, err = ui.Run(ctx, a, message)
+	outcome, err = run(ctx, a, message)
 	return outcome, cmp.Or(err, a.Close())
 }
 

@@ -15,7 +15,11 @@ import (
 type mediaStore string
 
 func mediaBeside(transcript string) mediaStore {
-	return mediaStore(filepath.Join(filepath.Dir(transcript), "media"))
+	dir := filepath.Dir(transcript)
+	if filepath.Base(dir) == savedFolder { // an archive shares its session's
+		dir = filepath.Dir(dir)
+	}
+	return mediaStore(filepath.Join(dir, "media"))
 }
 
 func hash(data []byte) string {

@@ -62,6 +62,7 @@ func (s Store) open(id, dir string) (*Session, error) {
 		lock.Release()
 		return nil, err
 	}
+	transcript.archives = filepath.Join(s.Folder(id), savedFolder)
 	if err := s.register(dir); err != nil {
 		transcript.warn("%v", err)
 	}
@@ -77,6 +78,29 @@ func (s Store) lock(id string) (*store.Lock, error) {
 		return nil, fmt.Errorf("session %s %w", id, ErrBusy)
 	}
 	return lock, err
+}
+
+// Remove deletes a session that no cell has open.
+func (s Store) Remove(id string) error {
+	lock, err := s.lock(id)
+	if err != nil {
+		return err
+	}
+	err = os.RemoveAll(s.transcriptPath(id))
+	lock.Release() // Windows cannot delete it while it is held
+	return errors.Join(err, os.RemoveAll(s.Folder(id)))
+}
+
+// Fork starts a session with a copy of this one's conversation.
+func (s *Session) Fork() (*Session, error) {
+	fork, err := s.store.Create(s.Dir)
+	if err != nil || len(s.Messages()) == 0 {
+		return fork, err
+	}
+	if err := fork.Replace(s.Messages()); err != nil {
+		return nil, errors.Join(err, fork.Close())
+	}
+	return fork, nil
 }
 
 // Output is the folder for output that is too long for a result.

@@ -19,8 +19,9 @@ type Transcript struct {
 	// Warnings say what loading had to skip.
 	Warnings []string
 
-	path  string
-	media mediaStore
+	path     string
+	media    mediaStore
+	archives string // the folder for them, if they do not lie beside it
 
 	mu       sync.Mutex
 	messages []*chat.Message
@@ -51,6 +52,7 @@ func OpenTranscript(path string) (*Transcript, error) {
 
 func (t *Transcript) reset(messages []*chat.Message) {
 	t.messages, t.history = messages, chat.NewHistory(messages)
+	t.turn = 0
 	for _, m := range messages {
 		t.turn = max(t.turn, m.Turn)
 	}
@@ -65,6 +67,13 @@ func (t *Transcript) Messages() []*chat.Message {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return slices.Clip(t.messages)
+}
+
+// Turn returns the number of the latest turn, counted from 1.
+func (t *Transcript) Turn() int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.turn
 }
 
 // History returns what a model is sent.

@@ -61,6 +61,20 @@ func Update(path string, change func(old []byte) ([]byte, error)) error {
 	return WriteFile(path, data)
 }
 
+// Stamp is the layout of the UTC time in a file's name.
+const Stamp = "20060102-150405"
+
+// FreePath returns stem+ext, or the first of stem-1+ext, stem-2+ext, … that does not exist.
+func FreePath(stem, ext string) string {
+	path := stem + ext
+	for n := 1; ; n++ {
+		if _, err := os.Lstat(path); err != nil {
+			return path
+		}
+		path = fmt.Sprintf("%s-%d%s", stem, n, ext)
+	}
+}
+
 // CheckVersion refuses a file that a later cell wrote.
 func CheckVersion(path string, found, known int) error {
 	if found > known {

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"cell/internal/text"
 )
 
 // suggest returns a clause that offers names near the first missing part of a
@@ -28,7 +30,7 @@ func (s *Set) suggest(path string) string {
 	var found []near
 	want := strings.ToLower(filepath.Base(path))
 	for _, e := range entries {
-		d := distance(want, e.key)
+		d := text.Distance(want, e.key)
 		if d <= max(1, min(len(want)/3, 3)) || stem(want) != "" && stem(want) == stem(e.key) {
 			found = append(found, near{e.name, d})
 		}
@@ -45,22 +47,3 @@ func (s *Set) suggest(path string) string {
 }
 
 func stem(name string) string { return strings.TrimSuffix(name, filepath.Ext(name)) }
-
-// distance is the Levenshtein distance between two names, in bytes.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
-}

@@ -12,6 +12,7 @@ import (
 
 	"cell/internal/app"
 	"cell/internal/chat"
+	"cell/internal/command"
 	"cell/internal/untrusted"
 )
 
@@ -109,6 +110,20 @@ func (ui *UI) Run(ctx context.Context, a *app.App, message string) (chat.Outcome
 		ui.printJSON(sessionEvent{header{Type: "session"}, s.ID, s.Dir, model.Name()})
 	}
 	return a.Submit(ctx, message)
+}
+
+// Command runs a slash command. What it prints stands for the answer.
+func (ui *UI) Command(ctx context.Context, a *app.App, input string) (chat.Outcome, error) {
+	if ui.JSON {
+		s, cfg := a.Session(), a.Config()
+		ui.printJSON(sessionEvent{header{Type: "session"}, s.ID, s.Dir, strings.Trim(cfg.CurrentProvider+":"+cfg.CurrentModel, ":")})
+	}
+	var printed strings.Builder
+	result, err := command.Run(ctx, a, input, &printed)
+	if result.Outcome != nil {
+		return *result.Outcome, err
+	}
+	return chat.Outcome{Ending: chat.Answered, Text: printed.String()}, err
 }
 
 // Finish shows the events that are left, and how the run ended. The error says

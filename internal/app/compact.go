@@ -1,0 +1,67 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"cell/internal/agent"
+	"cell/internal/llm"
+	"cell/internal/text"
+	"cell/internal/tool/shell"
+)
+
+// Compact summarises the conversation, and reports what that freed.
+func (a *App) Compact(ctx context.Context) (report string, err error) {
+	release, err := a.claim("/compact")
+	if err != nil {
+		return "", err
+	}
+	defer release()
+	l := a.current()
+	main, err := a.mainAgent(ctx, l)
+	if err != nil {
+		return "", err
+	}
+	defer a.saveUsage()
+	return main.Compact(ctx, l.Interruption() != "")
+}
+
+// compaction is how the agent that has this model and kit makes room.
+func (a *App) compaction(own llm.Model, k *kit) agent.Compaction {
+	auto := a.Config().CompactAuto
+	return agent.Compaction{
+		Auto: auto, AfterTurn: auto,
+		Model: func(ctx context.Context) (llm.Model, error) { return a.summariser(ctx, own) },
+		State: func() string { return a.state(k) },
+		Done:  func(string) { k.files.Forget() },
+	}
+}
+
+func (a *App) summariser(ctx context.Context, own llm.Model) (llm.Model, error) {
+	cfg := a.Config()
+	if cfg.CompactProvider == "" && cfg.CompactModel == "" {
+		return own, nil
+	}
+	name := cmp.Or(cfg.CompactProvider, cfg.Current().Name)
+	p := cfg.Provider(name)
+	if p == nil {
+		return nil, fmt.Errorf("compact_provider is %q, and there is no such provider; see /compact model", name)
+	}
+	model := cfg.CompactModel
+	if p == cfg.Current() {
+		model = cmp.Or(model, cfg.CurrentModel)
+	}
+	return a.openModel(ctx, *p, model)
+}
+
+// state is what an agent must be told again after a compaction.
+func (a *App) state(k *kit) string {
+	state := fmt.Sprintf("Mode: %s.", a.Config().Mode)
+	for _, j := range k.shell.Jobs() {
+		if j.State == shell.Running {
+			state += fmt.Sprintf(" Still running: %s (%s), writing to %s.", j.ID, text.Excerpt(j.Command, 200), j.Output)
+		}
+	}
+	return state
+}

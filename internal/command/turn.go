@@ -1,0 +1,27 @@
+package command
+
+import "cell/internal/chat"
+
+func turnCommands() []Command {
+	return []Command{
+		{Name: "/ins", Usage: "TEXT", Summary: "send a message; it steers a running turn", run: insert},
+		{Name: "/reload", Summary: "continue an interrupted turn", run: func(c *call) error { return c.ran(c.app.Reload(c.ctx)) }},
+	}
+}
+
+func insert(c *call) error {
+	switch {
+	case c.rest == "":
+		return errUsage
+	case c.app.Steer(c.rest):
+		return nil
+	}
+	return c.ran(c.app.Submit(c.ctx, c.rest))
+}
+
+func (c *call) ran(outcome chat.Outcome, err error) error {
+	if err == nil {
+		c.Outcome = &outcome
+	}
+	return err
+}
