@@ -30,6 +30,8 @@ type Command struct {
 // All returns the table, in the order for /help.
 func All() []Command {
 	return slices.Concat(
+		settingsCommands(),
+
 		turnCommands(),
 		sessionCommands(),
 
