@@ -63,3 +63,40 @@ func TestNewStateIsANoteAndNewInstructionsABreak(t *testing.T) {
 		}
 	})
 }
+
+func TestSessionCommands(t *testing.T) {
+	t.Parallel()
+	w := celltest.New(t, llmtest.Always(llmtest.Say("ok")), celltest.AnyBreaks())
+	w.Run("-p", "apples").WantAnswer("ok")
+	first := w.Session()
+
+	w.Run("-c", "-p", "/fork").WantCode(0)
+	fork := w.Session()
+	w.Run("-c", "-p", "pears").WantAnswer("ok")
+	celltest.Contains(t, w.LastRequest().Text(), "apples", "pears")
+	celltest.Lacks(t, w.Read(w.SessionFile(first, "messages.jsonl")), "pears")
+	w.Run("-c", "-p", "/sessions").WantCode(0).WantStdout("> "+w.Dir, "  "+first, "* "+fork, "just now  apples")
+	w.Run("-c", "-p", "/save").WantAnswer("saved " + fork)
+
+	w.Run("-c", "-p", "/clear").WantCode(0)
+	w.Run("-c", "-p", "plums").WantAnswer("ok")
+	celltest.Lacks(t, w.LastRequest().Text(), "apples")
+	w.Run("-c", "-p", "/saved").WantCode(0).WantStdout("msg-")
+	w.Run("-c", "-p", "/saved show msg").WantCode(0).WantStdout("[user] pears")
+	w.Run("-c", "-p", "/saved rm nothing").WantCode(1)
+	w.Run("-c", "-p", "/saved rm msg").WantCode(0)
+	w.Run("-c", "-p", "/saved list").WantAnswer("no archives")
+
+	w.Run("-p", "/session "+first).WantCode(0).WantStdout(first)
+	w.Run("-p", "/session rm "+fork).WantAnswer("deleted " + fork)
+	celltest.Lacks(t, w.Read("~/.cell/usages.json"), fork)
+	w.Run("-c", "-p", "/ins /more").WantAnswer("ok")
+	celltest.Contains(t, w.LastRequest().Text(), "apples", "/more")
+
+	w.Run("-c", "-p", "/new").WantCode(0)
+	w.Run("-c", "-p", "afresh").WantAnswer("ok")
+	celltest.Lacks(t, w.LastRequest().Text(), "apples")
+	if ids := w.Sessions(); len(ids) != 2 {
+		t.Errorf("the sessions are %q", ids)
+	}
+}

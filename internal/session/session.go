@@ -86,6 +86,9 @@ func (s Store) Remove(id string) error {
 	if err != nil {
 		return err
 	}
+	if last, _ := os.ReadFile(s.lastFile(KeyOf(id))); string(last) == id {
+		_ = os.Remove(s.lastFile(KeyOf(id))) // Latest does without it
+	}
 	err = os.RemoveAll(s.transcriptPath(id))
 	lock.Release() // Windows cannot delete it while it is held
 	return errors.Join(err, os.RemoveAll(s.Folder(id)))

@@ -107,8 +107,11 @@ func (s Store) lastFile(key string) string { return filepath.Join(s.dir, key, "l
 
 // Latest returns the session last used in dir, or "".
 func (s Store) Latest(dir string) string {
-	if id, _ := os.ReadFile(s.lastFile(Key(dir))); s.Exists(string(id)) {
+	switch id, _ := os.ReadFile(s.lastFile(Key(dir))); {
+	case s.Exists(string(id)):
 		return string(id)
+	case len(id) > 0:
+		return "" // it was begun with /new and left empty
 	}
 	var latest string
 	var when time.Time
