@@ -26,7 +26,7 @@ func (a *App) policy(saved gate.Saved) gate.Policy {
 		a.warnOnce("saved rules are not in force: " + err.Error())
 	}
 	cfg := a.Config()
-	return gate.Policy{Mode: cfg.Mode, Autoallow: cfg.Autoallow, Allow: slices.Concat(cfg.Allow, a.options.Allow, rules), Deny: cfg.Deny}
+	return gate.Policy{Mode: cfg.Mode, Autoallow: cfg.Autoallow, Allow: slices.Concat(cfg.Allow, a.runRules(), rules), Deny: cfg.Deny}
 }
 
 func (a *App) hasJail() bool {

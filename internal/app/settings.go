@@ -19,6 +19,12 @@ func (a *App) Config() *config.Config {
 // Change applies change to the settings in force, and again to those on disk,
 // which other processes may have changed meanwhile.
 func (a *App) Change(change func(*config.Config) error) error {
+	return a.changeWith(change, func() error { return nil })
+}
+
+// changeWith calls alongside just before the settings are written, if they are
+// to be, so that when either fails neither happens.
+func (a *App) changeWith(change func(*config.Config) error, alongside func() error) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	next := a.config.Clone()
@@ -26,7 +32,13 @@ func (a *App) Change(change func(*config.Config) error) error {
 		return err
 	}
 	if !a.options.NoSave {
-		if err := config.Update(a.Root, change); err != nil {
+		err := config.Update(a.Root, func(stored *config.Config) error {
+			if err := change(stored); err != nil {
+				return err
+			}
+			return alongside()
+		})
+		if err != nil {
 			return err
 		}
 	}

@@ -30,7 +30,10 @@ type Command struct {
 // All returns the table, in the order for /help.
 func All() []Command {
 	return slices.Concat(
+		providerCommands(),
+		modelCommands(),
 		settingsCommands(),
+		statusCommands(),
 
 		turnCommands(),
 		sessionCommands(),

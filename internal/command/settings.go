@@ -1,6 +1,10 @@
 package command
 
 import (
+	"slices"
+	"strings"
+
+	"cell/internal/app"
 	"cell/internal/chat"
 	"cell/internal/config"
 )
@@ -11,6 +15,7 @@ func settingsCommands() []Command {
 		switchCommand("/tool", "whether the model is offered tools", "tools", func(cfg *config.Config) *bool { return &cfg.Tools }),
 		{Name: "/sandbox", Usage: "[read-only|edit-only|full-access]", Summary: "the mode, and the jail in force", run: sandbox, complete: oneOf("read-only", "edit-only", "full-access")},
 		switchCommand("/autoallow", "whether commands run unasked", "autoallow", func(cfg *config.Config) *bool { return &cfg.Autoallow }),
+		{Name: "/allow", Usage: "[RULE | rm RULE]", Summary: "the commands that run unasked", run: allow, complete: completeAllow},
 	}
 }
 
@@ -56,4 +61,56 @@ func sandbox(c *call) error {
 		c.printf("commands run unconfined; /sandbox edit-only puts them in the jail")
 	}
 	return nil
+}
+
+func allow(c *call) error {
+	switch {
+	case len(c.args) == 0:
+		rules, err := c.app.Rules()
+		var rows [][]string
+		for _, r := range rules {
+			rows = append(rows, []string{r.Text, r.From})
+		}
+		if c.table(rows); len(rows) == 0 && err == nil {
+			c.printf("no rules")
+		}
+		return err
+	case c.rest == "rm":
+		return errUsage
+	case c.arg(0) == "rm":
+		_, rest := cutName(c.rest)
+		rule := ruleText(rest)
+		err := c.app.RemoveRule(rule)
+		if err == nil {
+			c.printf("removed %s", rule)
+		}
+		return err
+	}
+	rule, err := c.app.AddRule(ruleText(c.rest))
+	if err == nil {
+		c.printf("allowed %s (%s)", rule.Text, rule.From)
+	}
+	return err
+}
+
+// ruleText takes off quotes around the whole rule. Those within it are the shell's.
+func ruleText(typed string) string {
+	if words := split(typed); len(words) == 1 {
+		return words[0]
+	}
+	return typed
+}
+
+// completeAllow completes a rule to remove a word at a time.
+func completeAllow(a *app.App, args []string) (words []string) {
+	if len(args) == 0 {
+		return []string{"rm"}
+	}
+	rules, _ := a.Rules()
+	for _, r := range rules {
+		if line := strings.Fields("rm " + r.Text); len(line) > len(args) && slices.Equal(line[:len(args)], args) {
+			words = append(words, line[len(args)])
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(words)))
 }

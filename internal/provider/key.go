@@ -22,11 +22,20 @@ func (pool *Pool) UseKey(provider, key string) {
 	pool.runKeys[provider] = runKey{key: key}
 }
 
+// CarryKey keeps p's key for this run under another name, still held to p's host.
+func (pool *Pool) CarryKey(p config.Provider, name string) {
+	key := pool.runKey(p)
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	delete(pool.runKeys, p.Name)
+	pool.runKeys[name] = runKey{key, Base(p)}
+}
+
 func (pool *Pool) runKey(p config.Provider) string {
 	pool.mu.Lock()
 	defer pool.mu.Unlock()
 	k := pool.runKeys[p.Name]
-	if k.base == "" {
+	if k.base == "" || k.key == "" {
 		k.base = Base(p)
 		pool.runKeys[p.Name] = k
 	}

@@ -79,22 +79,24 @@ func (l link) learn(model string, now stage) {
 	if !due {
 		return
 	}
-	go func() {
-		ctx, cancel := context.WithTimeout(context.Background(), listTimeout)
-		defer cancel()
-		list, _ := l.list(ctx)
-		info := findModel(list, model, local)
-		var truncates bool
-		if _, vendor := vendorAt(l.endpoint.Base); info.Window == 0 && !vendor {
-			info.Window, truncates = l.loadedWindow(ctx, model)
+	go l.inquire(context.Background(), model, now)
+}
+
+func (l link) inquire(ctx context.Context, model string, now stage) {
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	list, _ := l.list(ctx)
+	info := findModel(list, model, isLocal(l.host))
+	var truncates bool
+	if _, vendor := vendorAt(l.endpoint.Base); info.Window == 0 && !vendor {
+		info.Window, truncates = l.loadedWindow(ctx, model)
+	}
+	l.with(model, func(k *knowledge) {
+		if now >= k.listedAt { // the answers may come out of order
+			k.listed, k.listedAt = info.or(k.listed), now
+			k.truncates = k.truncates || truncates
 		}
-		l.with(model, func(k *knowledge) {
-			if now >= k.listedAt { // the answers may come out of order
-				k.listed, k.listedAt = info.or(k.listed), now
-				k.truncates = k.truncates || truncates
-			}
-		})
-	}()
+	})
 }
 
 // findModel takes a local server's only model for any name, as the server does.
