@@ -1,6 +1,7 @@
 package session
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -43,7 +44,7 @@ func save(path string, messages []*chat.Message) (size int, err error) {
 func (t *Transcript) Replace(messages []*chat.Message) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if err := t.close(); err != nil {
+	if err := errors.Join(t.close(), t.keepOriginal()); err != nil {
 		return err
 	}
 	size, err := save(t.path, messages)

@@ -46,21 +46,29 @@ func encode(messages []*chat.Message, first bool) ([]byte, error) {
 	return buf.Bytes(), nil
 }
 
+// Decode reads one stored message, in cell's shape or in any of cell.cpp's. It may
+// give several, since the Anthropic shape puts results inside a user's message.
+// For a whole conversation, use [Import].
+func Decode(data []byte) ([]*chat.Message, error) {
+	messages, _, err := decode(data)
+	return messages, err
+}
+
 // decode reads one line. With an error, the version is still given if it can be.
 func decode(data []byte) (messages []*chat.Message, version int, err error) {
 	l := line{Message: new(chat.Message)}
 	dec := json.NewDecoder(bytes.NewReader(data))
 	dec.DisallowUnknownFields()
-	if err = dec.Decode(&l); err != nil || dec.More() {
-		l = line{Message: new(chat.Message)}
-		if err = json.Unmarshal(data, &l); err == nil {
-			l.Unknown, err = unknownFields(data)
-		}
+	if dec.Decode(&l) == nil && dec.InputOffset() == int64(len(data)) {
+		messages, version = []*chat.Message{l.Message}, l.Version
+	} else if messages, version, err = decodeLoose(data); err != nil {
+		return nil, version, err
 	}
-	if err == nil && !slices.Contains([]chat.Role{chat.System, chat.User, chat.Assistant, chat.Tool}, l.Role) {
-		err = errors.New("it has no known role")
+	switch messages[len(messages)-1].Role {
+	case chat.System, chat.User, chat.Assistant, chat.Tool:
+		return messages, version, nil
 	}
-	return []*chat.Message{l.Message}, l.Version, err
+	return nil, version, errors.New("it has no known role")
 }
 
 func unknownFields(data []byte) (map[string]json.RawMessage, error) {

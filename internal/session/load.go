@@ -3,6 +3,7 @@ package session
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +20,37 @@ type loaded struct {
 	warnings []string
 	size     int64
 	torn     bool
+	own      bool   // cell wrote at least one of the lines
+	system   string // the text of the first system message that was not cell's
+}
+
+// add takes in one stored message.
+func (l *loaded) add(data []byte) (version int, err error) {
+	messages, version, err := decode(data)
+	for _, m := range messages {
+		if version > 0 || !m.Time.IsZero() {
+			l.own = true
+		}
+		if version == 0 && m.Role == chat.System {
+			l.adoptSystem(m)
+		} else {
+			l.messages = append(l.messages, m)
+		}
+	}
+	return version, err
+}
+
+// Import reads a conversation that is stored as a JSON list, as those of
+// cell.cpp's workers are, and makes it fit to send or to [Save].
+func Import(stored []json.RawMessage) (messages []*chat.Message, warnings []string) {
+	var l loaded
+	for i, data := range stored {
+		if _, err := l.add(data); err != nil {
+			warnings = append(warnings, fmt.Sprintf("message %d is damaged and was skipped: %v", i+1, err))
+		}
+	}
+	messages, owed := repair(adopt(l.messages))
+	return append(messages, owed...), warnings
 }
 
 // load reads every line that can be read. Only a file from a later cell, or one
@@ -48,17 +80,15 @@ func load(path string, media mediaStore) (loaded, error) {
 		if data = bytes.Trim(data, "\ufeff\x00 \t\r\n"); len(data) == 0 {
 			continue
 		}
-		messages, version, err := decode(data)
+		version, err := l.add(data)
 		if err := store.CheckVersion(path, version, formatVersion); err != nil {
 			return l, err
 		}
 		if err != nil {
 			l.warnings = append(l.warnings, fmt.Sprintf("%s:%d is damaged and was skipped: %v", path, number, err))
-			continue
 		}
-		l.messages = append(l.messages, messages...)
 	}
-	filterForeign(l.messages)
+	l.messages = adopt(l.messages)
 	l.warnings = append(l.warnings, media.load(l.messages)...)
 	return l, nil
 }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"slices"
 
 	"cell/internal/chat"
@@ -25,6 +26,7 @@ func repair(loaded []*chat.Message) (messages, owed []*chat.Message) {
 			if i < 0 {
 				continue
 			}
+			m.Name = cmp.Or(m.Name, open[i].Name)
 			open = slices.Delete(open, i, i+1)
 		} else {
 			messages = append(messages, interrupted(open, turn)...)

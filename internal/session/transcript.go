@@ -31,6 +31,7 @@ type Transcript struct {
 	size     int64
 	torn     bool // the file does not end in a newline
 	unsynced bool
+	foreign  bool // another program wrote the whole file, and it has no copy yet
 }
 
 // OpenTranscript loads the file at path, which need not exist, to add to it.
@@ -41,6 +42,7 @@ func OpenTranscript(path string) (*Transcript, error) {
 		return nil, err
 	}
 	t.Warnings, t.size, t.torn = loaded.warnings, loaded.size, loaded.torn
+	t.foreign = len(loaded.messages) > 0 && !loaded.own
 
 	messages, owed := repair(loaded.messages)
 	t.reset(messages)
@@ -111,6 +113,9 @@ func (t *Transcript) Append(messages ...*chat.Message) error {
 }
 
 func (t *Transcript) write(messages []*chat.Message) error {
+	if err := t.keepOriginal(); err != nil {
+		return err
+	}
 	if err := t.media.save(messages); err != nil {
 		return err
 	}

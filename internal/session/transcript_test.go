@@ -144,7 +144,9 @@ func TestAttachmentsAreStoredBesideByHash(t *testing.T) {
 
 // Whatever a file holds, what loads is fit to send.
 func FuzzLoad(f *testing.F) {
-	f.Add(fixture(f, "v1.jsonl"))
+	for _, name := range []string{"v1", "cellcpp/chat", "cellcpp/responses", "cellcpp/anthropic"} {
+		f.Add(fixture(f, name+".jsonl"))
+	}
 	f.Fuzz(func(t *testing.T, content string) {
 		path := filepath.Join(t.TempDir(), "messages.jsonl")
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
