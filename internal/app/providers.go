@@ -20,8 +20,11 @@ func entry(c *config.Config, p config.Provider) *config.Provider {
 
 // SelectProvider makes p the current provider, and adds it if it is new.
 func (a *App) SelectProvider(p config.Provider) error {
+	was := a.Config().Current()
 	return a.Change(func(c *config.Config) error {
-		c.Select(entry(c, p).Name)
+		if c.Select(entry(c, p).Name); was == nil || was.Name != p.Name {
+			c.CurrentModel = "" // on disk, it may be that of a provider from the environment
+		}
 		return nil
 	})
 }
