@@ -86,6 +86,13 @@ func (h *encodedHistory) split() (exchanges []Exchange) {
 			x.Said = append(x.Said, m)
 		}
 	}
+	// A damaged line, a blank message or a paused turn leaves a reply with no user
+	// before it, which services that need roles to alternate refuse for good.
+	for i := range len(exchanges) - 1 {
+		if x := &exchanges[i]; len(x.Said) == 0 && (x.Reply == nil || len(x.Reply.Calls) == 0) {
+			x.Said = []*chat.Message{chat.Note("There is no message here.")}
+		}
+	}
 	return exchanges
 }
 
