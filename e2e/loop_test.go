@@ -116,9 +116,10 @@ func TestADroppedStreamIsRetriedAndKeptOnce(t *testing.T) {
 
 func TestAPermanentFailureEndsAtOnce(t *testing.T) {
 	t.Parallel()
-	w := celltest.New(t, llmtest.Sequence(llmtest.Fail(http.StatusUnauthorized, "bad key \x1b[2J")))
+	w := celltest.New(t, llmtest.Sequence(llmtest.Fail(http.StatusUnauthorized, "bad key dummy-key-1 \x1b[2J")))
+	w.Setenv("OPENAI_API_KEY", "dummy-key-1")
 	r := w.Run("-p", "go").WantCode(1).WantStderr("bad key")
-	celltest.Lacks(t, r.Stderr, "\x1b")
+	celltest.Lacks(t, r.Stderr+w.Read("~/.cell/logs/cell.log")+w.Read(w.SessionFile(w.Session(), "messages.jsonl")), "\x1b", "dummy-key-1")
 	if r.Stdout != "" {
 		t.Error(r)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"cell/internal/agent"
 	"cell/internal/llm"
@@ -57,11 +58,11 @@ func (a *App) summariser(ctx context.Context, own llm.Model) (llm.Model, error) 
 
 // state is what an agent must be told again after a compaction.
 func (a *App) state(k *kit) string {
-	state := fmt.Sprintf("Mode: %s.", a.Config().Mode)
+	state := []string{fmt.Sprintf("Mode: %s.", a.Config().Mode)}
 	for _, j := range k.shell.Jobs() {
 		if j.State == shell.Running {
-			state += fmt.Sprintf(" Still running: %s (%s), writing to %s.", j.ID, text.Excerpt(j.Command, 200), j.Output)
+			state = append(state, fmt.Sprintf("Still running: %s (%s), writing to %s.", j.ID, text.Excerpt(j.Command, 200), j.Output))
 		}
 	}
-	return state
+	return strings.Join(state, " ")
 }

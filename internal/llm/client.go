@@ -69,7 +69,7 @@ func (c *client) Stream(ctx context.Context, req Request, emit func(chat.Happeni
 		d := newDraft(emit)
 		body, err := c.encode(&req)
 		if err == nil {
-			err = c.send(ctx, req, body, d)
+			err = c.WithoutKey(c.send(ctx, req, body, d))
 		}
 		reply, err := d.reply(err)
 		if m := reply.Message; m != nil {

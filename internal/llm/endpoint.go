@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"errors"
 	"net/http"
 	"net/url"
 	"slices"
@@ -45,6 +46,16 @@ func (e Endpoint) Authorize(req *http.Request, style Style) error {
 		}
 	}
 	return nil
+}
+
+// WithoutKey masks the key in err, for servers that quote the one they refuse.
+func (e Endpoint) WithoutKey(err error) error {
+	if failure, ok := errors.AsType[*Error](err); ok && e.Key != nil {
+		if key, _ := e.Key(); len(key) > len("ollama") { // not a placeholder, which may be any word
+			failure.Message = strings.ReplaceAll(failure.Message, key, "***")
+		}
+	}
+	return err
 }
 
 // On reports whether the endpoint's host is in one of the domains.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -193,7 +192,7 @@ func (l link) get(ctx context.Context, address string) (gjson.Result, error) {
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
-		return gjson.Result{}, l.withoutKey(llm.ErrorFrom(resp))
+		return gjson.Result{}, l.endpoint.WithoutKey(llm.ErrorFrom(resp))
 	}
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxListBytes))
 	if err != nil {
@@ -203,15 +202,6 @@ func (l link) get(ctx context.Context, address string) (gjson.Result, error) {
 		return gjson.Result{}, notAList(address)
 	}
 	return gjson.ParseBytes(body), nil
-}
-
-// withoutKey is for servers that quote the key they refuse.
-func (l link) withoutKey(err error) error {
-	key, _ := l.endpoint.Key()
-	if e, ok := errors.AsType[*llm.Error](err); ok && len(key) > 4 { // not a placeholder such as "x"
-		e.Message = strings.ReplaceAll(e.Message, key, "***")
-	}
-	return err
 }
 
 func notAList(address string) error {
