@@ -17,6 +17,7 @@ const maxIgnoreFile = 8 << 20
 // rules are the ignore rules in force in one folder. A value never changes, so
 // leaving a folder needs no undoing.
 type rules struct {
+	gitOnly        bool     // leaves out the rules that only searches obey
 	top            string   // the folder that the sources are relative to
 	sources        []source // weakest first
 	folders, files *gitignore.Matcher
@@ -30,7 +31,7 @@ type source struct {
 
 // rulesAbove returns the rules that root inherits: those of its parents up to
 // the top of its repository, or failing that of the workspace.
-func rulesAbove(ws *workspace.Workspace, root string) rules {
+func rulesAbove(ws *workspace.Workspace, root string, gitOnly bool) rules {
 	top := workspace.RepositoryOf(root)
 	// A repository of dotfiles in the home folder tends to ignore everything.
 	if top == "" || top == ws.Home {
@@ -38,7 +39,7 @@ func rulesAbove(ws *workspace.Workspace, root string) rules {
 			top = ws.Root
 		}
 	}
-	r, dir := rules{top: top}, File{Path: top, Real: top}
+	r, dir := rules{gitOnly: gitOnly, top: top}, File{Path: top, Real: top}
 	for name := range strings.SplitSeq(r.rel(root), "/") {
 		if name == "" {
 			break
@@ -49,7 +50,7 @@ func rulesAbove(ws *workspace.Workspace, root string) rules {
 		})
 		if dir = dir.child(name); r.ignores(dir.Path, true) {
 			// Whoever asks for an ignored folder wants what these rules hide.
-			r = rules{top: dir.Path}
+			r = rules{gitOnly: r.gitOnly, top: dir.Path}
 		}
 	}
 	return r
@@ -59,13 +60,17 @@ func rulesAbove(ws *workspace.Workspace, root string) rules {
 func (r rules) enter(ws *workspace.Workspace, dir File, has func(name string) bool) rules {
 	var paths []string
 	if has(".git") { // a repository answers to no rules from outside
-		r = rules{top: dir.Path}
+		r = rules{gitOnly: r.gitOnly, top: dir.Path}
 		if ws.Home != "" {
 			paths = append(paths, filepath.Join(ws.Home, ".config", "git", "ignore"))
 		}
 		paths = append(paths, filepath.Join(commonFolder(dir.Real), "info", "exclude"))
 	}
-	for _, name := range []string{".gitignore", ".ignore", ".rgignore"} {
+	names := []string{".gitignore", ".ignore", ".rgignore"}
+	if r.gitOnly {
+		names = names[:1]
+	}
+	for _, name := range names {
 		if has(name) && isRegular(join(dir.Real, name)) { // git follows no link here
 			paths = append(paths, join(dir.Real, name))
 		}

@@ -41,7 +41,7 @@ func Files(ctx context.Context, ws *workspace.Workspace, root string, o Options)
 			return
 		}
 		w := walker{Options: o, ctx: ctx, ws: ws, root: root, yield: yield, linked: map[string]bool{}}
-		w.folder(File{Path: root, Real: root}, rulesAbove(ws, root))
+		w.folder(File{Path: root, Real: root}, rulesAbove(ws, root, false))
 	}
 }
 
