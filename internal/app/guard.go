@@ -13,7 +13,8 @@ import (
 // that pass it.
 type guard struct {
 	agent.Gate
-	kit *kit
+	kit  *kit
+	live *live
 }
 
 func (g guard) Decide(ctx context.Context, from chat.Source, name string, plan *tool.Plan) error {
@@ -21,5 +22,6 @@ func (g guard) Decide(ctx context.Context, from chat.Source, name string, plan *
 		return err
 	}
 	plan.Waits = plan.Waits || slices.ContainsFunc(plan.Reads, g.kit.shell.Writing)
+	g.live.watch(plan)
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"cell/internal/session"
 	"cell/internal/tool/files"
+	"cell/internal/undo"
 	"cell/internal/workspace"
 )
 
@@ -16,6 +17,7 @@ type live struct {
 	locks     *files.Locks
 	kit       *kit // the main agent's
 	inbox     *inbox
+	undo      *undo.Store
 
 	remembered sync.Once
 }
@@ -30,6 +32,10 @@ func (a *App) newLive(s *session.Session) (*live, error) {
 	}
 	l := &live{Session: s, workspace: ws, locks: new(files.Locks), inbox: &inbox{session: s.ID, sink: a.options.Sink}}
 	l.kit = a.newKit(l, l.inbox)
+	l.undo = a.newUndo(l)
+	if err := l.undo.Recover(); err != nil {
+		a.warn("undo: " + err.Error())
+	}
 	return l, nil
 }
 

@@ -64,6 +64,7 @@ func (a *App) turn(ctx context.Context, opening ...*chat.Message) (chat.Outcome,
 		opening = append([]*chat.Message{update}, opening...)
 	}
 	a.remember(l)
+	l.undo.DropRedo()
 	defer a.saveUsage()
 	a.recordEnding(l, chat.Outcome{})
 	outcome := main.Turn(ctx, opening...)
@@ -92,7 +93,7 @@ func (a *App) mainAgent(ctx context.Context, l *live) (*agent.Agent, error) {
 	main := &agent.Agent{
 		Source: chat.Source{Session: l.ID},
 		Model:  model, Think: cfg.Think,
-		Gate:       guard{a.newGate(l), l.kit},
+		Gate:       guard{a.newGate(l), l.kit, l},
 		Transcript: l.Transcript, Inbox: l.inbox, Compaction: a.compaction(model, l.kit), Spill: l.kit.shell.Spill,
 		Sink: a.options.Sink, Log: a.Log,
 		Spent:    func(model string, r usage.Record) { a.Usage.Add(l.ID, model, r) },

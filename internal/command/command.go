@@ -39,6 +39,7 @@ func All() []Command {
 		sessionCommands(),
 
 		compactCommands(),
+		undoCommands(),
 
 		[]Command{
 			{Name: "/help", Summary: "list the commands", run: help},

@@ -43,9 +43,10 @@ func (s *Store) beginCommand(t Turn) (stop func()) {
 		return nil
 	}
 	if !s.tooLarge {
-		news, err := s.snapshot(false)
+		roots := outermost(s.Workspace.Roots())
+		news, err := s.snapshot(roots, false)
 		if err == nil {
-			err = s.log(entry{Op: opCommand, Turn: t, Seen: news})
+			err = s.log(entry{Op: opCommand, Turn: t, Roots: roots, Seen: news})
 		}
 		if err == nil {
 			return s.beat()
@@ -53,7 +54,7 @@ func (s *Store) beginCommand(t Turn) (stop func()) {
 		s.tooLarge = errors.Is(err, errTooLarge)
 		s.Warn("/undo covers write and edit here, but not commands: " + err.Error())
 	}
-	if !s.of(t).Missed {
+	if len(s.done) == 0 || top(s.done).Turn != t || !top(s.done).Missed {
 		s.report(s.log(entry{Op: opMissed, Turn: t}))
 	}
 	return nil
@@ -86,10 +87,10 @@ func (s *Store) beat() (stop func()) {
 // command. After a crash, lastAlive says until when the command was running.
 func (s *Store) endCommand(lastAlive time.Time) error {
 	t := s.command.Turn
-	news, err := s.snapshot(false)
+	news, err := s.snapshot(s.command.Roots, false)
 	if err != nil {
 		// What the command overwrote matters more than the heap of files it made.
-		news, _ = s.snapshot(true)
+		news, _ = s.snapshot(s.command.Roots, true)
 		if err := s.log(entry{Op: opMissed, Turn: t}); err != nil {
 			return err
 		}
@@ -97,9 +98,7 @@ func (s *Store) endCommand(lastAlive time.Time) error {
 	after := map[name]sight{}
 	changes := s.of(t).Changes
 	for _, c := range changes[min(s.commandFrom, len(changes)):] { // written meanwhile
-		if last, ok := s.seen[c.path()]; ok {
-			after[c.Path] = last
-		}
+		after[c.Path] = s.seen[c.path()]
 	}
 	written := maps.Clone(after)
 	for _, n := range news {
@@ -114,7 +113,8 @@ func (s *Store) endCommand(lastAlive time.Time) error {
 		case !known, before.Kind == absent && n.Kind == opaque && n.Stamp == stamp{}: // ignored
 		case before.same(n.state) && before.Kind != opaque && !overlaps:
 		case !lastAlive.IsZero() && changedSince(string(path), lastAlive):
-			if !overlaps && !s.written[string(path)] { // it may be the user's work
+			// It may be the user's work. If the turn wrote it too, that will conflict.
+			if !slices.ContainsFunc(changes, func(c change) bool { return c.Path == path }) {
 				made = append(made, change{Path: path, Before: before, After: state{Kind: opaque}})
 			}
 		default:

@@ -35,6 +35,7 @@ type entry struct {
 	Version int       `json:"version,omitempty"`
 	Turn    Turn      `json:"turn,omitzero"`
 	Changes []change  `json:"changes,omitempty"`
+	Roots   []name    `json:"roots,omitempty"`
 	Seen    []sight   `json:"seen,omitempty"` // how the snapshot differs from the one before
 	Turns   []*record `json:"turns,omitempty"`
 }
@@ -81,7 +82,9 @@ func (l *ledger) apply(e *entry) {
 		r := l.of(e.Turn)
 		r.Changes, l.write = append(r.Changes, e.Changes...), nil
 		for _, c := range e.Changes {
-			l.written[c.path()] = true
+			if c.After.Kind != folder {
+				l.written[c.path()] = true
+			}
 		}
 	case opCommand:
 		l.command, l.commandFrom = e, len(l.of(e.Turn).Changes)

@@ -26,6 +26,8 @@ func sortOut(changes []change, resuming bool) (ready []change, conflicts []strin
 		case now.same(c.After):
 		case !expected, c.After.Kind != absent && blocked(c, now, planned):
 			conflicts = append(conflicts, c.path())
+		case now.same(c.Before): // which has the content that a rollback needs
+			ready = append(ready, c)
 		default:
 			c.Before = now
 			ready = append(ready, c)

@@ -2,18 +2,9 @@ package undo
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
-	"maps"
-	"os"
 	"path/filepath"
-	"runtime"
-	"slices"
-	"sync"
 	"time"
-
-	"cell/internal/walk"
-	"cell/internal/workspace"
 )
 
 var errTooLarge = errors.New("the workspace is too large to snapshot")
@@ -43,88 +34,11 @@ func (s stamp) settled(now time.Time) bool {
 	return s[2] < now.Add(-tick).UnixNano()
 }
 
-// found is a path in the workspace. It has no info if it is not to be copied.
-type found struct {
-	path       string
-	skip, gone bool
-	info       fs.FileInfo
-}
-
-// list finds what a snapshot covers. A path that the last one covered stays
-// covered, so that a new ignore rule does not look like a deletion.
-func (s *Store) list(knownOnly bool) ([]found, error) {
-	all := make([]found, 0, len(s.seen))
-	unread, unlisted := map[string]bool{}, maps.Clone(s.written)
-	for _, root := range outermost(s.Workspace.Roots()) {
-		if workspace.Within(root, s.Workspace.Home) {
-			return nil, errTooLarge
-		}
-		for _, dir := range walk.Entries(s.Workspace, root, func(e walk.Entry) bool {
-			if len(all) > s.maxEntries && !knownOnly {
-				return false
-			}
-			skip := filepath.Base(e.Path) == ".git" || s.Workspace.ProtectedFromWrites(e.Path) != ""
-			if !skip && (e.Ignored || knownOnly) {
-				last := s.seen[e.Path].Kind
-				skip = last == absent || last == opaque
-				skip = skip && (!s.written[e.Path] || isFolder(e.Path))
-			}
-			delete(unlisted, e.Path)
-			all = append(all, found{path: e.Path, skip: skip})
-			return !skip
-		}) {
-			if unread[dir] = true; dir == root {
-				return nil, fmt.Errorf("%s cannot be read", root)
-			}
-		}
-	}
-	if len(all) > s.maxEntries && !knownOnly {
-		return nil, errTooLarge
-	}
-	var wg sync.WaitGroup
-	for part := range slices.Chunk(all, len(all)/runtime.GOMAXPROCS(0)+1) {
-		wg.Go(func() {
-			for i := range part {
-				if f := &part[i]; !f.skip && !unread[f.path] {
-					f.stat(os.Lstat)
-				}
-			}
-		})
-	}
-	wg.Wait()
-	for path := range unlisted {
-		f := found{path: path}
-		f.stat(lstat)
-		all = append(all, f)
-	}
-	return all, nil
-}
-
-func (f *found) stat(lstat func(string) (fs.FileInfo, error)) {
-	var err error
-	f.info, err = lstat(f.path)
-	f.gone = missing(err)
-}
-
-func isFolder(path string) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.IsDir()
-}
-
-func outermost(dirs []string) (outer []string) {
-	for _, dir := range slices.Sorted(slices.Values(dirs)) {
-		if !slices.ContainsFunc(outer, func(o string) bool { return workspace.Within(o, dir) }) {
-			outer = append(outer, dir)
-		}
-	}
-	return outer
-}
-
 // snapshot copies what is new in the workspace, and returns how it differs from
 // what was last seen. With knownOnly, it copies no path that is new.
-func (s *Store) snapshot(knownOnly bool) ([]sight, error) {
+func (s *Store) snapshot(roots []name, knownOnly bool) ([]sight, error) {
 	now := time.Now()
-	all, err := s.list(knownOnly)
+	all, err := s.list(roots, knownOnly)
 	if err != nil {
 		return nil, err
 	}
@@ -175,16 +89,16 @@ func (s *Store) see(f found, last sight, now time.Time) sight {
 
 // lost returns the paths that were seen last time and are not in the list.
 func (s *Store) lost(all []found) (news []sight) {
-	listed := make(map[string]bool, len(all))
+	listed := make(map[string]found, len(all))
 	for _, f := range all {
-		listed[f.path] = true
+		listed[f.path] = f
 	}
 	for path, last := range s.seen {
-		if listed[path] {
+		if _, ok := listed[path]; ok {
 			continue
 		}
 		next := sight{Path: name(path)}
-		if _, err := lstat(path); !missing(err) { // out of sight, but not gone
+		if s.command != nil && hidden(path, listed) {
 			next.Kind = opaque
 		}
 		if next != last {
@@ -194,6 +108,16 @@ func (s *Store) lost(all []found) (news []sight) {
 	return news
 }
 
+// hidden reports whether a path that is not listed is out of sight, and not gone.
+func hidden(path string, listed map[string]found) bool {
+	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if f, ok := listed[dir]; ok {
+			return f.info == nil && !f.gone
+		}
+	}
+	return true
+}
+
 // before returns what the last snapshot says was at a path, and whether it can tell.
 func (s *Store) before(path string) (state, bool) {
 	if last, ok := s.seen[path]; ok {
@@ -201,11 +125,8 @@ func (s *Store) before(path string) (state, bool) {
 	}
 	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if last, ok := s.seen[dir]; ok {
-			if last.Kind == opaque {
-				return state{}, false
-			}
-			break
+			return state{}, last.Kind != opaque
 		}
 	}
-	return state{}, s.Workspace.Contains(path)
+	return state{}, false
 }
