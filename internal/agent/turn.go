@@ -44,6 +44,14 @@ func (a *Agent) Turn(ctx context.Context, opening ...*chat.Message) chat.Outcome
 	return t.outcome
 }
 
+// Add appends messages between turns, cut to fit as they would be in one.
+func (a *Agent) Add(messages ...*chat.Message) error {
+	if err := a.newTurn().add(messages...); err != nil {
+		return err
+	}
+	return a.Transcript.Sync()
+}
+
 func (t *turn) loop(ctx context.Context) error {
 	for ctx.Err() == nil {
 		if t.MaxRounds > 0 && t.outcome.Rounds == t.MaxRounds {

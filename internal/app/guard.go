@@ -15,6 +15,8 @@ type guard struct {
 	agent.Gate
 	kit  *kit
 	live *live
+	// instruct comes from [App.instructor].
+	instruct func(*tool.Plan)
 }
 
 func (g guard) Decide(ctx context.Context, from chat.Source, name string, plan *tool.Plan) error {
@@ -23,5 +25,6 @@ func (g guard) Decide(ctx context.Context, from chat.Source, name string, plan *
 	}
 	plan.Waits = plan.Waits || slices.ContainsFunc(plan.Reads, g.kit.shell.Writing)
 	g.live.watch(plan)
+	g.instruct(plan)
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"sync"
 
+	"cell/internal/prompt"
 	"cell/internal/session"
 	"cell/internal/tool/files"
 	"cell/internal/undo"
@@ -18,6 +19,7 @@ type live struct {
 	kit       *kit // the main agent's
 	inbox     *inbox
 	undo      *undo.Store
+	guidance  func() prompt.Guidance
 
 	remembered sync.Once
 }
@@ -32,6 +34,7 @@ func (a *App) newLive(s *session.Session) (*live, error) {
 	}
 	l := &live{Session: s, workspace: ws, locks: new(files.Locks), inbox: &inbox{session: s.ID, sink: a.options.Sink}}
 	l.kit = a.newKit(l, l.inbox)
+	l.guidance = a.newGuidance(ws)
 	l.undo = a.newUndo(l)
 	if err := l.undo.Recover(); err != nil {
 		a.warn("undo: " + err.Error())

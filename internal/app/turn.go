@@ -93,7 +93,7 @@ func (a *App) mainAgent(ctx context.Context, l *live) (*agent.Agent, error) {
 	main := &agent.Agent{
 		Source: chat.Source{Session: l.ID},
 		Model:  model, Think: cfg.Think,
-		Gate:       guard{a.newGate(l), l.kit, l},
+		Gate:       guard{a.newGate(l), l.kit, l, a.instructor(l, l.Transcript, l.inbox)},
 		Transcript: l.Transcript, Inbox: l.inbox, Compaction: a.compaction(model, l.kit), Spill: l.kit.shell.Spill,
 		Sink: a.options.Sink, Log: a.Log,
 		Spent:    func(model string, r usage.Record) { a.Usage.Add(l.ID, model, r) },
@@ -109,6 +109,6 @@ func (a *App) prompt(l *live, of *agent.Agent) prompt.Prompt {
 	cfg := a.Config()
 	return prompt.Prompt{
 		Custom: cfg.System, Workspace: l.workspace, Shell: shell.Name(a.Environ),
-		Mode: cfg.Mode, Tools: agent.Specs(of.Tools),
+		Mode: cfg.Mode, Tools: agent.Specs(of.Tools), Guidance: l.guidance(),
 	}
 }

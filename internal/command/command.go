@@ -40,6 +40,7 @@ func All() []Command {
 
 		compactCommands(),
 		undoCommands(),
+		skillCommands(),
 
 		[]Command{
 			{Name: "/help", Summary: "list the commands", run: help},

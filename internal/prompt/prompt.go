@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"cell/internal/chat"
+	"cell/internal/tool"
 	"cell/internal/workspace"
 )
 
@@ -31,6 +32,31 @@ type Prompt struct {
 	Shell     string
 	Mode      chat.Mode
 	Tools     []chat.ToolSpec
+	Guidance  Guidance
+}
+
+// Guidance is what the user and the project have written for the model.
+type Guidance struct {
+	Instructions []Instructions
+	Skills       []Skill
+}
+
+// text is empty when there is none, so that a bare request stays small.
+func (g Guidance) text() string {
+	var b strings.Builder
+	if len(g.Instructions) > 0 {
+		b.WriteString("\n\nFollow these instructions. Where they disagree, the later wins.")
+	}
+	for _, in := range g.Instructions {
+		b.WriteString("\n" + in.String())
+	}
+	if len(g.Skills) > 0 {
+		b.WriteString("\n\nSkills. When one fits the task, read its file first, and follow it:")
+	}
+	for _, s := range g.Skills {
+		fmt.Fprintf(&b, "\n- %s: %s (%s)", s.Name, s.Description, tool.Attribute(s.Path))
+	}
+	return b.String()
 }
 
 // Update returns the message that brings history up to date, or nil if it is.
@@ -53,8 +79,8 @@ func (p Prompt) Update(history []*chat.Message, now time.Time) *chat.Message {
 }
 
 func (p Prompt) text(state string) string {
-	return fmt.Sprintf("%s\n\nDirectory: %s\nOS: %s. Shell: %s.\n%s",
-		cmp.Or(p.Custom, builtIn), p.Workspace.Dir, runtime.GOOS, p.Shell, state)
+	return fmt.Sprintf("%s%s\n\nDirectory: %s\nOS: %s. Shell: %s.\n%s",
+		cmp.Or(p.Custom, builtIn), p.Guidance.text(), p.Workspace.Dir, runtime.GOOS, p.Shell, state)
 }
 
 // digest covers everything that only a new system message can change.
