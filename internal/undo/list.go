@@ -35,11 +35,10 @@ func (s *Store) list(roots []name, knownOnly bool) ([]found, error) {
 			if len(all) > s.maxEntries && !knownOnly {
 				return false
 			}
-			skip := filepath.Base(e.Path) == ".git" || s.Workspace.ProtectedFromWrites(e.Path) != ""
+			skip := filepath.Base(e.Path) == ".git" || e.IsDir && s.Workspace.ProtectedFromWrites(e.Path) != ""
 			if !skip && (e.Ignored || knownOnly) {
 				last := s.seen[e.Path].Kind
-				skip = last == absent || last == opaque
-				skip = skip && (!s.written[e.Path] || isFolder(e.Path))
+				skip = (last == absent || last == opaque) && (e.IsDir || !s.written[e.Path])
 			}
 			delete(unlisted, e.Path)
 			all = append(all, found{path: e.Path, skip: skip})
@@ -75,11 +74,6 @@ func (f *found) stat(lstat func(string) (fs.FileInfo, error), entered bool) {
 	if f.gone = missing(err); err == nil && (entered || !info.IsDir()) {
 		f.info = info
 	}
-}
-
-func isFolder(path string) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.IsDir()
 }
 
 func outermost(dirs []string) (outer []name) {

@@ -78,6 +78,8 @@ func (s *Store) see(f found, last sight, now time.Time) sight {
 		next.state, _ = describe(f.path, f.info)
 	case stampOf(f.info) == last.Stamp && (last.Kind != file || f.info.Mode()&modeBits == last.Mode):
 		return last
+	case s.Workspace.ProtectedFromWrites(f.path) != "": // asked late, as globs are slow
+		next.Kind = opaque
 	default:
 		next.state = s.packs.keep(describe(f.path, f.info))
 		if st := stampOf(f.info); st.settled(now) || next.Kind == opaque {

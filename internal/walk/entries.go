@@ -11,6 +11,7 @@ import (
 // Entry is anything that a folder holds.
 type Entry struct {
 	Path    string
+	IsDir   bool
 	Ignored bool // by git's rules alone
 }
 
@@ -30,7 +31,7 @@ func Entries(ws *workspace.Workspace, root string, visit func(Entry) bool) (unre
 		})
 		for _, e := range entries {
 			path := join(dir.Path, e.Name())
-			if visit(Entry{path, ignore.ignores(path, e.IsDir())}) && e.IsDir() {
+			if visit(Entry{path, e.IsDir(), ignore.ignores(path, e.IsDir())}) && e.IsDir() {
 				folder(File{Path: path, Real: path}, ignore)
 			}
 		}
