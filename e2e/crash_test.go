@@ -98,14 +98,16 @@ func endlessWork() llmtest.Script {
 func wantSaved(t *testing.T, w *celltest.World, requests []*llmtest.Request) {
 	t.Helper()
 	paths, _ := filepath.Glob(w.SessionFile(w.Session(), "saved/*.jsonl"))
-	saved := map[string]bool{}
+	saved, full := map[string]bool{}, false
 	for _, path := range append(paths, w.SessionFile(w.Session(), "messages.jsonl")) {
 		messages, err := session.Read(path)
 		if err != nil {
 			t.Fatal(err)
 		}
 		for _, m := range messages {
-			if m.IsError && !strings.Contains(m.Content, "outcome is unknown") && !strings.Contains(m.Content, "no space left") {
+			// A write is refused if undo has no room for a copy, and its edit fails next.
+			full = full || strings.Contains(m.Content, "no space left")
+			if m.IsError && !strings.Contains(m.Content, "outcome is unknown") && !full {
 				t.Fatalf("the work failed: %s", m.Content)
 			}
 			saved[m.CallID+m.Content] = true
