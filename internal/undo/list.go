@@ -5,7 +5,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"sync"
 
@@ -20,60 +19,94 @@ type found struct {
 	info       fs.FileInfo
 }
 
-// list finds what a snapshot covers. A path that the last one covered stays
-// covered, so that a new ignore rule does not look like a deletion.
+// list finds what a snapshot covers.
 func (s *Store) list(roots []name, knownOnly bool) ([]found, error) {
-	all := make([]found, 0, len(s.seen))
+	if slices.ContainsFunc(roots, func(root name) bool { return workspace.Within(string(root), s.Workspace.Home) }) {
+		return nil, errTooLarge
+	}
+	var l listing
+	full := func() bool { return l.count > s.maxEntries && !knownOnly }
 	unread, unlisted := map[string]bool{}, maps.Clone(s.written)
-	for _, root := range roots {
-		root := string(root)
-		all = append(all, found{path: root})
-		if workspace.Within(root, s.Workspace.Home) {
-			return nil, errTooLarge
+	visit := func(e walk.Entry) bool {
+		if full() {
+			return false
 		}
-		for _, dir := range walk.Entries(s.Workspace, root, func(e walk.Entry) bool {
-			if len(all) > s.maxEntries && !knownOnly {
-				return false
-			}
-			skip := filepath.Base(e.Path) == ".git" || e.IsDir && s.Workspace.ProtectedFromWrites(e.Path) != ""
-			if !skip && (e.Ignored || knownOnly) {
-				last := s.seen[e.Path].Kind
-				skip = (last == absent || last == opaque) && (e.IsDir || !s.written[e.Path])
-			}
-			delete(unlisted, e.Path)
-			all = append(all, found{path: e.Path, skip: skip})
-			return !skip
-		}) {
+		skip := s.skips(e, knownOnly)
+		l.add(found{path: e.Path, skip: skip})
+		delete(unlisted, e.Path)
+		return !skip
+	}
+	for _, root := range roots {
+		l.add(found{path: string(root)})
+		for _, dir := range walk.Entries(s.Workspace, string(root), visit) {
 			unread[dir] = true
 		}
 	}
-	if len(all) > s.maxEntries && !knownOnly {
+	all := l.wait()
+	if full() {
 		return nil, errTooLarge
 	}
-	var wg sync.WaitGroup
-	for part := range slices.Chunk(all, len(all)/runtime.GOMAXPROCS(0)+1) {
-		wg.Go(func() {
-			for i := range part {
-				if f := &part[i]; !f.skip {
-					f.stat(os.Lstat, !unread[f.path])
-				}
-			}
-		})
+	for i, f := range all {
+		if unread[f.path] {
+			all[i].info = nil
+		}
 	}
-	wg.Wait()
 	for path := range unlisted {
-		f := found{path: path}
-		f.stat(lstat, false)
-		all = append(all, f)
+		info, err := lstat(path)
+		if err != nil || info.IsDir() {
+			info = nil
+		}
+		all = append(all, found{path: path, gone: missing(err), info: info})
 	}
 	return all, nil
 }
 
-func (f *found) stat(lstat func(string) (fs.FileInfo, error), entered bool) {
-	info, err := lstat(f.path)
-	if f.gone = missing(err); err == nil && (entered || !info.IsDir()) {
-		f.info = info
+// skips reports whether a snapshot leaves an entry out. What the last one covered
+// stays covered, so that a new ignore rule does not look like a deletion.
+func (s *Store) skips(e walk.Entry, knownOnly bool) bool {
+	if filepath.Base(e.Path) == ".git" || e.IsDir && s.Workspace.ProtectedFromWrites(e.Path) != "" {
+		return true
 	}
+	if !e.Ignored && !knownOnly {
+		return false
+	}
+	last := s.seen[e.Path].Kind
+	return (last == absent || last == opaque) && (e.IsDir || !s.written[e.Path])
+}
+
+// listing stats paths in batches while the walk goes on, since that is most of
+// the cost of a snapshot.
+type listing struct {
+	count   int
+	next    []found
+	batches [][]found
+	wg      sync.WaitGroup
+}
+
+func (l *listing) add(f found) {
+	l.count++
+	if l.next = append(l.next, f); len(l.next) == 256 {
+		l.start()
+	}
+}
+
+func (l *listing) start() {
+	batch := l.next
+	l.batches, l.next = append(l.batches, batch), make([]found, 0, len(batch))
+	l.wg.Go(func() {
+		for i, f := range batch {
+			if !f.skip {
+				info, err := os.Lstat(f.path)
+				batch[i].info, batch[i].gone = info, missing(err)
+			}
+		}
+	})
+}
+
+func (l *listing) wait() []found {
+	l.start()
+	l.wg.Wait()
+	return slices.Concat(l.batches...)
 }
 
 func outermost(dirs []string) (outer []name) {
