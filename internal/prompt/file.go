@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"unicode/utf8"
 
 	"cell/internal/text"
 	"cell/internal/workspace"
@@ -50,7 +51,7 @@ func readText(path string) (string, error) {
 		return "", fmt.Errorf("it is larger than %d KiB; move the details to files that it names", maxFile>>10)
 	}
 	s := text.Decode(data)
-	if strings.ContainsAny(s, "\x00\uFFFD") && !strings.Contains(string(data), "\uFFFD") {
+	if strings.ContainsRune(s, 0) || !utf8.Valid(data) && strings.ContainsRune(s, utf8.RuneError) {
 		return "", errors.New("it is not UTF-8 text; save it as UTF-8")
 	}
 	return strings.ReplaceAll(strings.ReplaceAll(s, "\r\n", "\n"), "\r", "\n"), nil

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
 	"go.yaml.in/yaml/v3"
 
 	"cell/internal/untrusted"
@@ -50,7 +51,7 @@ func cutFrontMatter(source string) (front []string, body string, err error) {
 // such as "Use when: deploying", means what it says.
 func field(front []string, key string) string {
 	for i, line := range front {
-		name, value, ok := strings.Cut(line, ":")
+		name, value, ok := strings.Cut(ansi.Strip(line), ":")
 		if !ok || !strings.EqualFold(strings.Trim(strings.TrimRight(name, " \t"), `"'`), key) {
 			continue
 		}
@@ -62,11 +63,11 @@ func field(front []string, key string) string {
 			lines = append(lines, next)
 		}
 		value = strings.Join(lines, "\n")
-		var parsed struct{ Value string }
-		if yaml.Unmarshal([]byte("value: "+value), &parsed) != nil {
+		var parsed struct{ Value yaml.Node }
+		if yaml.Unmarshal([]byte("value: "+value), &parsed) != nil || parsed.Value.Kind != yaml.ScalarNode {
 			return value
 		}
-		return parsed.Value
+		return parsed.Value.Value
 	}
 	return ""
 }
