@@ -86,3 +86,6 @@ func (t *turn) fit(s string, limit int) string {
 	const gapBytes = 40
 	return text.Middle(s, max(limit-len(pointer)-gapBytes, minResult/2)) + pointer
 }
+
+// Room is the most bytes that a message from the user may have without being cut.
+func (a *Agent) Room() int { return a.newTurn().share() }
