@@ -118,11 +118,11 @@ func TestAHistoryLargerThanTheSummarisersWindowGoesInPieces(t *testing.T) {
 	w.Run("-c", "-p", "/compact model small:scripted").WantAnswer("compact model: small:scripted")
 	w.Run("-c", "-p", "/compact").WantCode(0)
 
-	var sent string
+	var sent strings.Builder
 	for _, r := range small.Requests() {
-		sent += r.Text()
+		sent.WriteString(r.Text())
 	}
-	if n := strings.Count(sent, "text \n"); len(small.Requests()) < 5 || n != 8*(4000/96) {
+	if n := strings.Count(sent.String(), "text \n"); len(small.Requests()) < 5 || n != 8*(4000/96) {
 		t.Errorf("%d pieces held %d lines", len(small.Requests()), n)
 	}
 	celltest.Contains(t, small.Requests()[len(small.Requests())-1].Text(), "Your summary of the earlier part")

@@ -39,6 +39,9 @@ func (in *inbox) Deliver(add func(...*chat.Message) error) error {
 		return err
 	}
 	for _, m := range in.pending {
+		if m.Typed() {
+			in.sink(chat.Event{Source: chat.Source{Session: in.session}, What: chat.Steered{Text: Words(m)}})
+		}
 		if m.Kind == chat.KindNotice {
 			in.sink(chat.Event{Source: chat.Source{Session: in.session}, What: chat.NoticeDelivered{ID: m.Ref, From: "exec", Topic: "job", Body: m.Ref + " ended"}})
 		}
@@ -53,12 +56,12 @@ func (in *inbox) Steered() bool {
 	return slices.ContainsFunc(in.pending, (*chat.Message).Typed)
 }
 
-func (in *inbox) takeTyped() (typed []*chat.Message) {
+func (in *inbox) takeTyped() (typed []string) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.pending = slices.DeleteFunc(in.pending, func(m *chat.Message) bool {
 		if m.Typed() {
-			typed = append(typed, m)
+			typed = append(typed, Words(m))
 		}
 		return m.Typed()
 	})

@@ -44,7 +44,7 @@ func (a *App) Steer(text string, media ...chat.Media) bool {
 }
 
 // Unsent takes back the steering that a turn ended too soon to deliver.
-func (a *App) Unsent() []*chat.Message { return a.current().inbox.takeTyped() }
+func (a *App) Unsent() []string { return a.current().inbox.takeTyped() }
 
 const aTurn = "a turn"
 

@@ -69,6 +69,9 @@ type (
 		Change *Change  // the change that was made, if any
 	}
 
+	// Steered says that words typed during the turn entered the conversation.
+	Steered struct{ Text string }
+
 	// NoticeDelivered says that a notice entered the conversation.
 	NoticeDelivered struct{ ID, From, Topic, Body string }
 
@@ -92,6 +95,7 @@ func (CallStarted) happening()     {}
 func (CallProgress) happening()    {}
 func (CallEnded) happening()       {}
 func (NoticeDelivered) happening() {}
+func (Steered) happening()         {}
 func (Info) happening()            {}
 func (TurnEnded) happening()       {}
 

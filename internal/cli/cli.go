@@ -38,7 +38,11 @@ func Main(version string, args []string) int {
 		fmt.Println("cell", cmp.Or(version, buildVersion()))
 		return 0
 	}
-	return untilSignalled(func(ctx context.Context) int { return runHeadless(ctx, f) })
+	run := runHeadless
+	if f.interactive() {
+		run = runInteractive
+	}
+	return untilSignalled(func(ctx context.Context) int { return run(ctx, f) })
 }
 
 func buildVersion() string {
@@ -73,6 +77,23 @@ func start(f *flags, mirror io.Writer, warn func(string)) (*app.Host, *config.Co
 	}
 	provider.FromEnvironment(cfg, os.Getenv)
 	return host, cfg, nil
+}
+
+func warnTo(sink chat.Sink) func(string) {
+	return func(text string) { sink(chat.Event{What: chat.Info{Text: text, Warning: true}}) }
+}
+
+// appOptions joins a front end to the flags. --yes answers ahead of it.
+func (f *flags) appOptions(sink chat.Sink, ask chat.Asker) app.Options {
+	o := f.app
+	o.Dir, o.Sink = ".", sink
+	o.Ask = func(ctx context.Context, q chat.Question) chat.Answer {
+		if f.yes && !q.PersonOnly {
+			return chat.Answer{Verdict: chat.Yes}
+		}
+		return ask(ctx, q)
+	}
+	return o
 }
 
 // exitCode is how scripts tell the endings apart.

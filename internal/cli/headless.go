@@ -17,7 +17,7 @@ import (
 func (f *flags) headlessUI(unheard func()) *headless.UI {
 	return headless.New(headless.Options{
 		Stdout: os.Stdout, Stderr: os.Stderr, Unheard: unheard,
-		JSON: f.json, Yes: f.yes, Color: f.colour(os.Stderr),
+		JSON: f.json, Color: f.colour(os.Stderr),
 	})
 }
 
@@ -30,7 +30,7 @@ func runHeadless(ctx context.Context, f *flags) int {
 }
 
 func headlessTurn(ctx context.Context, f *flags, ui *headless.UI) (outcome chat.Outcome, err error) {
-	warn := func(text string) { ui.Sink(chat.Event{What: chat.Info{Text: text, Warning: true}}) }
+	warn := warnTo(ui.Sink)
 	host, cfg, err := start(f, os.Stderr, warn)
 	if err != nil {
 		return outcome, err
@@ -55,9 +55,7 @@ func headlessTurn(ctx context.Context, f *flags, ui *headless.UI) (outcome chat.
 		return outcome, errors.New(noProvider)
 	}
 
-	o := f.app
-	o.Dir, o.Sink, o.Ask = ".", ui.Sink, ui.Ask
-	a, err := app.Open(host, cfg, o)
+	a, err := app.Open(host, cfg, f.appOptions(ui.Sink, ui.Ask))
 	if err != nil {
 		return outcome, err
 	}

@@ -20,7 +20,6 @@ import (
 type Options struct {
 	Stdout, Stderr io.Writer
 	JSON           bool
-	Yes            bool // approve whatever a flag may approve
 	Color          bool // on stderr
 	// Unheard is called when stdout takes no more events, to stop the run.
 	Unheard func()
@@ -75,11 +74,8 @@ func (ui *UI) drain() {
 	}
 }
 
-// Ask approves what --yes may, and otherwise says how the call could be let through.
+// Ask has nobody to ask, and says how the call could be let through.
 func (ui *UI) Ask(_ context.Context, q chat.Question) chat.Answer {
-	if ui.Yes && !q.PersonOnly {
-		return chat.Answer{Verdict: chat.Yes}
-	}
 	way := "pass --yes to let it through"
 	switch {
 	case q.PersonOnly:

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+
+	"cell/internal/app"
+	"cell/internal/chat"
+	"cell/internal/ui/term"
+	"cell/internal/untrusted"
+)
+
+// interactive reports whether a person is there to type.
+func (f *flags) interactive() bool {
+	return !f.given("prompt") && !f.json && !f.stdin && isTerminal(os.Stdin)
+}
+
+func runInteractive(ctx context.Context, f *flags) int {
+	err := converse(ctx, f)
+	switch {
+	case ctx.Err() != nil:
+		return exitCode(ctx, chat.Cancelled)
+	case err != nil:
+		fmt.Fprintln(os.Stderr, "cell:", untrusted.Printable(err.Error()))
+		return 1
+	}
+	return 0
+}
+
+func converse(ctx context.Context, f *flags) error {
+	ui := term.New(term.Options{
+		In: os.Stdin, Out: os.Stdout, Verbose: f.verbose,
+		Color: f.colour(os.Stdout), Dumb: os.Getenv("TERM") == "dumb" || !isTerminal(os.Stdout),
+	})
+	f.app.Interactive = true
+	host, cfg, err := start(f, ui, warnTo(ui.Sink))
+	if err != nil {
+		return err
+	}
+	defer host.Close()
+
+	a, err := app.Open(host, cfg, f.appOptions(ui.Sink, ui.Ask))
+	if err != nil {
+		return err
+	}
+	needsSetup := cfg.Current() == nil
+	_ = needsSetup
+	return cmp.Or(ui.Run(ctx, a), a.Close())
+}

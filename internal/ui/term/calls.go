@@ -1,0 +1,130 @@
+package term
+
+import (
+	"slices"
+	"strings"
+
+	"cell/internal/chat"
+	"cell/internal/text"
+)
+
+// How many lines of each kind are shown.
+const (
+	excerptLines  = 3
+	progressLines = 5
+	diffLines     = 40
+)
+
+// call is a tool call that is running.
+type call struct {
+	id, name, subject string
+	output            string // its latest
+}
+
+func (v *view) startCall(id string, started chat.CallStarted) {
+	v.calls = append(v.calls, &call{id: id, name: started.Call.Name, subject: started.Subject})
+}
+
+func (v *view) findCall(id string) int {
+	return slices.IndexFunc(v.calls, func(c *call) bool { return c.id == id })
+}
+
+func (v *view) progress(id, output string) {
+	if i := v.findCall(id); i >= 0 {
+		v.calls[i].output = text.Tail(v.calls[i].output+output, 4096)
+	}
+}
+
+// endCall prints the call only now, so that calls that ran at once stay apart.
+func (v *view) endCall(id string, ended chat.CallEnded) {
+	i := v.findCall(id)
+	if i < 0 {
+		return
+	}
+	c := v.calls[i]
+	v.calls = slices.Delete(v.calls, i, i+1)
+
+	mark, s := v.paint(green, "●"), cyan
+	if ended.Result.IsError {
+		mark, s = v.paint(red, "✗"), red
+	}
+	v.print(inCalls, v.heading(mark, c))
+	switch {
+	case ended.Result.Diff != "":
+		v.screen.print(v.diff(ended.Result.Diff)...)
+	case v.verbose || c.name == "!":
+		v.say(cyan, ended.Body)
+	default:
+		v.screen.print(v.excerpt(s, c.name, ended.Body)...)
+	}
+}
+
+func (v *view) heading(mark string, c *call) string {
+	return fit(mark+" "+v.paint(bold, oneLine(c.name))+" "+v.paint(plain, oneLine(c.subject)), v.width())
+}
+
+// excerpt shows the start of a result, or the end of a command's, where its verdict is.
+func (v *view) excerpt(s style, name, body string) (shown []string) {
+	lines := strings.Split(strings.TrimSpace(strings.TrimSuffix(body, "exitcode=0")), "\n")
+	if name == "read" {
+		lines = strings.Split(strings.TrimRight(body, "\n"), "\n")
+	}
+	more := max(len(lines)-excerptLines, 0)
+	if name == "exec" {
+		lines = lines[more:]
+	} else {
+		lines = lines[:len(lines)-more]
+	}
+	for _, line := range lines {
+		if line != "" {
+			shown = append(shown, fit("  "+v.paint(s, text.Head(line, 1000)), v.width()))
+		}
+	}
+	if more == 0 {
+		return shown
+	}
+	rest := v.paint(dim, "  … "+text.Count(more, "more line"))
+	if name == "exec" {
+		return append([]string{rest}, shown...)
+	}
+	return append(shown, rest)
+}
+
+func (v *view) diff(diff string) []string {
+	lines := v.colourDiff(diff)
+	if more := len(lines) - diffLines; more > 1 && !v.verbose {
+		lines = append(lines[:diffLines], v.paint(dim, "… "+text.Count(more, "more line")+"; /diff shows all"))
+	}
+	return lines
+}
+
+func (p palette) colourDiff(diff string) (lines []string) {
+	for line := range strings.Lines(diff) {
+		s := plain
+		switch line[0] {
+		case '+':
+			s = green
+		case '-':
+			s = red
+		case '@', '\\':
+			s = dim
+		}
+		lines = append(lines, p.paint(s, strings.TrimSuffix(line, "\n")))
+	}
+	return lines
+}
+
+// running returns the rows of the calls that have not ended.
+func (v *view) running() (rows []string) {
+	if len(v.calls) > 0 && v.section != inCalls && !v.screen.gap {
+		rows = append(rows, "")
+	}
+	for _, c := range v.calls {
+		rows = append(rows, v.heading(v.paint(dim, "○"), c))
+		lines := v.lines(dim, c.output)
+		for _, line := range lines[max(len(lines)-progressLines, 0):] {
+			rows = append(rows, fit("  "+line, v.width()))
+		}
+	}
+	return rows
+}

@@ -1,0 +1,117 @@
+package term
+
+import (
+	"context"
+	"os"
+	"sync"
+
+	uv "github.com/charmbracelet/ultraviolet"
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
+)
+
+// hangUp is the input that says there will be no more.
+type hangUp struct{}
+
+// console is the terminal's modes and its input.
+type console struct {
+	in, out *os.File
+	dumb    bool
+	input   chan uv.Event
+
+	mu      sync.Mutex
+	restore func() // nil while the terminal is as it was found
+}
+
+// enter takes the terminal: raw keys, and pastes in one piece.
+func (c *console) enter() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	state, err := term.MakeRaw(int(c.in.Fd()))
+	if err != nil {
+		return err
+	}
+	restoreOutput := enableEscapes(c.out)
+	stopReading, err := c.read()
+	c.restore = func() {
+		stopReading()
+		c.send(ansi.ResetModeBracketedPaste + ansi.ShowCursor)
+		restoreOutput()
+		_ = term.Restore(int(c.in.Fd()), state) // fails only if the terminal is gone
+	}
+	if err != nil {
+		c.restore()
+		return err
+	}
+	c.send(ansi.SetModeBracketedPaste)
+	return nil
+}
+
+// leave gives the terminal back. Any goroutine may call it, any number of times.
+func (c *console) leave() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.restore != nil {
+		c.restore()
+		c.restore = nil
+	}
+}
+
+// lend gives the terminal to something else for as long as use takes.
+func (c *console) lend(use func() error) error {
+	c.leave()
+	err := use()
+	if c.enter() != nil {
+		c.input <- hangUp{}
+	}
+	return err
+}
+
+func (c *console) send(sequences string) {
+	if !c.dumb {
+		_, _ = c.out.WriteString(sequences)
+	}
+}
+
+// read decodes input until stop is called, and then takes no further byte.
+func (c *console) read() (stop func(), err error) {
+	if c.input == nil {
+		c.input = make(chan uv.Event, 4096)
+	}
+	source, err := uv.NewCancelReader(c.in)
+	if err != nil {
+		return func() {}, err
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	decoded, ended := make(chan uv.Event), make(chan struct{})
+	go func() {
+		defer close(decoded)
+		_ = uv.NewTerminalReader(source, os.Getenv("TERM")).StreamEvents(ctx, decoded)
+		decoded <- hangUp{}
+	}()
+	go func() {
+		defer close(ended)
+		for event := range decoded {
+			if ctx.Err() == nil {
+				select {
+				case c.input <- event:
+				case <-ctx.Done():
+				}
+			}
+		}
+	}()
+	return func() {
+		if cancel(); source.Cancel() {
+			<-ended
+		}
+		_ = source.Close()
+	}, nil
+}
+
+func (c *console) size() (width, height int) {
+	width, height, err := term.GetSize(int(c.out.Fd()))
+	if err != nil || width <= 0 || height <= 0 {
+		return 80, 24
+	}
+	return max(width, 4), max(height, 2)
+}

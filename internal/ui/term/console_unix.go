@@ -1,0 +1,30 @@
+//go:build unix
+
+package term
+
+import (
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+)
+
+func enableEscapes(*os.File) (restore func()) { return func() {} }
+
+func (*console) resizes() (resized <-chan os.Signal, stop func()) {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGWINCH)
+	return signals, func() { signal.Stop(signals) }
+}
+
+// suspend stops cell until the shell brings it back. With no shell to do that,
+// the kernel ignores the signal.
+func suspend() error { return syscall.Kill(0, syscall.SIGTSTP) }
+
+// editorCommand lets the shell split the setting, which may be "code --wait".
+func editorCommand(editor, file string) *exec.Cmd {
+	if editor == "" {
+		editor = "vi"
+	}
+	return exec.Command("/bin/sh", "-c", editor+` "$1"`, "sh", file)
+}

@@ -1,0 +1,32 @@
+package term
+
+import (
+	"os"
+	"os/exec"
+
+	"golang.org/x/sys/windows"
+)
+
+// enableEscapes turns on the console's virtual terminal.
+func enableEscapes(out *os.File) (restore func()) {
+	handle := windows.Handle(out.Fd())
+	var mode uint32
+	if windows.GetConsoleMode(handle, &mode) != nil {
+		return func() {}
+	}
+	_ = windows.SetConsoleMode(handle, mode|windows.ENABLE_PROCESSED_OUTPUT|windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING)
+	return func() { _ = windows.SetConsoleMode(handle, mode) }
+}
+
+// A resize arrives among the input, which causes a draw by itself.
+func (*console) resizes() (resized <-chan os.Signal, stop func()) { return nil, func() {} }
+
+func suspend() error { return nil }
+
+func editorCommand(editor, file string) *exec.Cmd {
+	words, _ := windows.DecomposeCommandLine(editor)
+	if len(words) == 0 {
+		words = []string{"notepad"}
+	}
+	return exec.Command(words[0], append(words[1:], file)...)
+}

@@ -1,0 +1,56 @@
+package term
+
+import (
+	"cmp"
+	"fmt"
+
+	"cell/internal/app"
+	"cell/internal/chat"
+	"cell/internal/text"
+)
+
+// What is reprinted of a resumed conversation.
+const (
+	recalledTexts = 5
+	recalledBytes = 4000
+)
+
+func (ui *UI) greet() {
+	s, cfg := ui.app.Session(), ui.app.Config()
+	model := "none"
+	if p := cfg.Current(); p != nil {
+		model = p.Name + ":" + cmp.Or(cfg.CurrentModel, "default")
+	}
+	ui.view.say(dim, fmt.Sprintf("cell: cwd=%s session=%s model=%s sandbox=%s", s.Dir, s.ID, model, cfg.Mode))
+	ui.showEvents()
+	ui.recall()
+}
+
+// recall shows where a resumed conversation left off, and seeds the history from it.
+func (ui *UI) recall() {
+	s, v := ui.app.Session(), ui.view
+	var said []*chat.Message
+	ui.draft.Forget()
+	for _, m := range s.Messages() {
+		if m.Typed() {
+			ui.draft.Remember(app.Words(m))
+		}
+		if m.Typed() || m.Role == chat.Assistant && m.Content != "" {
+			said = append(said, m)
+		}
+	}
+	for _, m := range said[max(len(said)-recalledTexts, 0):] {
+		if ui.screen.space(); m.Typed() {
+			v.echo(app.Words(m))
+		} else {
+			v.print(inAnswer, append(v.answer.Write(text.Middle(m.Content, recalledBytes)), v.answer.Flush()...)...)
+		}
+	}
+	if len(said) > 0 {
+		ui.screen.space()
+	}
+	if reason := s.Interruption(); reason != "" {
+		v.say(yellow, "the last turn is unfinished ("+oneLine(reason)+"); /reload continues it")
+	}
+	v.section = atPrompt
+}

@@ -1,0 +1,105 @@
+package term
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"strings"
+
+	uv "github.com/charmbracelet/ultraviolet"
+
+	"cell/internal/command"
+	"cell/internal/text"
+	"cell/internal/ui/term/editor"
+)
+
+// editor returns where keys go. A question has its own, so that the draft is kept.
+func (ui *UI) editor() *editor.Editor {
+	if ui.asked() {
+		return ui.asking.answer
+	}
+	return ui.draft
+}
+
+func (ui *UI) press(key uv.Key) {
+	e, name := ui.editor(), key.Keystroke()
+	if key.Text != "" && key.Mod&(uv.ModCtrl|uv.ModAlt) == 0 {
+		e.Insert(key.Text)
+		return
+	}
+	if e.Press(name) {
+		return
+	}
+	switch name {
+	case "enter":
+		ui.enter()
+	case "tab":
+		ui.complete()
+	case "esc", "alt+esc": // the second is Esc pressed twice
+		ui.cancel()
+	case "ctrl+c":
+		switch {
+		case ui.work.busy() || ui.asked():
+			ui.cancel()
+		case !e.Empty():
+			e.Set("")
+		default:
+			ui.leave()
+		}
+	case "ctrl+d":
+		ui.leave()
+	case "ctrl+l":
+		ui.screen.clear()
+	case "ctrl+g":
+		ui.lend(ui.editElsewhere)
+	case "ctrl+z":
+		ui.lend(suspend)
+	}
+}
+
+func (ui *UI) enter() {
+	if ui.asked() {
+		ui.answer()
+		return
+	}
+	input := ui.draft.Text()
+	ui.draft.Set("")
+	if strings.TrimSpace(input) != "" {
+		ui.draft.Remember(shown(input))
+		ui.work.waiting = append(ui.work.waiting, input)
+	}
+}
+
+// shown returns input as it may be shown and remembered: with no key in it.
+func shown(input string) string { return command.Redact(input) }
+
+func (ui *UI) lend(use func() error) {
+	ui.screen.draw(rows{})
+	if err := ui.console.lend(use); err != nil {
+		ui.view.say(red, err.Error())
+	}
+}
+
+// editElsewhere opens the draft in the person's own editor.
+func (ui *UI) editElsewhere() error {
+	file, err := os.CreateTemp("", "cell-*.md")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.WriteString(ui.editor().Text())
+	if err = errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	cmd := editorCommand(cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR")), file.Name())
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = ui.In, ui.Out, ui.Out
+	if err := cmd.Run(); err != nil {
+		return errors.New("the editor failed, so the draft is as it was: " + err.Error())
+	}
+	edited, err := os.ReadFile(file.Name())
+	if err == nil {
+		ui.editor().Set("")
+		ui.editor().Insert(strings.TrimRight(text.Decode(edited), "\r\n"))
+	}
+	return err
+}

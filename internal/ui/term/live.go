@@ -1,0 +1,109 @@
+package term
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+const (
+	prompt = "> "
+	// mostLiveRows is kept low because rows that a shrinking window pushes off the
+	// top can no longer be erased.
+	mostLiveRows = 12
+)
+
+// liveRows lays out the bottom of the screen: what is unfinished, then the
+// input, then status.
+func (ui *UI) liveRows() rows {
+	width, height := ui.console.size()
+	v := ui.view
+
+	below := slices.Concat(ui.hints, ui.waitingRows(), v.childRows(spinner()), ui.statusRow())
+	below = below[max(len(below)-height/2, 0):]
+	for i := range below {
+		below[i] = fit(below[i], width)
+	}
+
+	var live rows
+	if ui.asked() || !ui.draft.Empty() || ui.draft.Searching() || !ui.work.busy() {
+		lead := prompt
+		if ui.asked() {
+			lead = ui.asking.prompt()
+		}
+		input := ui.editor().View(lead, width, max(min(height-len(below)-1, mostLiveRows), 1))
+		live = rows{text: input.Rows, caret: true, row: input.Row, col: input.Col}
+	}
+
+	var above []string
+	if !ui.asked() {
+		for _, line := range v.unfinished() {
+			above = append(above, wrap(line, width)...)
+		}
+		above = append(above, v.running()...)
+	}
+	room := max(min(height-1-len(below)-len(live.text), mostLiveRows), 0)
+	above = above[max(len(above)-room, 0):]
+	if live.caret {
+		live.row += len(above)
+	}
+	live.text = slices.Concat(above, live.text, below)
+	return live
+}
+
+// wrap breaks a painted line where the terminal will once it is printed. Each
+// row carries the styles that it starts in, since the rows above may be left out.
+func wrap(line string, width int) []string {
+	rows := strings.Split(ansi.Hardwrap(strings.ReplaceAll(line, "\t", "        "), width, true), "\n")
+	var open string
+	for i, row := range rows {
+		row, open = open+row, ""
+		for rest := row; ; {
+			_, after, found := strings.Cut(rest, "\x1b[")
+			if !found {
+				break
+			}
+			var parameters string
+			if parameters, rest, _ = strings.Cut(after, "m"); parameters == "" || parameters == "0" {
+				open = ""
+			} else {
+				open += "\x1b[" + parameters + "m"
+			}
+		}
+		if rows[i] = row; open != "" {
+			rows[i] += ansi.ResetStyle
+		}
+	}
+	return rows
+}
+
+func (ui *UI) waitingRows() (rows []string) {
+	for _, input := range slices.Concat(ui.work.steered, ui.work.waiting) {
+		rows = append(rows, ui.view.paint(dim, "queued: "+oneLine(shown(input))))
+	}
+	return rows
+}
+
+func (ui *UI) statusRow() []string {
+	j, v := ui.work.main, ui.view
+	if j == nil || ui.asked() || !ui.work.turning && time.Since(j.began) < tick {
+		return nil
+	}
+	parts := []string{fmt.Sprintf("%.0fs", time.Since(j.began).Seconds())}
+	if v.doing != "" {
+		parts = append(parts, v.doing)
+	}
+	if v.streamed > 0 {
+		const bytesPerToken = 4
+		parts = append(parts, "~"+count(v.streamed/bytesPerToken+1)+" tok")
+	}
+	return []string{v.paint(cyan, spinner()) + " " + v.paint(dim, strings.Join(append(parts, "esc cancels"), " · "))}
+}
+
+func spinner() string {
+	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	return string(frames[time.Now().UnixNano()/int64(tick)%int64(len(frames))])
+}

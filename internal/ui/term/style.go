@@ -1,0 +1,66 @@
+package term
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"cell/internal/text"
+	"cell/internal/untrusted"
+)
+
+// style is the parameters of an SGR sequence. Only the basic colours are used,
+// which a terminal's theme makes readable on its own background.
+type style string
+
+const (
+	plain  style = ""
+	bold   style = "1"
+	dim    style = "2"
+	red    style = "31"
+	green  style = "32"
+	yellow style = "33"
+	cyan   style = "36"
+)
+
+// palette says whether styles show. All text passes [palette.paint] on its way
+// to the screen, which makes it safe.
+type palette bool
+
+// paint takes one line.
+func (p palette) paint(s style, line string) string {
+	if line = untrusted.Printable(line); !bool(p) || s == plain || line == "" {
+		return line
+	}
+	return "\x1b[" + string(s) + "m" + line + "\x1b[m"
+}
+
+// lines paints each line of s.
+func (p palette) lines(st style, s string) (painted []string) {
+	for line := range strings.Lines(s) {
+		painted = append(painted, p.paint(st, strings.TrimSuffix(line, "\n")))
+	}
+	return painted
+}
+
+// fit makes a painted line into a row no wider than width.
+func fit(line string, width int) string {
+	return ansi.Truncate(strings.ReplaceAll(line, "\t", "    "), width, "…")
+}
+
+// oneLine returns the start of s, enough to fill any row.
+func oneLine(s string) string { return text.Excerpt(s, 1000) }
+
+// count writes 1234 as 1.2k.
+func count(n int) string {
+	switch {
+	case n < 1000:
+		return fmt.Sprint(n)
+	case n < 100_000:
+		return fmt.Sprintf("%.1fk", float64(n)/1e3)
+	case n < 1_000_000:
+		return fmt.Sprintf("%dk", n/1000)
+	}
+	return fmt.Sprintf("%.1fM", float64(n)/1e6)
+}

@@ -1,0 +1,159 @@
+// Package term is the interactive front end: a scrolling terminal program.
+//
+// What is finished is printed once, unwrapped, and belongs to the scrollback.
+// Only a few rows at the bottom are live (see screen). One goroutine owns all
+// state: it takes keys, events and questions, and then draws. Turns and commands
+// run beside it as jobs.
+package term
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	uv "github.com/charmbracelet/ultraviolet"
+
+	"cell/internal/app"
+	"cell/internal/chat"
+	"cell/internal/ui/term/editor"
+)
+
+// Options are the terminal, and what it can show.
+type Options struct {
+	In, Out *os.File
+	Color   bool
+	Dumb    bool // it knows no escape sequence
+	Verbose bool // show results whole
+}
+
+// UI is the terminal. Give its [UI.Sink] and [UI.Ask] to the app, then [UI.Run] it.
+type UI struct {
+	Options
+	events    *chat.Queue
+	questions chan *question
+
+	app     *app.App
+	console *console
+	screen  *screen
+	view    *view
+	draft   *editor.Editor
+	hints   []string // completions, until the next key
+	lastKey time.Time
+	asking  *question
+	work    work
+	leaving bool
+}
+
+// New touches nothing until [UI.Run].
+func New(o Options) *UI {
+	ui := &UI{Options: o, events: chat.NewQueue(), questions: make(chan *question), draft: editor.New()}
+	ui.console = &console{in: o.In, out: o.Out, dumb: o.Dumb}
+	ui.screen = &screen{out: o.Out, dumb: o.Dumb, size: ui.console.size}
+	ui.view = newView(ui.screen, palette(o.Color), o.Verbose)
+	ui.work.done = make(chan *job)
+	return ui
+}
+
+// Sink takes an event, however slow the terminal is.
+func (ui *UI) Sink(e chat.Event) { ui.events.Put(e) }
+
+// Write shows a line of the log.
+func (ui *UI) Write(line []byte) (int, error) {
+	ui.Sink(chat.Event{What: chat.Info{Text: string(line)}})
+	return len(line), nil
+}
+
+// frame is the least time between two draws that events cause, and tick how
+// often the spinner turns.
+const (
+	frame = 16 * time.Millisecond
+	tick  = 100 * time.Millisecond
+)
+
+// Run is the prompt, until the person leaves or ctx is done. It returns when
+// its jobs have ended, with the terminal as it found it.
+func (ui *UI) Run(ctx context.Context, a *app.App) error {
+	ui.app = a
+	if err := ui.console.enter(); err != nil {
+		return fmt.Errorf("cannot use the terminal: %w", err)
+	}
+	defer ui.console.leave()
+	// A second signal ends the process without waiting for this function.
+	defer context.AfterFunc(ctx, ui.console.leave)()
+	resized, stop := ui.console.resizes()
+	defer stop()
+
+	ui.greet()
+	var rested <-chan time.Time // while it is set, events wait
+	for signalled := ctx.Done(); !ui.leaving || ui.work.busy(); {
+		ui.showEvents()
+		ui.advance(ctx)
+		ui.offerQuestion()
+		ui.screen.draw(ui.liveRows())
+
+		var ticked <-chan time.Time
+		if ui.work.busy() || ui.asking != nil || ui.view.animated() {
+			ticked = time.After(tick)
+		}
+		for waiting := true; waiting; {
+			ready := ui.events.Ready()
+			if rested != nil {
+				ready = nil
+			}
+			waiting = false
+			select {
+			case <-rested:
+				rested, waiting = nil, true
+			case <-ready:
+				rested = time.After(frame)
+			case input := <-ui.console.input:
+				ui.take(input)
+				ui.takeTyped()
+			case ui.asking = <-ui.nextQuestion():
+			case j := <-ui.work.done:
+				ui.showEvents()
+				ui.finish(j)
+			case <-signalled:
+				signalled = nil
+				ui.leave()
+			case <-resized:
+			case <-ticked:
+			}
+		}
+	}
+	ui.showEvents()
+	ui.screen.draw(rows{})
+	return nil
+}
+
+func (ui *UI) showEvents() {
+	for _, e := range ui.events.Take() {
+		ui.work.note(e)
+		ui.view.show(e)
+	}
+}
+
+// takeTyped takes the keys that have already arrived.
+func (ui *UI) takeTyped() {
+	for len(ui.console.input) > 0 {
+		ui.take(<-ui.console.input)
+	}
+}
+
+func (ui *UI) take(input uv.Event) {
+	ui.lastKey, ui.hints = time.Now(), nil
+	switch input := input.(type) {
+	case uv.KeyPressEvent:
+		ui.press(uv.Key(input))
+	case uv.PasteEvent:
+		ui.editor().Insert(input.Content)
+	case hangUp:
+		ui.leave()
+	}
+}
+
+func (ui *UI) leave() {
+	ui.leaving = true
+	ui.cancel()
+}

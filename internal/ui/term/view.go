@@ -1,0 +1,202 @@
+package term
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"cell/internal/chat"
+	"cell/internal/text"
+	"cell/internal/ui/term/markdown"
+)
+
+// view turns events into finished lines, and keeps what is unfinished for the live rows.
+type view struct {
+	palette
+	screen  *screen
+	verbose bool
+
+	answer    *markdown.Stream
+	reasoning strings.Builder // its unfinished line
+	section   section
+
+	doing    string // what the main agent is waiting for
+	streamed int    // bytes of the present reply
+	round    chat.RoundEnded
+	calls    []*call
+	children []*child
+}
+
+// section is the kind of what was printed last. A blank line goes between kinds.
+type section int
+
+const (
+	atPrompt section = iota
+	inReasoning
+	inAnswer
+	inCalls
+)
+
+func newView(s *screen, p palette, verbose bool) *view {
+	v := &view{palette: p, screen: s, verbose: verbose}
+	v.answer = markdown.New(bool(p), v.width)
+	return v
+}
+
+func (v *view) width() int {
+	width, _ := v.screen.size()
+	return width
+}
+
+func (v *view) animated() bool { return len(v.children) > 0 }
+
+func (v *view) show(e chat.Event) {
+	if info, ok := e.What.(chat.Info); ok {
+		v.inform(e.Agent, info)
+		return
+	}
+	if e.Agent != "" {
+		v.showChild(e)
+		return
+	}
+	switch what := e.What.(type) {
+	case chat.RoundStarted:
+		v.doing, v.streamed = "", 0
+	case chat.Compacting:
+		v.doing = "compacting"
+	case chat.ReasoningDelta:
+		v.streamed += len(what.Text)
+		v.reason(what.Text)
+	case chat.TextDelta:
+		v.streamed += len(what.Text)
+		v.endReasoning()
+		v.print(inAnswer, v.answer.Write(what.Text)...)
+	case chat.Retry:
+		v.endReply()
+		v.doing, v.streamed = "waiting to try again", 0
+		v.say(yellow, fmt.Sprintf("%v\ntrying again in %s (try %d of %d failed)", what.Err, what.Wait.Round(tick), what.Attempt, what.Of))
+	case chat.RoundEnded:
+		v.endReply()
+		v.round, v.streamed = what, 0
+	case chat.CallStarted:
+		v.startCall(e.Call, what)
+	case chat.CallProgress:
+		v.progress(e.Call, what.Text)
+	case chat.CallEnded:
+		v.endCall(e.Call, what)
+	case chat.Steered:
+		v.echo(what.Text)
+	case chat.NoticeDelivered:
+		v.say(dim, "notice from "+what.From+": "+text.Excerpt(what.Body, 200))
+	case chat.TurnEnded:
+		v.endReply()
+		v.endTurn(what.Outcome)
+	}
+}
+
+// print adds finished lines to a section. It leaves out the blank ones that would open it.
+func (v *view) print(in section, lines ...string) {
+	if v.section != in {
+		first := slices.IndexFunc(lines, func(line string) bool { return line != "" })
+		if first < 0 {
+			return
+		}
+		v.screen.space()
+		v.section, lines = in, lines[first:]
+	}
+	v.screen.print(lines...)
+}
+
+// say prints text from cell itself.
+func (v *view) say(s style, text string) { v.screen.print(v.lines(s, text)...) }
+
+func (v *view) inform(agent string, info chat.Info) {
+	s := dim
+	if info.Warning {
+		s = yellow
+	}
+	if agent != "" {
+		info.Text = agent + ": " + info.Text
+	}
+	v.say(s, info.Text)
+}
+
+// mostEchoed keeps a long paste from pushing the conversation out of sight.
+const mostEchoed = 4000
+
+// echo prints what the person sent.
+func (v *view) echo(input string) {
+	if v.section != atPrompt {
+		v.screen.space()
+	}
+	v.section = atPrompt
+	v.say(bold, prompt+text.Middle(input, mostEchoed))
+}
+
+func (v *view) reason(delta string) {
+	if end := strings.LastIndexByte(delta, '\n'); end >= 0 {
+		v.reasoning.WriteString(delta[:end+1])
+		v.endReasoning()
+		delta = delta[end+1:]
+	}
+	v.reasoning.WriteString(delta)
+}
+
+func (v *view) endReasoning() {
+	if v.reasoning.Len() > 0 {
+		v.print(inAnswer, v.answer.Flush()...)
+		v.print(inReasoning, v.lines(dim, v.reasoning.String())...)
+		v.reasoning.Reset()
+	}
+}
+
+func (v *view) endReply() {
+	v.endReasoning()
+	v.print(inAnswer, v.answer.Flush()...)
+}
+
+// unfinished returns the lines of the reply that may still change.
+func (v *view) unfinished() (lines []string) {
+	in := inAnswer
+	if lines = v.answer.Pending(); v.reasoning.Len() > 0 {
+		in, lines = inReasoning, []string{v.paint(dim, text.Tail(v.reasoning.String(), 4096))}
+	}
+	if len(lines) > 0 && v.section != in && !v.screen.gap {
+		return append([]string{""}, lines...)
+	}
+	return lines
+}
+
+func (v *view) endTurn(o chat.Outcome) {
+	v.screen.space()
+	switch o.Ending {
+	case chat.Cancelled:
+		v.say(yellow, "[cancelled]")
+	case chat.Refused:
+		v.say(yellow, "[refused]")
+	case chat.Failed, chat.Stalled:
+		v.say(red, fmt.Sprintf("[%s] %v", o.Ending, o.Err))
+		v.say(dim, "/reload continues from here")
+	}
+	parts := []string{seconds(o.Elapsed)}
+	if u := o.Usage; u.Input > 0 {
+		parts = append(parts, count(u.Input)+" in", count(u.Output)+" out", fmt.Sprintf("cache %.0f%%", u.CacheRate()))
+	}
+	if v.round.Window > 0 {
+		parts = append(parts, fmt.Sprintf("context %d%%", 100*v.round.Context/v.round.Window))
+	}
+	if o.Usage.Cost > 0 {
+		parts = append(parts, fmt.Sprintf("$%.3f", o.Usage.Cost))
+	}
+	v.say(dim, strings.Join(parts, " · "))
+	v.screen.space()
+	v.section, v.doing, v.streamed, v.round = atPrompt, "", 0, chat.RoundEnded{}
+}
+
+func seconds(d time.Duration) string {
+	if d < time.Minute {
+		return fmt.Sprintf("%.1fs", d.Seconds())
+	}
+	return d.Round(time.Second).String()
+}
