@@ -3,11 +3,13 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
 	"cell/internal/app"
 	"cell/internal/chat"
+	"cell/internal/ui/setup"
 	"cell/internal/ui/term"
 	"cell/internal/untrusted"
 )
@@ -45,7 +47,10 @@ func converse(ctx context.Context, f *flags) error {
 	if err != nil {
 		return err
 	}
-	needsSetup := cfg.Current() == nil
-	_ = needsSetup
+	if cfg.Current() == nil {
+		if err := setup.Run(ctx, a, os.Stdin, os.Stdout); err != nil {
+			return errors.Join(err, a.Close())
+		}
+	}
 	return cmp.Or(ui.Run(ctx, a), a.Close())
 }
