@@ -58,7 +58,7 @@ func listMark(s string) int {
 }
 
 func isRule(s string) bool {
-	return s != "" && strings.Contains("-*_=", s[:1]) && run(s, s[:1]+blanks) == len(s) && strings.Count(s, s[:1]) >= 3
+	return run(s, "-*_=") > 0 && run(s, s[:1]+blanks) == len(s) && strings.Count(s, s[:1]) >= 3
 }
 
 func headingLevel(s string) int {

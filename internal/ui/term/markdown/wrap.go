@@ -2,7 +2,6 @@ package markdown
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 )
@@ -53,7 +52,7 @@ func wrap(cell []span, width int) (lines [][]span) {
 				continue
 			}
 			line, used = append(line, span{grapheme, s.style}), used+n
-			if n > 1 || strings.Contains(" /", grapheme) {
+			if n > 1 || grapheme == " " || grapheme == "/" {
 				pause = len(line)
 			}
 		}
