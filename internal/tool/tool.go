@@ -33,6 +33,8 @@ type Reader interface {
 type Plan struct {
 	// Subject is the path or command, as the model gave it.
 	Subject string
+	// Title is shown to a person in its place, where the path alone says little.
+	Title string
 
 	Reads   []string // resolved paths
 	Write   *Write

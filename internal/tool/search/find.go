@@ -61,7 +61,7 @@ func (t find) Plan(arguments []byte) (*tool.Plan, error) {
 	if c.name, err = parseName(args.Name.Value); err != nil {
 		return nil, fmt.Errorf("name: %w", err)
 	}
-	return t.plan(dir, func(ctx context.Context, in root, r *report) error {
+	return t.plan(cmp.Or(args.Pattern.Value, args.Name.Value, "*"), dir, func(ctx context.Context, in root, r *report) error {
 		return t.search(ctx, c, in, r)
 	})
 }

@@ -78,7 +78,7 @@ func (t rg) Plan(arguments []byte) (*tool.Plan, error) {
 	if err := q.compile(args.Pattern.Value, args.IgnoreCase.Value); err != nil {
 		return nil, err
 	}
-	return t.plan(cmp.Or(args.Path.Value, "."), func(ctx context.Context, in root, r *report) error {
+	return t.plan(args.Pattern.Value, cmp.Or(args.Path.Value, "."), func(ctx context.Context, in root, r *report) error {
 		return t.search(ctx, q, in, r)
 	})
 }

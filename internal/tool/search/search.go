@@ -15,6 +15,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"cell/internal/tool"
@@ -47,7 +48,7 @@ type root struct {
 }
 
 // plan returns a plan to search the given path, with search filling the report.
-func (s searcher) plan(given string, search func(context.Context, root, *report) error) (*tool.Plan, error) {
+func (s searcher) plan(sought, given string, search func(context.Context, root, *report) error) (*tool.Plan, error) {
 	path, err := s.ws.Resolve(given)
 	if err != nil {
 		return nil, err
@@ -79,7 +80,8 @@ func (s searcher) plan(given string, search func(context.Context, root, *report)
 		}
 		return tool.Result{Text: r.String()}, nil
 	}
-	return &tool.Plan{Subject: given, Reads: []string{path}, Run: run}, nil
+	title := strings.TrimSuffix(sought+" in "+given, " in .")
+	return &tool.Plan{Subject: given, Title: title, Reads: []string{path}, Run: run}, nil
 }
 
 // refuse keeps a path given outright from showing what no walk would.

@@ -66,16 +66,19 @@ func (v *view) heading(mark string, c *call) string {
 // excerpt shows the start of a result, or the end of a command's, where its verdict is.
 func (v *view) excerpt(s style, name, body string) (shown []string) {
 	lines := strings.Split(strings.TrimSpace(strings.TrimSuffix(body, "exitcode=0")), "\n")
-	if name == "read" {
-		lines = strings.Split(strings.TrimRight(body, "\n"), "\n")
-	}
 	more := max(len(lines)-excerptLines, 0)
+	if more == 1 {
+		more = 0 // saying so would take the same room
+	}
 	if name == "exec" {
 		lines = lines[more:]
 	} else {
 		lines = lines[:len(lines)-more]
 	}
 	for _, line := range lines {
+		if name == "read" {
+			line = strings.TrimLeft(line, " ") // the padding of its number
+		}
 		if line != "" {
 			shown = append(shown, fit("  "+v.paint(s, text.Head(line, 1000)), v.width()))
 		}
@@ -91,7 +94,7 @@ func (v *view) excerpt(s style, name, body string) (shown []string) {
 }
 
 func (v *view) diff(diff string) []string {
-	lines := v.colourDiff(diff)
+	lines := v.colourDiff(strings.ReplaceAll(diff, "\t", "    "))
 	if more := len(lines) - diffLines; more > 1 && !v.verbose {
 		lines = append(lines[:diffLines], v.paint(dim, "… "+text.Count(more, "more line")+"; /diff shows all"))
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"cell/internal/chat"
 	"cell/internal/text"
@@ -189,9 +190,22 @@ func (v *view) endTurn(o chat.Outcome) {
 	if o.Usage.Cost > 0 {
 		parts = append(parts, fmt.Sprintf("$%.3f", o.Usage.Cost))
 	}
-	v.say(dim, strings.Join(parts, " · "))
+	v.say(dim, joinToFit(parts, v.width()))
 	v.screen.space()
 	v.section, v.doing, v.streamed, v.round = atPrompt, "", 0, chat.RoundEnded{}
+}
+
+// joinToFit makes one line of the parts, or on a narrow screen as few as hold them whole.
+func joinToFit(parts []string, width int) string {
+	lines := parts[:1:1]
+	for _, part := range parts[1:] {
+		if joined := lines[len(lines)-1] + " · " + part; utf8.RuneCountInString(joined) <= width {
+			lines[len(lines)-1] = joined
+		} else {
+			lines = append(lines, part)
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 func seconds(d time.Duration) string {
