@@ -40,6 +40,11 @@ func (p pane) wait(part string) {
 	celltest.Eventually(p.t, part, func() bool { return strings.Contains(p.text(), part) })
 }
 
+func (p pane) waitWrapped(part string) {
+	p.t.Helper()
+	celltest.Eventually(p.t, part, func() bool { return strings.Contains(strings.ReplaceAll(p.text(), "\n", ""), part) })
+}
+
 // resize waits for the program's terminal too, which tmux may resize later than the pane.
 func (p pane) resize(width, height string) {
 	p.tmux("resize-window", "-x", width, "-y", height)
@@ -78,12 +83,12 @@ func TestTmuxResizeKeepsADraftOnce(t *testing.T) {
 	p.wait("\n140")
 	draft := "start " + strings.Repeat("word ", 30)
 	p.tmux("send-keys", draft+"end")
-	p.wait("end")
+	p.waitWrapped("end")
 	for _, width := range []string{"40", "100", "33"} {
 		p.resize(width, "24")
 		draft += "end" + width + "."
 		p.tmux("send-keys", width+".end")
-		celltest.Eventually(t, "the key", func() bool { return strings.Contains(strings.ReplaceAll(p.text(), "\n", ""), width+".end") })
+		p.waitWrapped(width + ".end")
 	}
 	p.tmux("send-keys", "Enter")
 	p.wait("Got it.")
