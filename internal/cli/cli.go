@@ -38,11 +38,11 @@ func Main(version string, args []string) int {
 		fmt.Println("cell", cmp.Or(version, buildVersion()))
 		return 0
 	}
-	run := runHeadless
 	if f.interactive() {
-		run = runInteractive
+		ui := f.terminalUI()
+		return untilSignalled(ui.Lent, func(ctx context.Context) int { return runInteractive(ctx, f, ui) })
 	}
-	return untilSignalled(func(ctx context.Context) int { return run(ctx, f) })
+	return untilSignalled(nil, func(ctx context.Context) int { return runHeadless(ctx, f) })
 }
 
 func buildVersion() string {

@@ -19,8 +19,15 @@ func (f *flags) interactive() bool {
 	return !f.given("prompt") && !f.json && !f.stdin && isTerminal(os.Stdin)
 }
 
-func runInteractive(ctx context.Context, f *flags) int {
-	err := converse(ctx, f)
+func (f *flags) terminalUI() *term.UI {
+	return term.New(term.Options{
+		In: os.Stdin, Out: os.Stdout, Verbose: f.verbose,
+		Color: f.colour(os.Stdout), Dumb: os.Getenv("TERM") == "dumb" || !isTerminal(os.Stdout),
+	})
+}
+
+func runInteractive(ctx context.Context, f *flags, ui *term.UI) int {
+	err := converse(ctx, f, ui)
 	switch {
 	case ctx.Err() != nil:
 		return exitCode(ctx, chat.Cancelled)
@@ -31,11 +38,7 @@ func runInteractive(ctx context.Context, f *flags) int {
 	return 0
 }
 
-func converse(ctx context.Context, f *flags) error {
-	ui := term.New(term.Options{
-		In: os.Stdin, Out: os.Stdout, Verbose: f.verbose,
-		Color: f.colour(os.Stdout), Dumb: os.Getenv("TERM") == "dumb" || !isTerminal(os.Stdout),
-	})
+func converse(ctx context.Context, f *flags, ui *term.UI) error {
 	f.app.Interactive = true
 	host, cfg, err := start(f, ui, warnTo(ui.Sink))
 	if err != nil {

@@ -20,8 +20,9 @@ func (s signalled) Error() string { return fmt.Sprintf("cell got a signal (%v)",
 func (s signalled) exitCode() int { return 128 + int(s) }
 
 // untilSignalled returns run's exit code. A signal cancels run's context, and a
-// second one, or the end of the grace, stops waiting for it.
-func untilSignalled(run func(context.Context) int) int {
+// second one, or the end of the grace, stops waiting for it. While lent holds,
+// Ctrl+C is meant for another program on the terminal.
+func untilSignalled(lent func() bool, run func(context.Context) int) int {
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// Left alone, a closed stdout would kill cell and leave its commands running.
@@ -34,12 +35,16 @@ func untilSignalled(run func(context.Context) int) int {
 	go func() { done <- run(ctx) }()
 
 	var first signalled
-	select {
-	case code := <-done:
-		return code
-	case s := <-signals:
-		number, _ := s.(syscall.Signal)
-		first = signalled(number)
+	for first == 0 {
+		select {
+		case code := <-done:
+			return code
+		case s := <-signals:
+			if s != os.Interrupt || lent == nil || !lent() {
+				number, _ := s.(syscall.Signal)
+				first = signalled(number)
+			}
+		}
 	}
 	cancel(first)
 	select {

@@ -75,6 +75,7 @@ func shown(input string) string { return command.Redact(input) }
 
 func (ui *UI) lend(use func() error) {
 	ui.screen.draw(rows{})
+	ui.lent.Store(true)
 	if err := ui.console.lend(use); err != nil {
 		ui.view.say(red, err.Error())
 	}

@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"sync/atomic"
 	"time"
 
 	uv "github.com/charmbracelet/ultraviolet"
@@ -43,6 +44,7 @@ type UI struct {
 	asking  *question
 	work    work
 	leaving bool
+	lent    atomic.Bool
 }
 
 // New touches nothing until [UI.Run].
@@ -57,6 +59,10 @@ func New(o Options) *UI {
 
 // Sink takes an event, however slow the terminal is.
 func (ui *UI) Sink(e chat.Event) { ui.events.Put(e) }
+
+// Lent reports that another program, such as an editor, has the terminal. It
+// holds until the next key, since a signal may arrive after that program has died of it.
+func (ui *UI) Lent() bool { return ui.lent.Load() }
 
 // Write shows a line of the log.
 func (ui *UI) Write(line []byte) (int, error) {
@@ -143,6 +149,7 @@ func (ui *UI) takeTyped() {
 
 func (ui *UI) take(input uv.Event) {
 	ui.lastKey, ui.hints = time.Now(), nil
+	ui.lent.Store(false)
 	switch input := input.(type) {
 	case uv.KeyPressEvent:
 		ui.press(uv.Key(input))
