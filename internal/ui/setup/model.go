@@ -40,7 +40,7 @@ func (v *interview) listModels() (names []string, err error) {
 	models, err := v.app.Providers.Models(v.ctx, v.provider)
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("cell could not %w", err)
+		return nil, fmt.Errorf("that failed: %w", cmp.Or(errors.Unwrap(err), err)) // without a name that the person never gave
 	case len(models) == 0:
 		return nil, errors.New("it lists no models; load one there, and try again")
 	}
