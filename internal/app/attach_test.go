@@ -140,15 +140,15 @@ func TestAttachRefusals(t *testing.T) {
 	p.Write("a.txt", "fine\n")
 	p.Write(".env", "TOKEN=dummy\n")
 	p.Write("~/.ssh/id_ed25519", "dummy\n")
-	many := ""
+	var many []string
 	for i := range 33 {
 		p.Write(fmt.Sprint("many/", i), "")
-		many += fmt.Sprint(" @many/", i)
+		many = append(many, fmt.Sprint("@many/", i))
 	}
 	for words, want := range map[string]string{
-		"@a.txt @.env":       "not approved",
-		"@~/.ssh/id_ed25519": "protected",
-		many:                 "at most 32",
+		"@a.txt @.env":          "not approved",
+		"@~/.ssh/id_ed25519":    "protected",
+		strings.Join(many, " "): "at most 32",
 	} {
 		message, _, err := p.app.Attach(t.Context(), words)
 		if told := p.told(); err == nil || !strings.Contains(err.Error(), want) || message != "" || told != nil {

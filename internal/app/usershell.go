@@ -23,7 +23,7 @@ type execArguments struct {
 // is not an error: its events and the note say so.
 func (a *App) Shell(ctx context.Context, line string) error {
 	if line = strings.TrimSpace(line); line == "" {
-		return errors.New("give a command after the !")
+		return errors.New("there is no command to run; write one as in !ls")
 	}
 	l, arguments := a.current(), execArguments{Cmd: line, Timeout: math.MaxInt32} // exec lowers it to its longest
 	plan, err := l.kit.plan("exec", arguments)
