@@ -1,0 +1,143 @@
+// Package job is a team's plan and its progress: how they are written, checked
+// and stored. Running one is package team's job.
+//
+// The stored shape is cell.cpp's, with fields added.
+package job
+
+import (
+	"slices"
+
+	"cell/internal/chat"
+)
+
+// Status is how far a job has got.
+type Status string
+
+// The statuses. A waiting job is at a gate, has a failed check, or was stopped.
+const (
+	Pending   Status = "pending"
+	Running   Status = "running"
+	Waiting   Status = "waiting"
+	Completed Status = "completed"
+	Failed    Status = "failed"
+)
+
+// The work types. The first two are also a stage's modes.
+const (
+	Serial   = "serial"
+	Parallel = "parallel"
+	Staged   = "workflow"
+)
+
+// Prolegomena is the background that gives a child the main conversation.
+const Prolegomena = "prolegomena"
+
+// Settings choose a model. What is left empty comes from the session.
+type Settings struct {
+	Provider string      `json:"provider,omitempty"`
+	Model    string      `json:"model,omitempty"`
+	Think    *chat.Think `json:"think,omitempty"`
+}
+
+// Job is a plan and its progress. Times are Unix seconds.
+type Job struct {
+	ID       string `json:"id"`
+	WorkType string `json:"work_type"`
+	Status   Status `json:"status"`
+	Settings
+	// List has every child, of all stages.
+	List     []Child   `json:"list"`
+	Workflow *Workflow `json:"workflow,omitempty"`
+
+	SessionID   string `json:"session_id"`
+	Cwd         string `json:"cwd"`
+	Dir         string `json:"dir"` // as cell.cpp records it; see [Store.Folder]
+	CreatedAt   int64  `json:"created_at"`
+	StartedAt   int64  `json:"started_at,omitempty"`
+	CompletedAt int64  `json:"completed_at,omitempty"`
+
+	// NextStage counts the stages that are finished, checks and all.
+	NextStage int  `json:"next_stage,omitempty"`
+	Stopped   bool `json:"stopped,omitempty"`
+	// Error says why the job failed, or which check it waits on.
+	Error   string            `json:"error,omitempty"`
+	Reports map[string]Report `json:"summary_reports,omitempty"` // by child
+	// Owners says, by resolved path, which child has each file that the job created.
+	Owners map[string]string `json:"owners,omitempty"`
+}
+
+// Child is one agent of a job. What it inherits from a reused child, its stage
+// and its job is filled in when the job is made.
+type Child struct {
+	Name       string `json:"name"`
+	Works      string `json:"works"`
+	Background string `json:"background,omitempty"`
+	Settings
+	// Editable holds absolute paths or globs, with forward slashes.
+	Editable  []string `json:"editable,omitempty"`
+	EditRules string   `json:"edit_rules,omitempty"`
+	// Reuse is JOB/worker, or a bare worker of an earlier stage.
+	Reuse        string `json:"reuse,omitempty"`
+	ReuseContext *bool  `json:"reuse_context,omitempty"` // true if absent
+	Stage        int    `json:"stage,omitempty"`
+	StageName    string `json:"stage_name,omitempty"`
+}
+
+// Workflow is stages that run in order.
+type Workflow struct {
+	Name   string  `json:"name,omitempty"`
+	Stages []Stage `json:"stages"`
+}
+
+// Stage is children that run together.
+type Stage struct {
+	Name    string   `json:"name"`
+	Mode    string   `json:"mode"`
+	Gate    bool     `json:"gate"`
+	Check   string   `json:"check,omitempty"`
+	Workers []string `json:"workers"`
+}
+
+// The statuses of a report.
+const (
+	ChildOK      = "ok"
+	ChildFailed  = "failed"
+	ChildStopped = "stopped"
+)
+
+// Report is what came of a child. Its summary has passed the injection filter.
+type Report struct {
+	Status          string   `json:"status"`
+	Summary         string   `json:"summary"`
+	Rounds          int      `json:"rounds"`
+	ToolCalls       int      `json:"tool_calls"`
+	Provider        string   `json:"provider"`
+	Model           string   `json:"model"`
+	Reused          bool     `json:"reused"`
+	ReviewsApproved int      `json:"reviews_approved"`
+	ReviewsDenied   int      `json:"reviews_denied"`
+	Files           []string `json:"files,omitempty"` // that it changed
+}
+
+// Stages returns the job's stages. A plain list is one, with no name.
+func (j *Job) Stages() []Stage {
+	if j.Workflow != nil {
+		return j.Workflow.Stages
+	}
+	stage := Stage{Mode: j.WorkType}
+	for _, c := range j.List {
+		stage.Workers = append(stage.Workers, c.Name)
+	}
+	return []Stage{stage}
+}
+
+// Child returns the child of that name, or nil.
+func (j *Job) Child(name string) *Child {
+	if i := slices.IndexFunc(j.List, func(c Child) bool { return c.Name == name }); i >= 0 {
+		return &j.List[i]
+	}
+	return nil
+}
+
+// Finished reports whether a child has done its work, and so never runs again.
+func (j *Job) Finished(name string) bool { return j.Reports[name].Status == ChildOK }
