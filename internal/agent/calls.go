@@ -112,6 +112,7 @@ func (t *turn) runCall(ctx context.Context, call chat.Call, limit int, skip erro
 	emit := func(what chat.Happening) { t.Sink(chat.Event{Source: from, What: what}) }
 
 	plan, err := t.plan(call)
+	plan.Arguments = call.Arguments
 	emit(chat.CallStarted{Call: call, Subject: cmp.Or(plan.Title, plan.Subject), Paths: plan.Paths()})
 
 	var out tool.Result

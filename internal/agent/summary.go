@@ -51,7 +51,12 @@ func (t *turn) summarise(ctx context.Context, history []*chat.Message) (summary 
 	return untrusted.Filter(summary), nil
 }
 
-// consult makes one request, with no tools, apart from the conversation.
+// Consult makes one request, with no tools, apart from the conversation. It
+// counts as this agent's usage.
+func (a *Agent) Consult(ctx context.Context, model llm.Model, system, prompt string) (string, error) {
+	return a.newTurn().consult(ctx, model, system, prompt)
+}
+
 func (t *turn) consult(ctx context.Context, model llm.Model, system, prompt string) (string, error) {
 	req := llm.Request{
 		Messages: []*chat.Message{{Role: chat.System, Content: system}, {Role: chat.User, Content: prompt}},

@@ -17,7 +17,7 @@ func (a *App) Add(ctx context.Context, messages ...*chat.Message) error {
 		l.inbox.putOnce(messages...)
 		return nil
 	}
-	return a.replace("a command", func(l *live) error {
+	return a.hold("a command", func(l *live) error {
 		main, err := a.mainAgent(ctx, l)
 		if err != nil {
 			return err

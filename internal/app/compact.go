@@ -1,13 +1,13 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
 
 	"cell/internal/agent"
 	"cell/internal/llm"
+	"cell/internal/team/job"
 	"cell/internal/text"
 	"cell/internal/tool/shell"
 )
@@ -44,16 +44,7 @@ func (a *App) summariser(ctx context.Context, own llm.Model) (llm.Model, error) 
 	if cfg.CompactProvider == "" && cfg.CompactModel == "" {
 		return own, nil
 	}
-	name := cmp.Or(cfg.CompactProvider, cfg.Current().Name)
-	p := cfg.Provider(name)
-	if p == nil {
-		return nil, fmt.Errorf("compact_provider is %q, and there is no such provider; see /compact model", name)
-	}
-	model := cfg.CompactModel
-	if p == cfg.Current() {
-		model = cmp.Or(model, cfg.CurrentModel)
-	}
-	return a.openModel(ctx, *p, model)
+	return a.modelFor(ctx, job.Settings{Provider: cfg.CompactProvider, Model: cfg.CompactModel})
 }
 
 // state is what an agent must be told again after a compaction.

@@ -2,14 +2,25 @@ package app
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"cell/internal/chat"
 	"cell/internal/session"
 )
 
-// replace runs change while nothing else uses the conversation.
+// replace is [App.hold] for a change that a running team must not see.
 func (a *App) replace(job string, change func(*live) error) error {
+	return a.hold(job, func(l *live) error {
+		if id := l.team.Running(); id != "" {
+			return fmt.Errorf("the team %s is running; wait for it, or use /teamworks stop %[1]s", id)
+		}
+		return change(l)
+	})
+}
+
+// hold runs change while nothing else uses the conversation.
+func (a *App) hold(job string, change func(*live) error) error {
 	release, err := a.claim(job)
 	if err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	"cell/internal/provider"
 	"cell/internal/session"
 	"cell/internal/store"
+	"cell/internal/team"
 	"cell/internal/usage"
 	"cell/internal/vault"
 )
@@ -26,6 +27,8 @@ type Host struct {
 	Environ   []string
 	// Jail says which jail this machine has. The first call probes it.
 	Jail func() jail.Status
+
+	leases team.Leases // jobs that run at the same time share them
 }
 
 // NewHost opens a data root. The log's lines also go to mirror, unless it is nil.

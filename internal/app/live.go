@@ -6,6 +6,7 @@ import (
 
 	"cell/internal/prompt"
 	"cell/internal/session"
+	"cell/internal/team"
 	"cell/internal/tool/files"
 	"cell/internal/undo"
 	"cell/internal/workspace"
@@ -19,6 +20,7 @@ type live struct {
 	kit       *kit // the main agent's
 	inbox     *inbox
 	undo      *undo.Store
+	team      *team.Team
 	guidance  func() prompt.Guidance
 
 	remembered sync.Once
@@ -36,6 +38,7 @@ func (a *App) newLive(s *session.Session) (*live, error) {
 	l.kit = a.newKit(l, l.inbox)
 	l.guidance = a.newGuidance(ws)
 	l.undo = a.newUndo(l)
+	l.team = a.openTeam(l)
 	if err := l.undo.Recover(); err != nil {
 		a.warn("undo: " + err.Error())
 	}
@@ -43,5 +46,6 @@ func (a *App) newLive(s *session.Session) (*live, error) {
 }
 
 func (l *live) close() error {
+	l.team.Close()
 	return errors.Join(l.kit.close(), l.Close())
 }

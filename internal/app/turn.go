@@ -8,6 +8,7 @@ import (
 
 	"cell/internal/agent"
 	"cell/internal/chat"
+	"cell/internal/llm"
 	"cell/internal/prompt"
 	"cell/internal/tool/shell"
 	"cell/internal/usage"
@@ -89,20 +90,24 @@ func (a *App) mainAgent(ctx context.Context, l *live) (*agent.Agent, error) {
 	if err != nil {
 		return nil, err
 	}
+	return a.newAgent(l, model, a.newGate(l), l.kit, l.Transcript, l.inbox), nil
+}
+
+func (a *App) newAgent(l *live, model llm.Model, gate agent.Gate, k *kit, transcript agent.Transcript, in *inbox) *agent.Agent {
 	cfg := a.Config()
-	main := &agent.Agent{
+	made := &agent.Agent{
 		Source: chat.Source{Session: l.ID},
 		Model:  model, Think: cfg.Think,
-		Gate:       guard{a.newGate(l), l.kit, l, a.instructor(l, l.Transcript, l.inbox)},
-		Transcript: l.Transcript, Inbox: l.inbox, Compaction: a.compaction(model, l.kit), Spill: l.kit.shell.Spill,
+		Gate:       guard{gate, k, l, a.instructor(l, transcript, in)},
+		Transcript: transcript, Inbox: in, Compaction: a.compaction(model, k), Spill: k.shell.Spill,
 		Sink: a.options.Sink, Log: a.Log,
 		Spent:    func(model string, r usage.Record) { a.Usage.Add(l.ID, model, r) },
 		Parallel: cfg.ThreadPoolSize, MaxRounds: a.options.MaxRounds,
 	}
 	if cfg.Tools {
-		main.Tools = l.kit.tools
+		made.Tools = k.tools
 	}
-	return main, nil
+	return made
 }
 
 func (a *App) prompt(l *live, of *agent.Agent) prompt.Prompt {

@@ -13,6 +13,8 @@ import (
 	"cell/internal/tool"
 )
 
+const longestTimeout = math.MaxInt32 // exec lowers it
+
 type execArguments struct {
 	Cmd     string `json:"cmd"`
 	Timeout int    `json:"timeout"`
@@ -25,7 +27,7 @@ func (a *App) Shell(ctx context.Context, line string) error {
 	if line = strings.TrimSpace(line); line == "" {
 		return errors.New("there is no command to run; write one as in !ls")
 	}
-	l, arguments := a.current(), execArguments{Cmd: line, Timeout: math.MaxInt32} // exec lowers it to its longest
+	l, arguments := a.current(), execArguments{Cmd: line, Timeout: longestTimeout}
 	plan, err := l.kit.plan("exec", arguments)
 	if err != nil {
 		return err

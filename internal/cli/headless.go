@@ -60,7 +60,17 @@ func headlessTurn(ctx context.Context, f *flags, ui *headless.UI) (outcome chat.
 		return outcome, err
 	}
 	outcome, err = run(ctx, a, message)
-	return outcome, cmp.Or(err, a.Close())
+	a.Team().Wait(ctx)
+	ui.Waiting = a.Team().Waiting()
+	return outcome, cmp.Or(err, a.Close(), cancelled(ctx, outcome))
+}
+
+// cancelled reports a signal that came after the turn, while teams were running.
+func cancelled(ctx context.Context, outcome chat.Outcome) error {
+	if outcome.Ending == chat.Cancelled {
+		return nil
+	}
+	return ctx.Err()
 }
 
 const noProvider = `no provider is set up. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or run one of:
@@ -76,6 +86,9 @@ func finish(ctx context.Context, ui *headless.UI, outcome chat.Outcome, err erro
 		outcome.Ending, outcome.Err = chat.Failed, err
 	}
 	code := exitCode(ctx, outcome.Ending)
+	if code == 0 && len(ui.Waiting) > 0 {
+		code = exitCode(ctx, chat.Refused) // it too waits for a person
+	}
 	if err := ui.Finish(outcome); err != nil && code == 0 {
 		fmt.Fprintln(os.Stderr, "cell:", err)
 		return 1

@@ -35,6 +35,8 @@ type Plan struct {
 	Subject string
 	// Title is shown to a person in its place, where the path alone says little.
 	Title string
+	// Arguments is the call's own text. The loop sets it.
+	Arguments string
 
 	Reads   []string // resolved paths
 	Write   *Write

@@ -29,6 +29,9 @@ type Options struct {
 // [UI.Finish].
 type UI struct {
 	Options
+	// Waiting names the jobs that the run leaves at a gate, for [UI.Finish] to say.
+	Waiting []string
+
 	queue   *chat.Queue
 	finish  chan struct{}
 	drained chan struct{}
@@ -134,8 +137,11 @@ func (ui *UI) Finish(o chat.Outcome) error {
 	case o.Err != nil:
 		ui.printLine(yellow, fmt.Sprintf("cell: %s: %v", o.Ending, o.Err))
 	}
+	for _, id := range ui.Waiting {
+		ui.printLine(yellow, fmt.Sprintf(`cell: %s is waiting; go on with: cell -c -p "/teamworks resume %[1]s"`, id))
+	}
 	if ui.JSON {
-		end := endEvent{header: header{Type: "end"}, Reason: o.Ending, Text: o.Text, Denied: ui.denied}
+		end := endEvent{header: header{Type: "end"}, Reason: o.Ending, Text: o.Text, Denied: ui.denied, Waiting: ui.Waiting}
 		if o.Err != nil {
 			end.Error = o.Err.Error()
 		}

@@ -63,10 +63,11 @@ type (
 	}
 	endEvent struct {
 		header
-		Reason chat.Ending `json:"reason"`
-		Text   string      `json:"text"`
-		Denied int         `json:"denied"`
-		Error  string      `json:"error,omitempty"`
+		Reason  chat.Ending `json:"reason"`
+		Text    string      `json:"text"`
+		Denied  int         `json:"denied"`
+		Error   string      `json:"error,omitempty"`
+		Waiting []string    `json:"waiting,omitempty"`
 	}
 )
 

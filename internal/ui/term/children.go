@@ -2,6 +2,7 @@ package term
 
 import (
 	"fmt"
+	"path"
 	"slices"
 
 	"cell/internal/chat"
@@ -41,7 +42,7 @@ func (v *view) showChild(e chat.Event) {
 		if what.Ending == chat.Failed {
 			said += " " + what.Err.Error()
 		}
-		v.screen.print(fit(mark+" "+v.paint(bold, c.name)+" "+v.paint(dim, seconds(what.Elapsed))+" "+v.paint(cyan, oneLine(said)), v.width()))
+		v.screen.print(fit(mark+" "+v.paint(bold, path.Base(c.name))+" "+v.paint(dim, seconds(what.Elapsed))+" "+v.paint(cyan, oneLine(said)), v.width()))
 	}
 }
 
@@ -50,7 +51,7 @@ func (v *view) childRows(spinner string) (rows []string) {
 		if i == mostChildRows-1 && len(v.children) > mostChildRows {
 			return append(rows, v.paint(dim, "  and "+text.Count(len(v.children)-i, "more agent")))
 		}
-		rows = append(rows, v.paint(cyan, spinner)+" "+v.paint(plain, c.name)+v.paint(dim, fmt.Sprintf(" round %d · %s", c.round, c.doing)))
+		rows = append(rows, v.paint(cyan, spinner)+" "+v.paint(plain, path.Base(c.name))+v.paint(dim, fmt.Sprintf(" round %d · %s", c.round, c.doing)))
 	}
 	return rows
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"sync"
+	"time"
 
 	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
@@ -18,6 +19,7 @@ type console struct {
 	in, out *os.File
 	dumb    bool
 	input   chan uv.Event
+	entered time.Time
 
 	mu      sync.Mutex
 	restore func() // nil while the terminal is as it was found
@@ -31,6 +33,7 @@ func (c *console) enter() error {
 	if err != nil {
 		return err
 	}
+	c.entered = time.Now()
 	restoreOutput := enableEscapes(c.out)
 	stopReading, err := c.read()
 	c.restore = func() {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"strings"
+	"time"
 
 	uv "github.com/charmbracelet/ultraviolet"
 
@@ -26,6 +27,9 @@ func (ui *UI) press(key uv.Key) {
 	if key.Text != "" && key.Mod&(uv.ModCtrl|uv.ModAlt) == 0 {
 		e.Insert(key.Text)
 		return
+	}
+	if name == "ctrl+j" && time.Since(ui.console.entered) < tick {
+		name = "enter" // typed ahead, while the terminal still turned it into a newline
 	}
 	if e.Press(name) {
 		return

@@ -1,0 +1,128 @@
+package team
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"cell/internal/chat"
+	"cell/internal/team/job"
+	"cell/internal/text"
+	"cell/internal/tool"
+)
+
+// What a child is given of each kind of background, in bytes.
+const (
+	mostConversation = 48 << 10
+	mostReports      = 24 << 10 // all together
+	mostReport       = 4 << 10
+	leastReport      = 400
+	mostReused       = 16 << 10
+)
+
+// briefing is a child's first messages. All of them outlive compaction, and the
+// task comes last.
+func (c *child) briefing() (messages []*chat.Message) {
+	for _, background := range []string{c.rights(), c.conversation(), c.earlierReports(), c.reused()} {
+		if background != "" {
+			m := chat.Note(tool.EscapeTag("cell-note", background))
+			m.Kind = chat.KindInstructions
+			messages = append(messages, m)
+		}
+	}
+	return append(messages, &chat.Message{Role: chat.User, Kind: chat.KindTyped, Content: c.Works})
+}
+
+func (c *child) rights() string {
+	ws := c.run.Workspace
+	var b strings.Builder
+	fmt.Fprintf(&b, "You are %s, a child agent. Do the task below; your last reply is your report, so put your findings in it. "+
+		"You may create files, and change those that you or an earlier stage created. Commands can build and test, but change no file.", c.Name)
+	show := func(paths []string) string {
+		for i, path := range paths {
+			paths[i] = ws.Show(path)
+		}
+		return strings.Join(paths, ", ")
+	}
+	if len(c.Editable) > 0 {
+		fmt.Fprintf(&b, "\nYou may also edit %s. Each such edit is reviewed against these rules: %s", show(slices.Clone(c.Editable)), c.EditRules)
+	}
+	var own []string
+	for path, owner := range c.run.plan.Owners {
+		if owner == c.Name {
+			own = append(own, path)
+		}
+	}
+	if slices.Sort(own); len(own) > 0 {
+		fmt.Fprintf(&b, "\nAn earlier try at this task was cut short, and left these files of yours: %s", show(own))
+	}
+	return b.String()
+}
+
+func (c *child) conversation() string {
+	if c.Background != job.Prolegomena {
+		return ""
+	}
+	var b strings.Builder
+	for _, m := range c.run.Supervisor.Conversation() {
+		if m.Content != "" && (m.Typed() || m.Role == chat.Assistant || m.Role == chat.Tool) {
+			content := m.Content
+			if m.Role == chat.Tool {
+				content = text.Middle(content, mostReport)
+			}
+			fmt.Fprintf(&b, "[%s]\n%s\n", m.Role, content)
+		}
+	}
+	if b.Len() == 0 {
+		return ""
+	}
+	return "Your supervisor's conversation so far:\n" + tool.Wrap("tw", "conversation", text.Middle(b.String(), mostConversation))
+}
+
+func (c *child) earlierReports() string {
+	j := c.run.latest()
+	var names []string
+	for _, s := range j.Stages()[:c.Stage] {
+		names = append(names, s.Workers...)
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	reports := []string{"The reports of earlier stages:"}
+	for _, name := range names {
+		reports = append(reports, quote(name, j.Reports[name], min(max(mostReports/len(names), leastReport), mostReport)))
+	}
+	return strings.Join(reports, "\n")
+}
+
+// reused gives the report of the child that this one takes over from.
+func (c *child) reused() string {
+	if c.Reuse == "" || c.ReuseContext != nil && !*c.ReuseContext {
+		return ""
+	}
+	id, name, elsewhere := strings.Cut(c.Reuse, "/")
+	if !elsewhere {
+		id, name = c.run.plan.ID, c.Reuse
+	}
+	stores := []*job.Store{c.run.jobs}
+	if _, err := c.run.jobs.Get(id); err != nil {
+		stores = c.run.Siblings()
+	}
+	for _, s := range stores {
+		if j, err := s.Get(id); err == nil && j.Child(name) != nil {
+			if report, ok := c.run.Report(s, j, name); ok {
+				return fmt.Sprintf("You take over from %s. Its task was: %s\nIts report:\n%s",
+					name, text.Middle(j.Child(name).Works, mostReport), quote(name, report, mostReused))
+			}
+		}
+	}
+	return ""
+}
+
+func quote(name string, r job.Report, limit int) string {
+	body := text.Middle(r.Summary, limit)
+	if len(r.Files) > 0 {
+		body += "\nFiles changed: " + text.Excerpt(strings.Join(r.Files, ", "), limit)
+	}
+	return tool.Wrap("tw", name, body)
+}

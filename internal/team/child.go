@@ -1,0 +1,138 @@
+package team
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"cell/internal/agent"
+	"cell/internal/chat"
+	"cell/internal/session"
+	"cell/internal/team/job"
+	"cell/internal/text"
+	"cell/internal/untrusted"
+)
+
+const (
+	mostMessages = 500      // before a child compacts itself
+	mostSummary  = 64 << 10 // of a report; the transcript has it all
+)
+
+// child is one run of one child. Its fields are its own goroutine's, since
+// calls that change files never run at once.
+type child struct {
+	job.Child
+	run    *run
+	agent  *agent.Agent
+	report job.Report
+}
+
+func (c *child) announce(topic, format string, args ...any) {
+	c.run.Supervisor.Announce("teamwork/"+c.run.plan.ID+"/"+c.Name, topic, fmt.Sprintf(format, args...))
+}
+
+// child runs one child and saves its report. Only a failure to save is an error.
+func (r *run) child(ctx context.Context, stage int, name string) error {
+	plan := r.plan.Child(name)
+	if plan == nil {
+		return fmt.Errorf("a stage names the child %q, which the job does not have", name)
+	}
+	select {
+	case r.slots <- struct{}{}:
+		defer func() { <-r.slots }()
+	case <-ctx.Done():
+	}
+	if ctx.Err() != nil {
+		return nil
+	}
+	c := &child{Child: *plan, run: r, report: job.Report{Reused: plan.Reuse != ""}}
+	c.Stage = stage
+	c.announce("worker", "%s started", name)
+	c.conclude(ctx, c.work(ctx))
+	if err := r.update(func(j *job.Job) { j.Reports[name] = c.report }); err != nil {
+		return err
+	}
+	c.announce("worker", "%s %s: %s", name, c.report.Status, text.Excerpt(c.report.Summary, 200))
+	return nil
+}
+
+func (c *child) work(ctx context.Context) (outcome chat.Outcome) {
+	failure := func(err error) chat.Outcome { return chat.Outcome{Ending: chat.Failed, Err: err} }
+	defer func() {
+		if p := recover(); p != nil { // one child's fault must not end its siblings
+			outcome = failure(fmt.Errorf("a fault in cell: %v", p))
+		}
+	}()
+	transcript, err := c.freshTranscript()
+	if err != nil {
+		return failure(err)
+	}
+	defer transcript.Close()
+
+	a, system, end, err := c.run.Supervisor.Spawn(ctx, Spawn{
+		Job: c.run.plan.ID, Name: c.Name, Settings: c.Settings, Transcript: transcript,
+		MayRewrite: func(path string) bool { return c.run.Leases.open(c, path) },
+	})
+	if err != nil {
+		return failure(err)
+	}
+	defer end()
+	c.agent, a.Gate = a, leaseGate{c, a.Gate}
+	c.report.Provider, c.report.Model, _ = strings.Cut(a.Model.Name(), ":")
+
+	forget := a.Compaction.Done
+	a.Compaction.Auto, a.Compaction.AfterTurn, a.Compaction.MaxMessages = true, false, mostMessages
+	a.Compaction.Done = func(report string) {
+		forget(report)
+		c.announce("compact", "%s %s. Stop the job if it should not go on", c.Name, report)
+	}
+	return a.Turn(ctx, append([]*chat.Message{system}, c.briefing()...)...)
+}
+
+// freshTranscript archives what an earlier run of the child left.
+func (c *child) freshTranscript() (*session.Transcript, error) {
+	t, err := session.OpenTranscript(c.run.jobs.Transcript(c.run.plan.ID, c.Name))
+	if err != nil || len(t.Messages()) == 0 {
+		return t, err
+	}
+	if _, err = t.Archive(); err == nil {
+		err = t.Replace(nil)
+	}
+	return t, errors.Join(err, t.Close())
+}
+
+func (c *child) conclude(ctx context.Context, o chat.Outcome) {
+	status, summary := job.ChildOK, o.Text
+	switch {
+	case o.Ending == chat.Answered:
+	case ctx.Err() != nil:
+		status = job.ChildStopped
+	default:
+		status = job.ChildFailed
+		summary = fmt.Sprintf("[%s: %v]\n%s", o.Ending, cmp.Or(o.Err, errors.New("the user said no")), o.Text)
+	}
+	c.report.Status, c.report.Rounds, c.report.ToolCalls = status, o.Rounds, o.Calls
+	c.report.Summary = untrusted.Filter(text.Middle(strings.TrimSpace(summary), mostSummary))
+}
+
+// Report returns a child's report. For one that has none, as after a crash, it
+// makes one from the child's last text.
+func (*Team) Report(s *job.Store, j *job.Job, name string) (job.Report, bool) {
+	report, ok := j.Reports[name]
+	if ok && report.Summary != "" {
+		return report, true
+	}
+	messages, _ := s.Messages(j.ID, name) // with none, there is nothing to fall back on
+	for _, m := range messages {
+		if m.Role == chat.Assistant && m.Content != "" {
+			report.Summary, ok = m.Content, true
+		}
+	}
+	if report.Status == "" && j.Status != job.Running {
+		report.Status = job.ChildStopped
+	}
+	report.Summary = untrusted.Filter(text.Middle(report.Summary, mostSummary))
+	return report, ok
+}

@@ -1,0 +1,137 @@
+package team
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"cell/internal/team/job"
+	"cell/internal/text"
+)
+
+// run is one stretch of a job: from a start or a resumption until it ends or waits.
+type run struct {
+	*Team
+	plan   *job.Job // as it was at the start
+	cancel context.CancelCauseFunc
+	done   chan struct{}
+}
+
+// pause is a reason to wait for the supervisor.
+type pause struct {
+	why   string
+	check bool // it is not a gate, but a check that failed
+}
+
+func (p pause) Error() string { return p.why }
+
+func (r *run) announce(topic, format string, args ...any) {
+	r.Supervisor.Announce("teamwork/"+r.plan.ID, topic, fmt.Sprintf(format, args...))
+}
+
+// latest returns the job with its progress so far.
+func (r *run) latest() *job.Job {
+	j, _ := r.jobs.Get(r.plan.ID) // a running job cannot be removed
+	return j
+}
+
+func (r *run) update(change func(*job.Job)) error {
+	_, err := r.jobs.Update(r.plan.ID, func(j *job.Job) error { change(j); return nil })
+	return err
+}
+
+func (r *run) toEnd(ctx context.Context) {
+	defer r.cancel(nil)
+	r.announce("job", "%s started", r.plan.ID)
+	r.Leases.restore(r)
+	err := r.stages(ctx)
+	r.Leases.release(r)
+
+	id, status, topic, news := r.plan.ID, job.Waiting, "job", ""
+	paused, isPause := errors.AsType[pause](err)
+	stopped := err != nil && ctx.Err() != nil
+	switch {
+	case err == nil:
+		status, news = job.Completed, "completed; its reports are ready"
+	case stopped:
+		news = "was stopped; running it again reruns only the unfinished children"
+	case isPause:
+		topic, news = "gate", "is waiting: "+paused.why
+	default:
+		status, news = job.Failed, "failed: "+err.Error()
+	}
+
+	// Whoever sees the status or the notice may resume the job at once.
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.running, id)
+	if err := r.update(func(j *job.Job) {
+		j.Status, j.Stopped = status, stopped
+		if status == job.Failed || paused.check && !stopped {
+			j.Error = err.Error()
+		}
+		if status != job.Waiting {
+			j.CompletedAt = time.Now().Unix()
+		}
+	}); err != nil {
+		news += "; " + err.Error()
+	}
+	r.announce(topic, "%s %s", id, news)
+}
+
+func (r *run) stages(ctx context.Context) error {
+	stages := r.plan.Stages()
+	for n := max(r.plan.NextStage, 0); n < len(stages); n++ {
+		if err := r.stage(ctx, n, stages[n]); err != nil {
+			return err
+		}
+		if err := r.update(func(j *job.Job) { j.NextStage = n + 1 }); err != nil {
+			return err
+		}
+		if stages[n].Gate {
+			return pause{why: fmt.Sprintf("stage %s ended at a gate. Read its reports, then run the job again, or edit its plan", stages[n].Name)}
+		}
+	}
+	return nil
+}
+
+// stage runs the children that have not finished, and then the check.
+func (r *run) stage(ctx context.Context, n int, s job.Stage) error {
+	due := slices.DeleteFunc(slices.Clone(s.Workers), r.latest().Finished)
+	if s.Name != "" && len(due) > 0 {
+		r.announce("stage", "stage %s started: %s", s.Name, text.Excerpt(strings.Join(due, ", "), 200))
+	}
+	var all sync.WaitGroup
+	unsaved := make([]error, len(due))
+	for i, name := range due {
+		if s.Mode == job.Parallel {
+			all.Go(func() { unsaved[i] = r.child(ctx, n, name) })
+		} else {
+			unsaved[i] = r.child(ctx, n, name)
+		}
+	}
+	all.Wait()
+
+	failed := slices.DeleteFunc(due, r.latest().Finished)
+	if i := slices.IndexFunc(unsaved, func(err error) bool { return err != nil }); i >= 0 {
+		return unsaved[i]
+	}
+	if len(failed) > 0 {
+		return fmt.Errorf("%s did not finish; running the job again reruns only the unfinished children", text.Excerpt(strings.Join(failed, ", "), 200))
+	}
+	if s.Check != "" {
+		if output, passed := r.Supervisor.Check(ctx, r.plan.ID, s.Check); !passed {
+			const mostOutput = 8 << 10
+			why := fmt.Sprintf("the check of stage %s did not pass, and runs again with the job.\n$ %s\n%s", s.Name, s.Check, text.Middle(output, mostOutput))
+			return pause{why, true}
+		}
+	}
+	if s.Name != "" {
+		r.announce("stage", "stage %s ended", s.Name)
+	}
+	return nil
+}
