@@ -19,7 +19,8 @@ type console struct {
 	in, out *os.File
 	dumb    bool
 	input   chan uv.Event
-	entered time.Time
+	// typedAhead is when the terminal was taken with whole lines already waiting.
+	typedAhead time.Time
 
 	mu      sync.Mutex
 	restore func() // nil while the terminal is as it was found
@@ -29,11 +30,13 @@ type console struct {
 func (c *console) enter() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if lineWaiting(c.in) {
+		c.typedAhead = time.Now()
+	}
 	state, err := term.MakeRaw(int(c.in.Fd()))
 	if err != nil {
 		return err
 	}
-	c.entered = time.Now()
 	restoreOutput := enableEscapes(c.out)
 	stopReading, err := c.read()
 	c.restore = func() {

@@ -7,9 +7,16 @@ import (
 	"os/exec"
 	"os/signal"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 func enableEscapes(*os.File) (restore func()) { return func() {} }
+
+func lineWaiting(in *os.File) bool {
+	n, _ := unix.Poll([]unix.PollFd{{Fd: int32(in.Fd()), Events: unix.POLLIN}}, 0)
+	return n > 0
+}
 
 func (*console) resizes() (resized <-chan os.Signal, stop func()) {
 	signals := make(chan os.Signal, 1)

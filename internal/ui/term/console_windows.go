@@ -18,6 +18,9 @@ func enableEscapes(out *os.File) (restore func()) {
 	return func() { _ = windows.SetConsoleMode(handle, mode) }
 }
 
+// The console keeps keys as they were pressed.
+func lineWaiting(*os.File) bool { return false }
+
 // A resize arrives among the input, which causes a draw by itself.
 func (*console) resizes() (resized <-chan os.Signal, stop func()) { return nil, func() {} }
 

@@ -28,7 +28,7 @@ func (ui *UI) press(key uv.Key) {
 		e.Insert(key.Text)
 		return
 	}
-	if name == "ctrl+j" && time.Since(ui.console.entered) < tick {
+	if name == "ctrl+j" && time.Since(ui.console.typedAhead) < tick {
 		name = "enter" // typed ahead, while the terminal still turned it into a newline
 	}
 	if e.Press(name) {
