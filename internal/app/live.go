@@ -7,6 +7,7 @@ import (
 	"cell/internal/prompt"
 	"cell/internal/session"
 	"cell/internal/team"
+	"cell/internal/team/tw"
 	"cell/internal/tool/files"
 	"cell/internal/undo"
 	"cell/internal/workspace"
@@ -39,6 +40,7 @@ func (a *App) newLive(s *session.Session) (*live, error) {
 	l.guidance = a.newGuidance(ws)
 	l.undo = a.newUndo(l)
 	l.team = a.openTeam(l)
+	l.kit.tools = append(l.kit.tools, tw.Tool{Team: l.team})
 	if err := l.undo.Recover(); err != nil {
 		a.warn("undo: " + err.Error())
 	}

@@ -41,6 +41,7 @@ func All() []Command {
 		compactCommands(),
 		undoCommands(),
 		skillCommands(),
+		teamworkCommands(),
 
 		[]Command{
 			{Name: "/help", Summary: "list the commands", run: help},

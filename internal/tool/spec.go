@@ -7,7 +7,7 @@ import (
 	"cell/internal/chat"
 )
 
-// Param is one property of a tool's flat schema.
+// Param is one property of a tool's schema.
 type Param struct {
 	Name     string   `json:"-"`
 	Required bool     `json:"-"`
@@ -15,27 +15,40 @@ type Param struct {
 	Enum     []string `json:"enum,omitempty"`
 	Doc      string   `json:"description,omitempty"`
 	Items    *Param   `json:"items,omitempty"` // of an array
+	// Properties are those of an object. Some services reject an object with none.
+	Properties properties `json:"properties,omitempty"`
 }
 
-// NewSpec describes a tool. Parameters keep their order, because models write
-// arguments in the order of the schema.
-func NewSpec(name, description string, params ...Param) chat.ToolSpec {
-	schema := []byte(`{"type":"object","properties":{`)
-	var required []string
+// properties keep their order, because models write arguments in the order of the schema.
+type properties []Param
+
+func (params properties) MarshalJSON() ([]byte, error) {
+	object := []byte{'{'}
 	for i, p := range params {
 		if i > 0 {
-			schema = append(schema, ',')
+			object = append(object, ',')
 		}
-		property, _ := json.Marshal(p) // strings only: cannot fail
-		schema = append(append(strconv.AppendQuote(schema, p.Name), ':'), property...)
+		property, err := json.Marshal(p)
+		if err != nil {
+			return nil, err
+		}
+		object = append(append(strconv.AppendQuote(object, p.Name), ':'), property...)
+	}
+	return append(object, '}'), nil
+}
+
+// NewSpec describes a tool.
+func NewSpec(name, description string, params ...Param) chat.ToolSpec {
+	schema := struct {
+		Type       string     `json:"type"`
+		Properties properties `json:"properties"`
+		Required   []string   `json:"required,omitempty"`
+	}{Type: "object", Properties: params}
+	for _, p := range params {
 		if p.Required {
-			required = append(required, p.Name)
+			schema.Required = append(schema.Required, p.Name)
 		}
 	}
-	schema = append(schema, '}')
-	if len(required) > 0 {
-		names, _ := json.Marshal(required)
-		schema = append(append(schema, `,"required":`...), names...)
-	}
-	return chat.ToolSpec{Name: name, Description: description, Schema: append(schema, '}')}
+	data, _ := json.Marshal(schema) // strings only: cannot fail
+	return chat.ToolSpec{Name: name, Description: description, Schema: data}
 }

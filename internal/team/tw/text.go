@@ -1,0 +1,292 @@
+package tw
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"cell/internal/team/job"
+	"cell/internal/text"
+)
+
+// Query chooses jobs and children.
+type Query struct {
+	ID, Worker string
+	Limit      int  // keep only the latest; 0 is the default
+	Full       bool // do not shorten reports
+	All        bool // include this directory's other sessions
+}
+
+const (
+	defaultLimit = 20
+	shortReport  = 600
+	shortTask    = 160
+)
+
+// found is a job, or one child of it, and where that is stored.
+type found struct {
+	store *job.Store
+	job   *job.Job
+	child *job.Child
+}
+
+// jobs returns the jobs of a query, oldest first.
+func (d Desk) jobs(q Query) (jobs []found, err error) {
+	if q.ID != "" {
+		s, j, err := d.Find(q.ID)
+		return []found{{store: s, job: j}}, err
+	}
+	stores := []*job.Store{d.Store}
+	if q.All {
+		stores = append(d.Siblings(), d.Store)
+	}
+	for _, s := range stores {
+		for _, j := range s.All() {
+			jobs = append(jobs, found{store: s, job: j})
+		}
+	}
+	slices.SortStableFunc(jobs, func(a, b found) int { return cmp.Compare(a.job.CreatedAt, b.job.CreatedAt) })
+	return jobs, nil
+}
+
+func (d Desk) children(q Query) (children []found, err error) {
+	jobs, err := d.jobs(q)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range jobs {
+		for i, c := range f.job.List {
+			if q.Worker == "" || c.Name == q.Worker {
+				children = append(children, found{f.store, f.job, &f.job.List[i]})
+			}
+		}
+	}
+	if len(children) == 0 && q.ID != "" && q.Worker != "" {
+		return nil, jobs[0].job.NoChild(q.Worker)
+	}
+	return children, nil
+}
+
+// latest describes the last of the items, one after another. One job is shown whole.
+func latest(items []found, q Query, noun string, describe func(found) string) string {
+	limit := q.Limit
+	if limit <= 0 {
+		if limit = defaultLimit; q.ID != "" {
+			limit = len(items)
+		}
+	}
+	var lines []string
+	if older := len(items) - limit; older > 0 {
+		items, lines = items[older:], []string{fmt.Sprintf("(%s left out; raise the limit for more)", text.Count(older, "older "+noun))}
+	}
+	for _, f := range items {
+		lines = append(lines, describe(f))
+	}
+	return cmp.Or(strings.TrimSpace(strings.Join(lines, "\n")), "no "+noun+"s")
+}
+
+// List is a line for each job.
+func (d Desk) List(q Query) (string, error) {
+	jobs, err := d.jobs(q)
+	if err != nil {
+		return "", err
+	}
+	return latest(jobs, q, "job", func(f found) string {
+		if f.store != d.Store {
+			return Headline(f.job) + "  session " + f.job.SessionID
+		}
+		return Headline(f.job)
+	}), nil
+}
+
+// Headline is a job in one line.
+func Headline(j *job.Job) string {
+	done, kind := 0, j.WorkType
+	for _, c := range j.List {
+		if j.Finished(c.Name) {
+			done++
+		}
+	}
+	if j.Workflow != nil {
+		kind = strings.TrimSpace(kind + " " + j.Workflow.Name)
+	}
+	return fmt.Sprintf("%s  %s  %s  %d/%d done", j.ID, j.Status, kind, done, len(j.List))
+}
+
+// Standing is the headline, and why the job has not gone further.
+func Standing(j *job.Job) string {
+	why, stages := j.Error, j.Stages()
+	switch {
+	case why != "" || j.Status != job.Waiting:
+	case j.Stopped:
+		why = "stopped; running it again reruns only the unfinished children"
+	case j.NextStage > 0 && j.NextStage <= len(stages) && stages[j.NextStage-1].Gate:
+		why = "at the gate after stage " + stages[j.NextStage-1].Name + "; run it again to go on"
+	}
+	return strings.TrimSpace(Headline(j) + "\n" + why)
+}
+
+// Status is a job's standing and its plan. Checks, files and rules are never
+// shortened, since a person approves a run by this text.
+func (d Desk) Status(j *job.Job) string {
+	var b strings.Builder
+	b.WriteString(Standing(j))
+	for n, stage := range j.Stages() {
+		if j.Workflow != nil {
+			fmt.Fprintf(&b, "\nstage %s (%s)", stage.Name, stage.Mode)
+			if n < j.NextStage {
+				b.WriteString(": finished")
+			}
+		}
+		for _, name := range stage.Workers {
+			if c := j.Child(name); c != nil {
+				d.describe(&b, j, c)
+			}
+		}
+		if stage.Check != "" {
+			b.WriteString("\n  check: " + stage.Check)
+		}
+		if stage.Gate {
+			b.WriteString("\n  gate: waits here")
+		}
+	}
+	return b.String()
+}
+
+func (d Desk) describe(b *strings.Builder, j *job.Job, c *job.Child) {
+	fmt.Fprintf(b, "\n  %s [%s] %s", c.Name, state(j, c), text.Excerpt(c.Works, shortTask))
+	var settings []string
+	add := func(label, value string) {
+		if value != "" {
+			settings = append(settings, label+" "+value)
+		}
+	}
+	add("provider", c.Provider)
+	add("model", c.Model)
+	if c.Think != nil {
+		add("think", c.Think.String())
+	}
+	add("reuses", c.Reuse)
+	if c.Background == job.Prolegomena {
+		add("given", "the conversation")
+	}
+	if len(settings) > 0 {
+		b.WriteString("\n    " + strings.Join(settings, ", "))
+	}
+	if len(c.Editable) > 0 {
+		fmt.Fprintf(b, "\n    may edit: %s\n    rules: %s", strings.Join(c.Granted(d.Workspace), ", "), strings.Join(strings.Fields(c.EditRules), " "))
+	}
+}
+
+func state(j *job.Job, c *job.Child) string {
+	if j.Status == job.Running && c.Stage == j.NextStage && !j.Finished(c.Name) {
+		return "under way"
+	}
+	return cmp.Or(j.Reports[c.Name].Status, "pending")
+}
+
+// History is a line for each child, under the name by which it can be reused.
+func (d Desk) History(q Query) (string, error) {
+	children, err := d.children(q)
+	return latest(children, q, "worker", func(f found) string {
+		return fmt.Sprintf("%s/%s [%s] %s", f.job.ID, f.child.Name, state(f.job, f.child), text.Excerpt(f.child.Works, shortTask))
+	}), err
+}
+
+// Reports is what the children said. With a positive room, the reports share
+// about that many bytes.
+func (d Desk) Reports(q Query, room int) (string, error) {
+	children, err := d.children(q)
+	reports := map[*job.Child]job.Report{}
+	children = slices.DeleteFunc(children, func(f found) bool {
+		r, ok := d.Report(f.store, f.job, f.child.Name)
+		if ok {
+			reports[f.child] = r
+		}
+		return !ok
+	})
+	most := 0
+	if room > 0 {
+		most = share(reports, room)
+	}
+	if !q.Full && (most == 0 || most > shortReport) {
+		most = shortReport
+	}
+	cut := false
+	out := latest(children, q, "report", func(f found) string {
+		r := reports[f.child]
+		if most > 0 && len(r.Summary) > most {
+			r.Summary, cut = text.Middle(r.Summary, most), true
+		}
+		return report(f, r) + "\n"
+	})
+	if cut {
+		out += "\n\n(shortened; `report` gives one worker's whole)"
+	}
+	return out, err
+}
+
+// share returns the most that one summary may take, so that all fit in room.
+// What short ones leave goes to the long.
+func share(reports map[*job.Child]job.Report, room int) int {
+	const heading, least = 200, 80
+	var sizes []int
+	for _, r := range reports {
+		sizes, room = append(sizes, len(r.Summary)), room-heading
+	}
+	slices.Sort(sizes)
+	for i, size := range sizes {
+		if each := room / (len(sizes) - i); size > each {
+			return max(each, least)
+		}
+		room -= size
+	}
+	return 0
+}
+
+// OneReport is the whole report of a child.
+func (d Desk) OneReport(id, worker string) (string, error) {
+	children, err := d.children(Query{ID: id, Worker: worker})
+	if err != nil {
+		return "", err
+	}
+	if len(children) != 1 {
+		return "", fmt.Errorf("name a worker: %s has %d", id, len(children))
+	}
+	f := children[0]
+	r, ok := d.Report(f.store, f.job, f.child.Name)
+	if !ok {
+		return "", fmt.Errorf("%s/%s has no report yet", id, f.child.Name)
+	}
+	return report(f, r), nil
+}
+
+func report(f found, r job.Report) string {
+	facts := []string{text.Count(r.Rounds, "round"), text.Count(r.ToolCalls, "tool call")}
+	if r.Model != "" {
+		facts = append(facts, strings.TrimPrefix(r.Provider+":"+r.Model, ":"))
+	}
+	if r.Reused {
+		facts = append(facts, "reused")
+	}
+	if r.ReviewsApproved+r.ReviewsDenied > 0 {
+		facts = append(facts, fmt.Sprintf("reviews: %d approved, %d denied", r.ReviewsApproved, r.ReviewsDenied))
+	}
+	out := fmt.Sprintf("## %s/%s [%s] %s\n", f.job.ID, f.child.Name, r.Status, strings.Join(facts, ", "))
+	if len(r.Files) > 0 {
+		out += "files changed: " + strings.Join(r.Files, ", ") + "\n"
+	}
+	return out + strings.TrimSpace(r.Summary)
+}
+
+// Outcome is what a run came to: the job's standing, and its reports.
+func (d Desk) Outcome(j *job.Job, room int) string {
+	out := Standing(j)
+	if room > 0 {
+		out = text.Middle(out, room/2)
+		room -= len(out)
+	}
+	reports, _ := d.Reports(Query{ID: j.ID, Full: true}, room) // the job is known to exist
+	return out + "\n\n" + reports
+}
