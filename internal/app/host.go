@@ -7,6 +7,7 @@ import (
 
 	"cell/internal/config"
 	"cell/internal/jail"
+	"cell/internal/notice"
 	"cell/internal/provider"
 	"cell/internal/session"
 	"cell/internal/store"
@@ -24,6 +25,7 @@ type Host struct {
 	Providers *provider.Pool
 	Usage     *usage.Ledger
 	Sessions  session.Store
+	Notices   *notice.Bus
 	Environ   []string
 	// Jail says which jail this machine has. The first call probes it.
 	Jail func() jail.Status
@@ -34,13 +36,15 @@ type Host struct {
 // NewHost opens a data root. The log's lines also go to mirror, unless it is nil.
 func NewHost(root, home string, cfg *config.Config, mirror io.Writer) *Host {
 	keys := vault.New(root, os.Getenv(vault.PassphraseVariable))
+	log, sessions := store.OpenLog(root, cfg.LogMaxLines, mirror), session.NewStore(root)
 	return &Host{
 		Root: root, Home: home, Environ: os.Environ(),
-		Log:       store.OpenLog(root, cfg.LogMaxLines, mirror),
+		Log:       log,
 		Vault:     keys,
 		Providers: provider.NewPool(keys, os.Getenv),
 		Usage:     usage.NewLedger(root),
-		Sessions:  session.NewStore(root),
+		Sessions:  sessions,
+		Notices:   notice.NewBus(sessions, log),
 		Jail:      sync.OnceValue(func() jail.Status { return jail.Probe(os.Environ()) }),
 	}
 }

@@ -24,7 +24,8 @@ type live struct {
 	team      *team.Team
 	guidance  func() prompt.Guidance
 
-	remembered sync.Once
+	remembered   sync.Once
+	stopWatching func() // for notices
 }
 
 func (a *App) newLive(s *session.Session) (*live, error) {
@@ -44,10 +45,12 @@ func (a *App) newLive(s *session.Session) (*live, error) {
 	if err := l.undo.Recover(); err != nil {
 		a.warn("undo: " + err.Error())
 	}
+	a.joinBus(l)
 	return l, nil
 }
 
 func (l *live) close() error {
+	l.stopWatching()
 	l.team.Close()
 	return errors.Join(l.kit.close(), l.Close())
 }

@@ -80,6 +80,9 @@ func (s Store) lock(id string) (*store.Lock, error) {
 	return lock, err
 }
 
+// Running reports whether some cell has the session open.
+func (s Store) Running(id string) bool { return store.Held(s.lockPath(id)) }
+
 // Remove deletes a session that no cell has open.
 func (s Store) Remove(id string) error {
 	lock, err := s.lock(id)

@@ -43,6 +43,14 @@ func AcquireWithin(path string, wait time.Duration) (*Lock, error) {
 // TryAcquire takes the lock at path, or fails at once with [ErrBusy].
 func TryAcquire(path string) (*Lock, error) { return AcquireWithin(path, 0) }
 
+// Held reports whether someone holds the lock at path. It creates nothing.
+func Held(path string) bool {
+	file := flock.New(path, flock.SetFlag(os.O_RDONLY))
+	defer file.Close()
+	free, err := file.TryRLock()
+	return !free && err == nil
+}
+
 // Release gives the lock up.
 func (l *Lock) Release() {
 	_ = l.file.Unlock() // at worst it lasts until the process ends
