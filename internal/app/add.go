@@ -17,18 +17,25 @@ func (a *App) Add(ctx context.Context, messages ...*chat.Message) error {
 		l.inbox.putOnce(messages...)
 		return nil
 	}
+	return a.between(ctx, func(_ *live, add func(...*chat.Message) error) error { return add(messages...) })
+}
+
+// between holds the conversation while do adds to it. What add takes is synced.
+func (a *App) between(ctx context.Context, do func(l *live, add func(...*chat.Message) error) error) error {
 	return a.hold("a command", func(l *live) error {
 		main, err := a.mainAgent(ctx, l)
 		if err != nil {
 			return err
 		}
-		if update := a.prompt(l, main).Update(l.History(), time.Now()); update != nil {
-			messages = append([]*chat.Message{update}, messages...)
-		}
-		if err := main.Add(messages...); err != nil {
-			return err
-		}
-		a.remember(l)
-		return nil
+		return do(l, func(messages ...*chat.Message) error {
+			if update := a.prompt(l, main).Update(l.History(), time.Now()); update != nil {
+				messages = append([]*chat.Message{update}, messages...)
+			}
+			if err := main.Add(messages...); err != nil {
+				return err
+			}
+			a.remember(l)
+			return nil
+		})
 	})
 }

@@ -1,10 +1,15 @@
 package app
 
 import (
+	"context"
+	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"cell/internal/chat"
+	"cell/internal/notice"
+	"cell/internal/store"
 	"cell/internal/tool"
 	"cell/internal/tool/shell"
 	"cell/internal/untrusted"
@@ -13,26 +18,49 @@ import (
 // inbox holds what arrives for an agent between its rounds.
 type inbox struct {
 	session string
+	agent   string // a child's name, for its events
 	sink    chat.Sink
+
+	// Only a main agent is on the bus.
+	box      *notice.Box
+	sync     func() error // of the transcript
+	exists   func(session string) bool
+	log      *store.Log
+	unsynced []notice.Notice // in the transcript, but not safely; the box's lock guards it
 
 	mu      sync.Mutex
 	pending []*chat.Message
+	ended   []notice.Notice // background commands, which end with the process and so are not stored
 }
 
 func (in *inbox) put(m *chat.Message) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.pending = append(in.pending, m)
+	in.wake()
 }
 
 func (in *inbox) jobEnded(j shell.Job) {
-	in.put(&chat.Message{
-		Role: chat.User, Kind: chat.KindNotice, Ref: j.ID,
-		Content: "<cell-notice from=\"exec\">\n" + tool.EscapeTag("cell-notice", untrusted.Filter(j.String())) + "\n</cell-notice>",
-	})
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.ended = append(in.ended, notice.Notice{ID: j.ID, From: "exec", Topic: "job", Body: j.String()})
+	in.wake()
+}
+
+func (in *inbox) wake() {
+	if in.box != nil {
+		in.box.Wake()
+	}
+}
+
+func (in *inbox) emit(what chat.Happening) {
+	in.sink(chat.Event{Source: chat.Source{Session: in.session, Agent: in.agent}, What: what})
 }
 
 func (in *inbox) Deliver(add func(...*chat.Message) error) error {
+	if err := in.deliverNotices(notice.Filter{}, add); err != nil {
+		return err
+	}
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if err := add(in.pending...); err != nil {
@@ -40,14 +68,117 @@ func (in *inbox) Deliver(add func(...*chat.Message) error) error {
 	}
 	for _, m := range in.pending {
 		if m.Typed() {
-			in.sink(chat.Event{Source: chat.Source{Session: in.session}, What: chat.Steered{Text: Words(m)}})
-		}
-		if m.Kind == chat.KindNotice {
-			in.sink(chat.Event{Source: chat.Source{Session: in.session}, What: chat.NoticeDelivered{ID: m.Ref, From: "exec", Topic: "job", Body: m.Ref + " ended"}})
+			in.emit(chat.Steered{Text: Words(m)})
 		}
 	}
 	in.pending = nil
 	return nil
+}
+
+// deliverNotices fails only if the transcript does. Trouble with the bus leaves
+// its notices pending, and is no reason to end a turn.
+func (in *inbox) deliverNotices(f notice.Filter, add func(...*chat.Message) error) error {
+	var added []notice.Notice
+	defer func() { // not under the box's lock: a front end may be slow
+		for _, n := range added {
+			in.emit(chat.NoticeDelivered{ID: n.ID, From: n.From, Topic: n.Topic, Body: n.Body})
+		}
+	}()
+	keep := func(notices []notice.Notice) error {
+		if len(notices) == 0 {
+			return nil
+		}
+		messages := make([]*chat.Message, len(notices))
+		for i, n := range notices {
+			messages[i] = in.message(n)
+		}
+		if err := add(messages...); err != nil {
+			return err
+		}
+		added = append(added, notices...)
+		return nil
+	}
+
+	if err := keep(in.endedJobs(f)); err != nil {
+		return err
+	}
+	in.mu.Lock()
+	in.ended = except(in.ended, added)
+	in.mu.Unlock()
+	if in.box == nil {
+		return nil
+	}
+
+	var unsaved error
+	err := in.box.Take(f, func(notices []notice.Notice) error {
+		if unsaved = keep(except(notices, in.unsynced)); unsaved != nil {
+			return unsaved
+		}
+		if unsaved = in.sync(); unsaved != nil {
+			in.unsynced = append(in.unsynced, added...)
+		}
+		return unsaved
+	})
+	if err != nil {
+		in.log.Warnf("notice", "%v", err)
+	}
+	return unsaved
+}
+
+func except(all, these []notice.Notice) []notice.Notice {
+	return slices.DeleteFunc(slices.Clone(all), func(n notice.Notice) bool {
+		return slices.ContainsFunc(these, func(this notice.Notice) bool { return this.ID == n.ID })
+	})
+}
+
+// message marks a notice as somebody else's words.
+func (in *inbox) message(n notice.Notice) *chat.Message {
+	const tag = "cell-notice"
+	attribute := func(name, value string) string {
+		return " " + name + `="` + tool.Attribute(untrusted.Filter(value)) + `"`
+	}
+	open := "<" + tag + attribute("from", n.From)
+	if n.Topic != "" {
+		open += attribute("topic", n.Topic)
+	}
+	if n.FromSession != "" && in.exists(n.FromSession) {
+		open += attribute("session", n.FromSession) + ` reply="notice send, to this session"`
+	}
+	return &chat.Message{
+		Role: chat.User, Kind: chat.KindNotice, Ref: n.ID,
+		Content: open + ">\n" + tool.EscapeTag(tag, untrusted.Filter(n.Body)) + "\n</" + tag + ">",
+	}
+}
+
+func (in *inbox) endedJobs(f notice.Filter) []notice.Notice {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(in.ended), func(n notice.Notice) bool { return !f.Match(n) })
+}
+
+// Waiting returns the undelivered notices that f picks, in the order of delivery.
+func (in *inbox) Waiting(f notice.Filter) ([]notice.Notice, error) {
+	pending, err := in.box.Pending(f)
+	return append(in.endedJobs(f), pending...), err
+}
+
+// ids names them all, without reading any.
+func (in *inbox) ids() (ids []string) {
+	for _, n := range in.endedJobs(notice.Filter{}) {
+		ids = append(ids, n.ID)
+	}
+	return append(ids, in.box.IDs()...)
+}
+
+// Wait returns when f picks a notice, the user has typed, or patience runs out.
+func (in *inbox) Wait(ctx context.Context, f notice.Filter, patience time.Duration) error {
+	limited, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	err := in.box.Wait(limited, f, func() bool { return in.Steered() || len(in.endedJobs(f)) > 0 })
+	if errors.Is(err, context.DeadlineExceeded) {
+		return ctx.Err()
+	}
+	return err
 }
 
 func (in *inbox) Steered() bool {

@@ -41,6 +41,7 @@ func All() []Command {
 		compactCommands(),
 		undoCommands(),
 		skillCommands(),
+		noticeCommands(),
 		teamworkCommands(),
 
 		[]Command{
