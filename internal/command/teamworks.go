@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
-	"cell/internal/app"
 	"cell/internal/config"
 	"cell/internal/team/job"
 	"cell/internal/team/tw"
@@ -30,8 +28,6 @@ type teamForm struct {
 	least, most          int // arguments
 	run                  func(teamCall) error
 }
-
-const appendUsage = "id:ID works:TASK [name:NAME] [bg:prolegomena] [provider:P] [model:M] [think:L] [reuse:JOB/worker] [writes:FILE,… rules:TEXT]"
 
 func teamForms() []teamForm {
 	return []teamForm{
@@ -224,105 +220,4 @@ func (c teamCall) query(answer func(tw.Query) (string, error)) error {
 		}
 	}
 	return c.show(answer(q))
-}
-
-// appendChild reads key:value words. Other words continue the task or the rules,
-// so that those need no quotes.
-func (c teamCall) appendChild() error {
-	fieldOf := map[string]string{
-		"id": "id", "works": "works", "name": "name", "bg": "background", "provider": "provider", "model": "model",
-		"think": "think", "reuse": "reuse", "writes": "editable", "rules": "edit_rules",
-	}
-	values, last := map[string]string{}, ""
-	for _, word := range c.args {
-		key, value, keyed := strings.Cut(word, ":")
-		switch field := fieldOf[key]; {
-		case keyed && field == "editable" && values[field] != "":
-			last, values[field] = field, values[field]+","+value
-		case keyed && field != "" && values[field] == "":
-			last, values[field] = field, value
-		case last == "works" || last == "edit_rules":
-			values[last] += " " + word
-		default:
-			return fmt.Errorf("unexpected %.40q; usage: /teamworks %s", word, appendUsage)
-		}
-	}
-	id, child := values["id"], job.Fields{}
-	if delete(values, "id"); id == "" {
-		return errors.New("usage: /teamworks " + appendUsage)
-	}
-	for field, value := range values {
-		child.Set(field, value)
-	}
-	if files := values["editable"]; files != "" {
-		child.Set("editable", splitGlobs(files))
-	}
-	old, err := c.Own(id)
-	if err != nil {
-		return err
-	}
-	plan := *old
-	if err := c.Planner().Append(&plan, child); err != nil {
-		return err
-	}
-	_, err = c.Store.Replan(id, &plan)
-	return c.show(fmt.Sprintf("added %s to %s", plan.List[len(plan.List)-1].Name, id), err)
-}
-
-// splitGlobs cuts at commas, except those of *.{go,md}.
-func splitGlobs(list string) []string {
-	depth := 0
-	return strings.Split(strings.Map(func(r rune) rune {
-		switch {
-		case r == '{':
-			depth++
-		case r == '}':
-			depth--
-		case r == ',' && depth <= 0:
-			return 0
-		}
-		return r
-	}, list), "\x00")
-}
-
-func completeTeamworks(a *app.App, args []string) (words []string) {
-	store, err := a.Team().Jobs()
-	if err != nil {
-		return nil
-	}
-	ids := func(prefix string) (ids []string) {
-		for _, j := range store.All() {
-			ids = append(ids, prefix+j.ID)
-		}
-		return ids
-	}
-	if len(args) == 0 {
-		for _, form := range teamForms() {
-			words = append(words, form.name)
-		}
-		return append(words, ids("id:")...)
-	}
-	switch form, first := args[0], len(args) == 1; {
-	case strings.HasPrefix(form, "id:"):
-		return []string{"works:", "name:", "bg:prolegomena", "provider:", "model:", "think:", "reuse:", "writes:", "rules:"}
-	case form == "history", form == "reports":
-		return append(ids(""), "worker:", "n:", "full", "all")
-	case form == "workflow" && len(args) <= 2:
-		return []string{"run"}
-	case !first:
-	case form == "new":
-		return []string{job.Serial, job.Parallel}
-	case form == "report", form == "rm":
-		for _, j := range store.All() {
-			if form == "rm" {
-				words = append(words, j.ID)
-			}
-			for _, child := range j.List {
-				words = append(words, j.ID+":"+child.Name)
-			}
-		}
-	case slices.Contains([]string{"run", "resume", "run_bg", "stop", "status"}, form):
-		return ids("")
-	}
-	return words
 }

@@ -45,7 +45,7 @@ func (c *child) rights() string {
 		return strings.Join(paths, ", ")
 	}
 	if len(c.Editable) > 0 {
-		fmt.Fprintf(&b, "\nYou may also edit %s. Each such edit is reviewed against these rules: %s", show(slices.Clone(c.Editable)), c.EditRules)
+		fmt.Fprintf(&b, "\nYou may also edit %s. Each such edit is reviewed against these rules: %s", strings.Join(c.Granted(ws), ", "), c.EditRules)
 	}
 	var own []string
 	for path, owner := range c.run.plan.Owners {

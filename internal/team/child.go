@@ -124,7 +124,7 @@ func (*Team) Report(s *job.Store, j *job.Job, name string) (job.Report, bool) {
 	if ok && report.Summary != "" {
 		return report, true
 	}
-	messages, _ := session.Read(s.Transcript(j.ID, name)) // with none, there is nothing to fall back on
+	messages, _ := s.Messages(j.ID, name) // with none, there is nothing to fall back on
 	for _, m := range messages {
 		if m.Role == chat.Assistant && m.Content != "" {
 			report.Summary, ok = m.Content, true

@@ -35,7 +35,11 @@ func (f Fields) Set(key string, value any) {
 // a schema, with null or an empty value for those they do not mean.
 func (f Fields) Has(key string) bool {
 	value := f[key]
-	return !blank(value) && len(bytes.Trim(value, "[]{} \t\r\n")) > 0
+	if blank(value) {
+		return false
+	}
+	nests := value[0] == '[' || value[0] == '{'
+	return !nests || len(bytes.TrimSpace(value[1:len(value)-1])) > 0
 }
 
 func blank(value json.RawMessage) bool {

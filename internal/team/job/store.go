@@ -47,6 +47,10 @@ func Open(folder string) (*Store, error) {
 	if err := store.CheckVersion(s.path(), stored.Version, version); err != nil {
 		return nil, err
 	}
+	if stored.Version == 0 {
+		s.foreign = data
+		stored.Jobs, err = importJobs(data)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s is damaged (%w); mend or delete it", s.path(), err)
 	}
@@ -54,9 +58,6 @@ func Open(folder string) (*Store, error) {
 		if j != nil {
 			j.ID, s.jobs[id] = id, j
 		}
-	}
-	if stored.Version == 0 {
-		s.foreign = data
 	}
 	return s, nil
 }
