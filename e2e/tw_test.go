@@ -118,7 +118,7 @@ func TestTwStoresNothingOfABadPlan(t *testing.T) {
 		`{"operation":"fly"}`:               "unknown operation",
 		`{"operation":"run"}`:               `"id" is required`,
 		`{"operation":"new"}`:               "no list, workflow or path",
-		`{"operation":"new","path":".env"}`: "protected",
+		`{"operation":"new","path":".env"}`: "needs an approval",
 		`{"operation":"new","list":[{"works":"a","provider":"nope"}]}`: "list[0].provider: unknown provider",
 		`{"operation":"reuse","from":"worker_0"}`:                      "JOB/worker",
 	} {
