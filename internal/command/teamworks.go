@@ -140,7 +140,7 @@ func (c teamCall) runJob(id string) error {
 	if err != nil {
 		return err
 	}
-	c.printf("%s", c.Desk.Outcome(j, 0))
+	c.printf("%s", c.Outcome(j, 0))
 	return cmp.Or(tw.Failure(j), c.ctx.Err())
 }
 
