@@ -1,6 +1,7 @@
 package celltest
 
 import (
+	"context"
 	"strings"
 	"testing"
 	"time"
@@ -35,6 +36,14 @@ func Eventually(t testing.TB, what string, condition func() bool) {
 	t.Helper()
 	if !poll(condition, nil) {
 		t.Fatalf("gave up waiting for %s", what)
+	}
+}
+
+// Await is [Eventually] for a script, which runs outside the test's goroutine.
+// It gives up quietly once ctx is done.
+func Await(ctx context.Context, condition func() bool) {
+	for ctx.Err() == nil && !poll(condition, ctx.Done()) {
+		continue // the test's own wait runs out first, and says what hung
 	}
 }
 
