@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os/exec"
 	"testing"
 	"time"
@@ -17,8 +18,9 @@ func TestFirstRequestIsSmall(t *testing.T) {
 
 		first := w.LastRequest()
 		t.Logf("%d bytes, with the tools %q", len(first.Body), first.Tools)
-		if len(first.Body) >= 8000 || len(first.Tools) == 0 || first.System == "" {
-			t.Errorf("want a system message and tools in under 8,000 bytes, got %d:\n%s", len(first.Body), first.Body)
+		celltest.Contains(t, fmt.Sprintf("%q", first.Tools), `"tw"`, `"notice"`)
+		if len(first.Body) >= 8000 || len(first.Tools) != 9 || first.System == "" {
+			t.Errorf("want a system message and nine tools in under 8,000 bytes, got %d:\n%s", len(first.Body), first.Body)
 		}
 	})
 }

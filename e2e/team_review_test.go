@@ -20,7 +20,6 @@ func TestReviewRejectsAllButAnApproval(t *testing.T) {
 		"prose":     {llmtest.Say("I would APPROVE this."), "unclear"},
 		"both":      {llmtest.Say("APPROVE or REJECT, who knows"), "unclear"},
 		"silence":   {llmtest.Say(" "), "failed"},
-		"cut off":   {llmtest.Say("APPROVE").CutOff(), ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -50,7 +50,7 @@ func (s supervisor) Spawn(ctx context.Context, spawn team.Spawn) (*agent.Agent, 
 	gate.Child = true
 
 	child := a.newAgent(l, model, gate, k, spawn.Transcript, in)
-	child.Source.Agent = name
+	child.Source.Agent, child.MaxRounds = name, 0
 	child.Think = *cmp.Or(spawn.Settings.Think, &child.Think)
 	child.Spent = func(model string, r usage.Record) {
 		r.Parent = l.ID

@@ -2,7 +2,6 @@ package team
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"cell/internal/chat"
@@ -34,27 +33,18 @@ func (c *child) briefing() (messages []*chat.Message) {
 }
 
 func (c *child) rights() string {
-	ws := c.run.Workspace
 	var b strings.Builder
 	fmt.Fprintf(&b, "You are %s, a child agent. Do the task below; your last reply is your report, so put your findings in it. "+
 		"You may create files, and change those that you or an earlier stage created. Commands can build and test, but change no file.", c.Name)
-	show := func(paths []string) string {
-		for i, path := range paths {
-			paths[i] = ws.Show(path)
-		}
-		return strings.Join(paths, ", ")
-	}
 	if len(c.Editable) > 0 {
-		fmt.Fprintf(&b, "\nYou may also edit %s. Each such edit is reviewed against these rules: %s", strings.Join(c.Granted(ws), ", "), c.EditRules)
-	}
-	var own []string
-	for path, owner := range c.run.plan.Owners {
-		if owner == c.Name {
-			own = append(own, path)
+		granted := make([]string, len(c.Editable))
+		for i, path := range c.Editable {
+			granted[i] = c.run.Workspace.Show(path)
 		}
+		fmt.Fprintf(&b, "\nYou may also edit %s. Each such edit is reviewed against these rules: %s", strings.Join(granted, ", "), c.EditRules)
 	}
-	if slices.Sort(own); len(own) > 0 {
-		fmt.Fprintf(&b, "\nAn earlier try at this task was cut short, and left these files of yours: %s", show(own))
+	if len(c.report.Files) > 0 {
+		fmt.Fprintf(&b, "\nAn earlier try at this task was cut short, and had changed these files: %s", strings.Join(c.report.Files, ", "))
 	}
 	return b.String()
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"cell/internal/agent"
@@ -47,7 +48,7 @@ func (r *run) child(ctx context.Context, stage int, name string) error {
 	if ctx.Err() != nil {
 		return nil
 	}
-	c := &child{Child: *plan, run: r, report: job.Report{Reused: plan.Reuse != ""}}
+	c := &child{Child: *plan, run: r, report: job.Report{Reused: plan.Reuse != "", Files: r.changedBefore(name)}}
 	c.Stage = stage
 	c.announce("worker", "%s started", name)
 	c.conclude(ctx, c.work(ctx))
@@ -56,6 +57,19 @@ func (r *run) child(ctx context.Context, stage int, name string) error {
 	}
 	c.announce("worker", "%s %s: %s", name, c.report.Status, text.Excerpt(c.report.Summary, 200))
 	return nil
+}
+
+// changedBefore returns the files that a child's unfinished tries changed. After
+// a crash, only those that it owns are known.
+func (r *run) changedBefore(name string) []string {
+	files := slices.Clone(r.plan.Reports[name].Files)
+	for path, owner := range r.plan.Owners {
+		if owner == name {
+			files = append(files, r.Workspace.Show(path))
+		}
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
 }
 
 func (c *child) work(ctx context.Context) (outcome chat.Outcome) {

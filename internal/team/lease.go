@@ -112,8 +112,10 @@ func (g leaseGate) Decide(ctx context.Context, from chat.Source, name string, pl
 		return g.session.Decide(ctx, from, name, plan)
 	}
 	ws, path := g.run.Workspace, plan.Write.Path
-	l, held := g.run.Leases.holder(path)
+	// A lease is taken before its file appears. So, asked in this order, a file
+	// that a sibling is creating never passes for one that was always there.
 	_, missing := os.Lstat(path)
+	l, held := g.run.Leases.holder(path)
 	existing := !held && missing == nil
 	switch {
 	case !ws.Contains(path):
@@ -129,7 +131,9 @@ func (g leaseGate) Decide(ctx context.Context, from chat.Source, name string, pl
 	// From here on the change is fixed, and it is applied only to the bytes that
 	// it was worked out from, however long a review takes.
 	change, err := plan.Write.Change()
-	switch {
+	switch l, taken := g.run.Leases.holder(path); {
+	case taken && !l.openTo(g.child): // in the meantime
+		return l.refusal(ws.Show(path))
 	case err != nil || change == nil:
 		return err
 	case existing:
