@@ -171,7 +171,10 @@ func (s *Store) log(e entry) error {
 		return err
 	}
 	n, err := f.Write(append(line, '\n'))
-	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
+	if e.Op != opWrote { // recovery can work that one out again, and parallel writes queue here
+		err = errors.Join(err, f.Sync())
+	}
+	if err = errors.Join(err, f.Close()); err != nil {
 		s.torn = os.Truncate(s.path("journal.jsonl"), s.journalSize) != nil || s.torn
 		return err
 	}
