@@ -4,6 +4,7 @@ import (
 	"sync"
 	"testing"
 
+	"cell/internal/celltest"
 	"cell/internal/llm/llmtest"
 )
 
@@ -27,6 +28,6 @@ func TestLeaseBindsCommands(t *testing.T) {
 		if w.Exists("new.txt") || w.Exists("moved.txt") {
 			t.Error("a child's command made a file")
 		}
-		t.Log(w.requestsOf("a")[2].LastResult())
+		celltest.Contains(t, w.requestsOf("a")[2].LastResult(), "changes to the workspace are not kept")
 	})
 }

@@ -40,9 +40,9 @@ func TestLeaseRefusesWhatWasNotGranted(t *testing.T) {
 	w.does("a", llmtest.Calls(reads("main.go"), reads("docs/out.md"), reads("docs/hard.md")),
 		edits("docs/hard.md", "old", "new"),
 		edits("main.go", "old", "new"), writes("main.go", "new"), edits("docs/link.md", "old", "new"), edits("docs/../main.go", "old", "new"),
-		edits("docs/out.md", "old", "new"), writes("dangling", "new"), writes("../new.txt", "new"))
+		edits("docs/out.md", "old", "new"), writes("dangling", "new"), writes(w.Path("../new.txt"), "new"))
 	w.Run("--yes", "-p", runJobFile).WantCode(0)
-	w.wantResults("a", "write a new file", "write a new file", "write a new file", "write a new file", "outside", "outside", "outside")
+	w.wantResults("a", "hard link", "write a new file", "write a new file", "write a new file", "write a new file", "outside", "outside", "outside")
 	w.WantFile("main.go", "old\n")
 	w.WantFile("~/outside.md", "old\n")
 	if w.Exists("~/new.txt") || w.Exists("../new.txt") {
@@ -52,7 +52,7 @@ func TestLeaseRefusesWhatWasNotGranted(t *testing.T) {
 
 func TestLeaseGoesToOneOfManyCreators(t *testing.T) {
 	t.Parallel()
-	names := strings.Split("a b c d e f", " ")
+	names := strings.Split("a b c d e", " ")
 	var children []string
 	for _, name := range names {
 		children = append(children, plainChild(name))

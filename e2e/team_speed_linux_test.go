@@ -34,7 +34,6 @@ func BenchmarkHundredChildren(b *testing.B) {
 		total += time.Since(start)
 		model += time.Duration(len(w.Requests())) * latency / children
 		peak = max(peak, run.State.SysUsage().(*syscall.Rusage).Maxrss)
-		b.Log(time.Since(start), processorTime(run))
 		if made := len(w.job().Owners); made != children {
 			b.Fatalf("the children made %d files", made)
 		}

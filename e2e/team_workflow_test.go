@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"os"
-	"strings"
 	"testing"
 
 	"cell/internal/celltest"
@@ -91,11 +90,7 @@ func TestWorkflowFromTheTerminal(t *testing.T) {
 	term.WaitPrompt()
 	id := w.job().ID
 	term.Enter("/teamworks run_bg " + id)
-	term.Until("a child at work", func() bool {
-		_, live, _ := strings.Cut(term.Screen(), "run_bg")
-		return w.asked("reader", 2)() && strings.Contains(live, "reader") && strings.Contains(live, "a.txt")
-	})
-	t.Log(term.Screen())
+	term.WaitText("reader round 2", "scout round 1")
 	term.WaitPrompt()
 	term.Enter("/new")
 	term.WaitText("the team " + id + " is running")
@@ -103,9 +98,8 @@ func TestWorkflowFromTheTerminal(t *testing.T) {
 	waitQuestion(term, "")
 	term.WaitText("sh check.sh")
 	term.Enter("y")
-	term.WaitText("gate")
 	term.Until("the gate", func() bool { return w.job().Status == job.Waiting })
-	t.Log(term.Text())
+	term.WaitPrompt()
 	leaveTerminal(term)
 	w.wantAtTheGate()
 
@@ -135,7 +129,8 @@ func TestWorkflowWaitsOnAFailingCheck(t *testing.T) {
 	w.Write("check.sh", "echo broken$((6*7)); exit 1\n")
 	w.Run("-p", runJobFile).WantCode(3).WantStdout("nobody to ask")
 	w.resume("--yes").WantCode(3).WantStdout("broken42")
-	w.Run("-c", "-p", "/notices drain").WantStdout("broken42")
+	w.Run("-c", "-p", "What happened?").WantCode(0)
+	celltest.Contains(t, w.seenBy(supervisorRole), `topic="gate"`, "broken42")
 
 	w.Write("check.sh", "touch checked\n")
 	w.resume("--yes").WantCode(3)
@@ -155,5 +150,12 @@ func TestWorkflowExample(t *testing.T) {
 	}
 	w := newTeam(t, string(example))
 	writeBrokenModule(w.World)
-	w.Run("--yes", "-p", runJobFile).WantCode(3)
+	w.does("fixer", reads("calc/sum.go"), edits("calc/sum.go", "-=", "+="), edits("calc/sum.go", ":= 1", ":= 0"))
+	w.does("notes", writes("PULL_REQUEST.md", "Fix Sum.\n"))
+	w.Run("--allow", "go test", "-p", runJobFile).WantCode(3).WantStdout("Report of fixer.")
+	wantFixedModule(w.World)
+	w.wantRequests(reviewerRole, 2)
+	w.resume().WantCode(0)
+	w.WantFile("PULL_REQUEST.md", "Fix Sum.\n")
+	celltest.Contains(t, w.seenBy("notes"), "You take over from code.")
 }

@@ -37,11 +37,7 @@ func (c *child) rights() string {
 	fmt.Fprintf(&b, "You are %s, a child agent. Do the task below; your last reply is your report, so put your findings in it. "+
 		"You may create files, and change those that you or an earlier stage created. Commands can build and test, but change no file.", c.Name)
 	if len(c.Editable) > 0 {
-		granted := make([]string, len(c.Editable))
-		for i, path := range c.Editable {
-			granted[i] = c.run.Workspace.Show(path)
-		}
-		fmt.Fprintf(&b, "\nYou may also edit %s. Each such edit is reviewed against these rules: %s", strings.Join(granted, ", "), c.EditRules)
+		fmt.Fprintf(&b, "\nYou may also edit %s. Each such edit is reviewed against these rules: %s", strings.Join(c.Granted(c.run.Workspace), ", "), c.EditRules)
 	}
 	if len(c.report.Files) > 0 {
 		fmt.Fprintf(&b, "\nAn earlier try at this task was cut short, and had changed these files: %s", strings.Join(c.report.Files, ", "))

@@ -15,6 +15,7 @@ import (
 	"cell/internal/chat"
 	"cell/internal/team/job"
 	"cell/internal/tool"
+	"cell/internal/tool/files"
 	"cell/internal/workspace"
 )
 
@@ -124,6 +125,8 @@ func (g leaseGate) Decide(ctx context.Context, from chat.Source, name string, pl
 		return l.refusal(ws.Show(path))
 	case existing && !g.granted(path):
 		return g.notYours(path)
+	case files.HardLinked(path):
+		return fmt.Errorf("refused: %s is a hard link, so a change would reach a file of another name; write a new file instead", ws.Show(path))
 	}
 	if err := g.session.Decide(ctx, from, name, plan); err != nil {
 		return err

@@ -158,3 +158,14 @@ func backUp(c chat.Change) (path string, err error) {
 	}
 	return f.Name(), nil
 }
+
+// HardLinked reports whether a file has other names, under which a change would show too.
+func HardLinked(path string) bool {
+	f, err := os.OpenFile(path, os.O_RDONLY|openFlags, 0)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	info, err := regular(f.Stat())
+	return err == nil && hardLinked(f, info)
+}
