@@ -43,9 +43,10 @@ func (s supervisor) Spawn(ctx context.Context, spawn team.Spawn) (*agent.Agent, 
 		return nil, nil, nil, err
 	}
 	name := spawn.Job + "/" + spawn.Name
-	in := &inbox{session: l.ID, sink: a.options.Sink}
+	in := &inbox{session: l.ID, agent: name, sink: a.options.Sink}
 	k := a.newKit(l, in)
 	k.files.MayRewrite = spawn.MayRewrite
+	k.tools = append(k.tools, a.childNotice(l, "teamwork/"+name))
 	gate := a.newGate(l)
 	gate.Child = true
 
@@ -105,7 +106,7 @@ func (s supervisor) Check(ctx context.Context, id, command string) (output strin
 }
 
 func (s supervisor) Announce(from, topic, body string) {
-	s.app.say(from + ": " + body)
+	s.app.announce(s.live, from, topic, body)
 	if topic == "job" || topic == "gate" { // a job may end between turns
 		s.app.saveUsage()
 	}
