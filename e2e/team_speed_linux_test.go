@@ -2,7 +2,8 @@ package e2e
 
 import (
 	"fmt"
-	"syscall"
+	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -30,10 +31,19 @@ func BenchmarkHundredChildren(b *testing.B) {
 		})
 		cmd := w.Command("-p", runJobFile)
 		start := time.Now()
-		run := w.Launch(cmd).Wait().WantCode(0)
+		p := w.Launch(cmd)
+		// Not from rusage, whose peak starts at that of the process that forked.
+		p.WaitFor("its end", func() bool {
+			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Pid))
+			_, rest, running := strings.Cut(string(status), "VmHWM:")
+			var kib int64
+			_, _ = fmt.Sscan(rest, &kib)
+			peak = max(peak, kib)
+			return !running
+		})
+		p.Wait().WantCode(0)
 		total += time.Since(start)
 		model += time.Duration(len(w.Requests())) * latency / children
-		peak = max(peak, run.State.SysUsage().(*syscall.Rusage).Maxrss)
 		if made := len(w.job().Owners); made != children {
 			b.Fatalf("the children made %d files", made)
 		}
