@@ -26,7 +26,8 @@ func (c *child) review(ctx context.Context, name, arguments string, change *chat
 	if most := c.run.Config().TeamworkMaxReviews; c.report.ReviewsDenied >= most {
 		return fmt.Errorf("refused: %d of your changes were rejected, and no more are reviewed; write a new file instead, and say in your report what should change", most)
 	}
-	approved, reason := false, ""
+	var approved bool
+	var reason string
 	if answer, err := c.askReviewer(ctx, reviewRequest(c.EditRules, path, name, arguments, change)); ctx.Err() != nil {
 		return ctx.Err()
 	} else if err != nil {

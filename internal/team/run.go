@@ -51,7 +51,8 @@ func (r *run) toEnd(ctx context.Context) {
 	err := r.stages(ctx)
 	r.Leases.release(r)
 
-	id, status, topic, news := r.plan.ID, job.Waiting, "job", ""
+	var news string
+	id, status, topic := r.plan.ID, job.Waiting, "job"
 	paused, isPause := errors.AsType[pause](err)
 	stopped := err != nil && ctx.Err() != nil
 	switch {
