@@ -40,6 +40,14 @@ type entry struct {
 	Turns   []*record `json:"turns,omitempty"`
 }
 
+// needsSync is false where a loss of power would lose no content, since parallel
+// writes queue for the journal: recovery works out what a write did, and a
+// creation overwrites nothing.
+func (e *entry) needsSync() bool {
+	overwrites := slices.ContainsFunc(e.Changes, func(c change) bool { return c.Before.Kind != absent })
+	return e.Op != opWrote && (e.Op != opWrite || overwrites)
+}
+
 // record is what one turn changed, in order.
 type record struct {
 	Turn    Turn     `json:"turn"`
@@ -171,7 +179,7 @@ func (s *Store) log(e entry) error {
 		return err
 	}
 	n, err := f.Write(append(line, '\n'))
-	if e.Op != opWrote { // recovery can work that one out again, and parallel writes queue here
+	if e.needsSync() {
 		err = errors.Join(err, f.Sync())
 	}
 	if err = errors.Join(err, f.Close()); err != nil {
