@@ -115,7 +115,7 @@ func (t *turn) end(ctx context.Context, err error) {
 	var unsaved error
 	if err != nil {
 		t.Log.Warnf("core", "turn %s: %v", ending, err)
-		unsaved = t.add(chat.Note(fmt.Sprintf("The turn stopped here (%s): %.500s\nIf no new message follows, carry on from there.", ending, err)))
+		unsaved = t.add(chat.Note(fmt.Sprintf(chat.StoppedHere+" (%s): %.500s\nIf no new message follows, carry on from there.", ending, err)))
 	}
 	if unsaved = errors.Join(unsaved, t.Transcript.Sync()); unsaved != nil && ending != chat.Failed {
 		ending, err = chat.Failed, unsaved

@@ -87,6 +87,9 @@ func Note(text string) *Message {
 	return &Message{Role: User, Kind: KindNote, Content: "<cell-note>\n" + text + "\n</cell-note>"}
 }
 
+// StoppedHere begins the note that says why a turn did not end in an answer.
+const StoppedHere = "The turn stopped here"
+
 // CarryOn is the Ref of the note that follows the summary of an unfinished turn.
 const CarryOn = "carry-on"
 

@@ -39,6 +39,7 @@ func All() []Command {
 		sessionCommands(),
 
 		compactCommands(),
+		exportCommands(),
 		undoCommands(),
 		skillCommands(),
 		noticeCommands(),

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"cell/internal/text"
 )
 
 const (
@@ -98,7 +100,7 @@ func (ui *UI) statusRow() []string {
 	}
 	if v.streamed > 0 {
 		const bytesPerToken = 4
-		parts = append(parts, "~"+count(v.streamed/bytesPerToken+1)+" tok")
+		parts = append(parts, "~"+text.Short(v.streamed/bytesPerToken+1)+" tok")
 	}
 	return []string{v.paint(cyan, spinner()) + " " + v.paint(dim, strings.Join(append(parts, "esc cancels"), " · "))}
 }

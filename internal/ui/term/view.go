@@ -182,7 +182,7 @@ func (v *view) endTurn(o chat.Outcome) {
 	}
 	parts := []string{seconds(o.Elapsed)}
 	if u := o.Usage; u.Input > 0 {
-		parts = append(parts, count(u.Input)+" in", count(u.Output)+" out", fmt.Sprintf("cache %.0f%%", u.CacheRate()))
+		parts = append(parts, text.Short(u.Input)+" in", text.Short(u.Output)+" out", fmt.Sprintf("cache %.0f%%", u.CacheRate()))
 	}
 	if v.round.Window > 0 {
 		parts = append(parts, fmt.Sprintf("context %d%%", 100*v.round.Context/v.round.Window))

@@ -1,0 +1,52 @@
+package export
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+	"time"
+
+	"cell/internal/chat"
+	"cell/internal/tool"
+)
+
+func TestMarkdownIsInert(t *testing.T) {
+	for source, want := range map[string]string{
+		"**a** `<b>`":                      "<p><strong>a</strong> <code>&lt;b&gt;</code></p>",
+		"a <img src=x onerror=y> b":        "<p>a &lt;img src=x onerror=y&gt; b</p>",
+		"<script>\nx\n</script>":           "<p class=\"text\">&lt;script&gt;\nx\n&lt;/script&gt;</p>",
+		"[a](javascript:x)":                "<p>a (javascript:x)</p>",
+		"[a](&#106;avascript:x)":           "<p>a (&amp;#106;avascript:x)</p>",
+		"<javascript:x>":                   "<p>javascript:x</p>",
+		"![a](https://example.com/a.png)":  "<p>![a](https://example.com/a.png)</p>",
+		`[a](<https://example.com/"on=x>)`: `<p><a rel="noreferrer" href="https://example.com/&#34;on=x">a</a></p>`,
+		"```go\"><x\nreturn <a>\n```":      "<pre><code>return &lt;a&gt;\n</code></pre>",
+		strings.Repeat("[", 5000):          "<pre>" + strings.Repeat("[", 5000) + "</pre>",
+	} {
+		if got := strings.TrimSpace(string(newRenderer().markdown(source))); got != want {
+			t.Errorf("%.50q gave %.200q, want %.200q", source, got, want)
+		}
+	}
+}
+
+// Half of the messages are Markdown replies, and each message has about 1 KB.
+func BenchmarkWrite(b *testing.B) {
+	for _, n := range []int{1000, 10_000} {
+		var s Session
+		for i := range n / 2 {
+			id := fmt.Sprint("call", i)
+			s.Messages = append(s.Messages, &chat.Message{
+				Role: chat.Assistant, Content: strings.Repeat("Some **bold** text, and `code` too.\n\n- an item\n\n", 20),
+				Calls: []chat.Call{chat.NewCall(id, "read", `{"path":"a.go"}`)}, Usage: chat.Usage{Input: 1000, Output: 100},
+			}, &chat.Message{Role: chat.Tool, CallID: id, Content: tool.Wrap("read", "a.go", strings.Repeat("     1: if a < b { return }\n", 36))})
+		}
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				if err := Write(io.Discard, s, time.Now()); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
