@@ -89,7 +89,7 @@ func (r *renderer) conversation(prefix string, messages []*chat.Message) (c conv
 }
 
 func (r *renderer) reply(e *entry, m *chat.Message, round int) {
-	e.Class, e.Label, e.Brief = "reply", fmt.Sprint("Round ", round), m.Content
+	e.Class, e.Label, e.Brief = "reply", fmt.Sprint("Round ", round), strings.NewReplacer("`", "", "**", "").Replace(text.Head(m.Content, 200))
 	switch {
 	case m.Kind == chat.KindSummary:
 		e.Label, e.Brief = "Summary", "the context was compacted"
