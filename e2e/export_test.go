@@ -8,6 +8,7 @@ import (
 	"image/png"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"cell/internal/celltest"
@@ -92,5 +93,46 @@ func TestExportShowsTheWholeSession(t *testing.T) {
 		"sh check.sh", `class="gate" data-status="waiting"`, "<strong>no caller</strong>", "EastAsianWidth.txt")
 	if len(w.Requests()) != asked {
 		t.Error("the export asked the model")
+	}
+}
+
+func TestExportOfAnArchive(t *testing.T) {
+	t.Parallel()
+	w := celltest.New(t, llmtest.Always(llmtest.Say("ok")))
+	w.Run("-p", "apples").WantCode(0)
+	w.Run("-c", "-p", "/clear").WantCode(0)
+	w.Run("-c", "-p", "plums").WantCode(0)
+
+	w.Run("-c", "-p", "/export saved nothing out.html").WantCode(1).WantStderr("nothing")
+	if w.Exists("out.html") {
+		t.Error("a failed export left a file")
+	}
+	archive := exported(w, "saved msg")
+	celltest.Contains(t, archive, "apples", "archive msg-")
+	celltest.Lacks(t, archive, "plums")
+	current := exported(w, "")
+	celltest.Contains(t, current, "plums")
+	celltest.Lacks(t, current, "apples")
+}
+
+// cellCppSession is a session of cell.cpp's, with its jobs.
+func cellCppSession(t *testing.T) *celltest.World {
+	w := celltest.New(t, nil, celltest.NoConfig())
+	id, _ := cellCppFolder(t, w)
+	if err := os.CopyFS(w.SessionFile(id, ""), os.DirFS("../internal/team/job/testdata/cellcpp")); err != nil {
+		t.Fatal(err)
+	}
+	return w
+}
+
+func TestExportOfACellCppSession(t *testing.T) {
+	t.Parallel()
+	page := exported(cellCppSession(t), "")
+	celltest.Contains(t, page, "What is here?", "Reading.", "apples", "a.wav", "the nightly run failed",
+		"tw-1788623888-0", "tw-20260910-124236", "Retries have no limit.", "Full transcript")
+	for _, part := range []string{"<p>Fruit.</p>", "base64,cGl4ZWxz"} {
+		if n := strings.Count(page, part); n != 3 {
+			t.Errorf("%q shows %d times, want once for each shape", part, n)
+		}
 	}
 }
