@@ -33,8 +33,7 @@ func newPerson(t *testing.T, replies ...llmtest.Reply) person {
 	if err != nil {
 		t.Fatal(err)
 	}
-	host := app.NewHost(p.CellHome, p.Home, cfg, nil)
-	host.Environ = p.Environ()
+	host := app.NewHost(p.CellHome, p.Home, p.Environ(), cfg, nil)
 	t.Cleanup(host.Close)
 	p.app, err = app.Open(host, cfg, app.Options{
 		Dir: p.Dir, Sink: p.events.Put,

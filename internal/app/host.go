@@ -2,7 +2,6 @@ package app
 
 import (
 	"io"
-	"os"
 	"sync"
 
 	"cell/internal/config"
@@ -12,6 +11,7 @@ import (
 	"cell/internal/session"
 	"cell/internal/store"
 	"cell/internal/team"
+	"cell/internal/tool/shell"
 	"cell/internal/usage"
 	"cell/internal/vault"
 )
@@ -33,19 +33,21 @@ type Host struct {
 	leases team.Leases // jobs that run at the same time share them
 }
 
-// NewHost opens a data root. The log's lines also go to mirror, unless it is nil.
-func NewHost(root, home string, cfg *config.Config, mirror io.Writer) *Host {
-	keys := vault.New(root, os.Getenv(vault.PassphraseVariable))
+// NewHost opens a data root. Keys, proxies and the passphrase come from environ,
+// not from the process. The log's lines also go to mirror, unless it is nil.
+func NewHost(root, home string, environ []string, cfg *config.Config, mirror io.Writer) *Host {
+	getenv := func(name string) string { return shell.Getenv(environ, name) }
+	keys := vault.New(root, getenv(vault.PassphraseVariable))
 	log, sessions := store.OpenLog(root, cfg.LogMaxLines, mirror), session.NewStore(root)
 	return &Host{
-		Root: root, Home: home, Environ: os.Environ(),
+		Root: root, Home: home, Environ: environ,
 		Log:       log,
 		Vault:     keys,
-		Providers: provider.NewPool(keys, os.Getenv),
+		Providers: provider.NewPool(keys, getenv),
 		Usage:     usage.NewLedger(root),
 		Sessions:  sessions,
 		Notices:   notice.NewBus(sessions, log),
-		Jail:      sync.OnceValue(func() jail.Status { return jail.Probe(os.Environ()) }),
+		Jail:      sync.OnceValue(func() jail.Status { return jail.Probe(environ) }),
 	}
 }
 

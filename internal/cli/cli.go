@@ -18,6 +18,7 @@ import (
 	"cell/internal/config"
 	"cell/internal/jail"
 	"cell/internal/provider"
+	"cell/internal/selftest"
 )
 
 // Main runs cell, and returns its exit code. An empty version is taken from the
@@ -37,12 +38,24 @@ func Main(version string, args []string) int {
 	case f.version:
 		fmt.Println("cell", cmp.Or(version, buildVersion()))
 		return 0
+	case f.selftest:
+		return untilSignalled(nil, runSelftest)
 	}
 	if f.interactive() {
 		ui := f.terminalUI()
 		return untilSignalled(ui.Lent, func(ctx context.Context) int { return runInteractive(ctx, f, ui) })
 	}
 	return untilSignalled(nil, func(ctx context.Context) int { return runHeadless(ctx, f) })
+}
+
+func runSelftest(ctx context.Context) int {
+	switch {
+	case selftest.Run(ctx, os.Stdout, os.Environ()):
+		return 0
+	case ctx.Err() != nil:
+		return exitCode(ctx, chat.Cancelled)
+	}
+	return 1
 }
 
 func buildVersion() string {
@@ -66,7 +79,7 @@ func start(f *flags, mirror io.Writer, warn func(string)) (*app.Host, *config.Co
 	if !f.verbose {
 		mirror = nil
 	}
-	host := app.NewHost(root, home, cfg, mirror)
+	host := app.NewHost(root, home, os.Environ(), cfg, mirror)
 	notes, err := f.apply(host, cfg)
 	if err != nil {
 		host.Close()

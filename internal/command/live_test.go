@@ -20,7 +20,7 @@ func openApp(t *testing.T, w *celltest.World) (a *app.App, run func(string) stri
 	if err != nil {
 		t.Fatal(err)
 	}
-	host := app.NewHost(w.CellHome, w.Home, cfg, nil)
+	host := app.NewHost(w.CellHome, w.Home, w.Environ(), cfg, nil)
 	t.Cleanup(host.Close)
 	a, err = app.Open(host, cfg, app.Options{
 		Dir: w.Dir, Sink: func(chat.Event) {},

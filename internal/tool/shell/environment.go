@@ -46,7 +46,8 @@ func sameVariable(a, b string) bool {
 	return a == b || runtime.GOOS == "windows" && strings.EqualFold(a, b)
 }
 
-func getenv(environ []string, name string) string {
+// Getenv is [os.Getenv] for a given environment.
+func Getenv(environ []string, name string) string {
 	for _, entry := range slices.Backward(environ) {
 		if sameVariable(entry, name) {
 			_, value, _ := strings.Cut(entry, "=")

@@ -8,7 +8,7 @@ import (
 )
 
 func findInterpreter(environ []string) interpreter {
-	dirs := append(filepath.SplitList(getenv(environ, "PATH")), "/bin", "/usr/bin")
+	dirs := append(filepath.SplitList(Getenv(environ, "PATH")), "/bin", "/usr/bin")
 	if path := findProgram(dirs, "bash"); path != "" {
 		return interpreter{name: "bash", path: path}
 	}
