@@ -26,7 +26,9 @@ type Options struct {
 
 	Allow     []string // rules for this run
 	MaxRounds int
-	NoSave    bool // changed settings last for this run
+	// MCPServers are an editor's, besides those in the config.
+	MCPServers map[string]config.MCPServer
+	NoSave     bool // changed settings last for this run
 
 	Sink chat.Sink
 	Ask  chat.Asker

@@ -3,6 +3,7 @@ package files
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"image"
 	_ "image/gif" // registers its decoder
@@ -70,6 +71,20 @@ func attach(ctx context.Context, f io.ReaderAt, m chat.Media, size int64) (tool.
 		return tool.Result{Text: text + "; binary, so not shown"}, nil
 	}
 	return tool.Result{Text: text, Media: []chat.Media{m}}, err
+}
+
+// CheckMedia readies an attachment that did not come from a file, as read would:
+// its type is taken from its bytes, and an image is checked and scaled.
+func CheckMedia(ctx context.Context, m chat.Media) (chat.Media, error) {
+	m.Type = mediaType(m.Name, m.Data[:min(len(m.Data), 512)], charset{})
+	result, err := attach(ctx, bytes.NewReader(m.Data), m, int64(len(m.Data)))
+	switch {
+	case err != nil:
+		return m, err
+	case len(result.Media) == 0:
+		return m, errors.New("only a PNG, JPEG, GIF or WebP image, or a PDF, WAV or MP3 file of up to 20 MiB, can be attached")
+	}
+	return result.Media[0], nil
 }
 
 // loadImage checks an image, sets m to a version that every API takes, and says
