@@ -4,6 +4,7 @@ import (
 	"context"
 	"reflect"
 
+	"cell/internal/chat"
 	"cell/internal/config"
 	"cell/internal/llm"
 	"cell/internal/provider"
@@ -20,6 +21,14 @@ func (a *App) Config() *config.Config {
 // which other processes may have changed meanwhile.
 func (a *App) Change(change func(*config.Config) error) error {
 	return a.changeWith(change, func() error { return nil })
+}
+
+// UseMode changes the mode of this session alone, and saves nothing.
+func (a *App) UseMode(mode chat.Mode) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.config = a.config.Clone()
+	a.config.SetMode(mode)
 }
 
 // changeWith calls alongside just before the settings are written, if they are

@@ -7,7 +7,10 @@ package chat
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 // Role says who a message is from.
@@ -144,6 +147,17 @@ type Function struct {
 // NewCall returns a call with its constant parts filled in.
 func NewCall(id, name, arguments string) Call {
 	return Call{ID: id, Type: "function", Function: Function{Name: name, Arguments: arguments}}
+}
+
+// Gist picks out the arguments that say what a stored call was about.
+func (c Call) Gist() string {
+	var gist []string
+	for _, value := range gjson.GetMany(c.Arguments, "operation", "cmd", "pattern", "path", "tool", "id") {
+		if value.String() != "" {
+			gist = append(gist, value.String())
+		}
+	}
+	return strings.Join(gist, " ")
 }
 
 // ToolSpec is what a model is told about a tool.

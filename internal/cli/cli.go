@@ -19,6 +19,7 @@ import (
 	"cell/internal/jail"
 	"cell/internal/provider"
 	"cell/internal/selftest"
+	"cell/internal/untrusted"
 )
 
 // Main runs cell, and returns its exit code. An empty version is taken from the
@@ -31,19 +32,22 @@ func Main(version string, args []string) int {
 	if err := f.parse(args); err != nil {
 		return finish(context.Background(), f.headlessUI(func() {}), chat.Outcome{}, err)
 	}
+	version = cmp.Or(version, buildVersion())
 	switch {
 	case f.help:
 		fmt.Print(f.usage())
 		return 0
 	case f.version:
-		fmt.Println("cell", cmp.Or(version, buildVersion()))
+		fmt.Println("cell", version)
 		return 0
+	case f.acp:
+		return untilSignalled(nil, func(ctx context.Context) int { return report(ctx, serveEditor(ctx, f, version)) })
 	case f.selftest:
 		return untilSignalled(nil, runSelftest)
 	}
 	if f.interactive() {
 		ui := f.terminalUI()
-		return untilSignalled(ui.Lent, func(ctx context.Context) int { return runInteractive(ctx, f, ui) })
+		return untilSignalled(ui.Lent, func(ctx context.Context) int { return report(ctx, converse(ctx, f, ui)) })
 	}
 	return untilSignalled(nil, func(ctx context.Context) int { return runHeadless(ctx, f) })
 }
@@ -107,6 +111,18 @@ func (f *flags) appOptions(sink chat.Sink, ask chat.Asker) app.Options {
 		return ask(ctx, q)
 	}
 	return o
+}
+
+// report returns the exit code of a front end that has no outcome of its own.
+func report(ctx context.Context, err error) int {
+	switch {
+	case ctx.Err() != nil:
+		return exitCode(ctx, chat.Cancelled)
+	case err != nil:
+		fmt.Fprintln(os.Stderr, "cell:", untrusted.Printable(err.Error()))
+		return 1
+	}
+	return 0
 }
 
 // exitCode is how scripts tell the endings apart.

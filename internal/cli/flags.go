@@ -24,7 +24,7 @@ type flags struct {
 	prompt                          string
 	json, stdin, yes                bool
 	noColor, verbose, version, help bool
-	selftest                        bool
+	selftest, acp                   bool
 }
 
 func newFlags() *flags {
@@ -58,6 +58,7 @@ func newFlags() *flags {
 
 	s.BoolVar(&f.noColor, "no-color", false, "print no colour")
 	s.BoolVar(&f.verbose, "verbose", false, "show the log's lines too")
+	s.BoolVar(&f.acp, "acp", false, "serve an editor: the Agent Client Protocol on stdio")
 	s.BoolVar(&f.selftest, "selftest", false, "check that cell works here, with no key or network")
 	s.BoolVar(&f.version, "version", false, "print the version")
 	s.BoolVarP(&f.help, "help", "h", false, "print this help")

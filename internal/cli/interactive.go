@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 
 	"cell/internal/app"
-	"cell/internal/chat"
 	"cell/internal/ui/setup"
 	"cell/internal/ui/term"
-	"cell/internal/untrusted"
 )
 
 // interactive reports whether a person is there to type.
@@ -24,18 +21,6 @@ func (f *flags) terminalUI() *term.UI {
 		In: os.Stdin, Out: os.Stdout, Verbose: f.verbose,
 		Color: f.colour(os.Stdout), Dumb: os.Getenv("TERM") == "dumb" || !isTerminal(os.Stdout),
 	})
-}
-
-func runInteractive(ctx context.Context, f *flags, ui *term.UI) int {
-	err := converse(ctx, f, ui)
-	switch {
-	case ctx.Err() != nil:
-		return exitCode(ctx, chat.Cancelled)
-	case err != nil:
-		fmt.Fprintln(os.Stderr, "cell:", untrusted.Printable(err.Error()))
-		return 1
-	}
-	return 0
 }
 
 func converse(ctx context.Context, f *flags, ui *term.UI) error {

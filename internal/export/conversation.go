@@ -122,9 +122,7 @@ func result(e *entry, m *chat.Message, call chat.Call) {
 	for name, value := range arguments.ForEach {
 		e.Arguments = append(e.Arguments, argument{name.String(), value.String()})
 	}
-	for _, telling := range []string{"operation", "cmd", "pattern", "path", "tool", "id"} {
-		e.Brief += " " + arguments.Get(telling).String()
-	}
+	e.Brief = call.Gist()
 }
 
 func said(e *entry, m *chat.Message) {
