@@ -153,3 +153,12 @@ func TestUndoAfterAKillDuringACommand(t *testing.T) {
 	w.WantFile("h", "mine\n")
 	w.WantFile("later", "mine\n")
 }
+
+func TestUndoInAFork(t *testing.T) {
+	w := undoWorld(t, execCall("echo new > a.txt", false), llmtest.Say("changed"))
+	w.Write("a.txt", "old\n")
+	w.Run("-p", "go", "--yes").WantAnswer("changed")
+	w.Run("-c", "-p", "/fork").WantCode(0)
+	w.Run("-c", "-p", "/undo").WantCode(0).WantStdout("a.txt")
+	w.WantFile("a.txt", "old\n")
+}

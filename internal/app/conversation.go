@@ -36,7 +36,7 @@ func (a *App) NewSession() error {
 
 // Fork continues in a copy of the conversation.
 func (a *App) Fork() error {
-	return a.replace("/fork", func(l *live) error { return a.move(l.Fork()) })
+	return a.replace("/fork", func(l *live) error { return a.move(l.Fork(undoFolder)) })
 }
 
 // Switch opens the session whose id starts with prefix, and follows its directory.

@@ -15,9 +15,11 @@ import (
 	"cell/internal/undo"
 )
 
+const undoFolder = "undo"
+
 func (a *App) newUndo(l *live) *undo.Store {
 	return undo.New(undo.Options{
-		Dir: filepath.Join(l.Folder, "undo"), Workspace: l.workspace, Conversation: turns{l.Session}, Warn: a.warnOnce,
+		Dir: filepath.Join(l.Folder, undoFolder), Workspace: l.workspace, Conversation: turns{l.Session}, Warn: a.warnOnce,
 	})
 }
 

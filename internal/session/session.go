@@ -97,13 +97,20 @@ func (s Store) Remove(id string) error {
 	return errors.Join(err, os.RemoveAll(s.Folder(id)))
 }
 
-// Fork starts a session with a copy of this one's conversation.
-func (s *Session) Fork() (*Session, error) {
+// Fork starts a session with a copy of this one's conversation, and of the named
+// folders beside it.
+func (s *Session) Fork(folders ...string) (*Session, error) {
 	fork, err := s.store.Create(s.Dir)
 	if err != nil || len(s.Messages()) == 0 {
 		return fork, err
 	}
-	if err := fork.Replace(s.Messages()); err != nil {
+	for _, name := range folders {
+		err = errors.Join(err, store.CopyFolder(filepath.Join(fork.Folder, name), filepath.Join(s.Folder, name)))
+	}
+	if err == nil {
+		err = fork.Replace(s.Messages())
+	}
+	if err != nil {
 		return nil, errors.Join(err, fork.Close())
 	}
 	return fork, nil

@@ -61,6 +61,29 @@ func Update(path string, change func(old []byte) ([]byte, error)) error {
 	return WriteFile(path, data)
 }
 
+// CopyFolder copies a tree of the data root, if it exists. Unlike [os.CopyFS], it
+// keeps the copy private.
+func CopyFolder(to, from string) error {
+	err := fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if entry.IsDir() {
+			return os.MkdirAll(filepath.Join(to, name), DirMode)
+		}
+		file, err := os.Open(filepath.Join(from, name))
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		return atomic.WriteFile(filepath.Join(to, name), file)
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
 // Stamp is the layout of the UTC time in a file's name.
 const Stamp = "20060102-150405"
 
