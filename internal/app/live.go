@@ -22,6 +22,7 @@ type live struct {
 	inbox     *inbox
 	undo      *undo.Store
 	team      *team.Team
+	servers   *servers
 	guidance  func() prompt.Guidance
 
 	remembered   sync.Once
@@ -42,6 +43,7 @@ func (a *App) newLive(s *session.Session) (*live, error) {
 	l.undo = a.newUndo(l)
 	l.team = a.openTeam(l)
 	l.kit.tools = append(l.kit.tools, tw.Tool{Team: l.team})
+	l.servers = a.openServers(l)
 	if err := l.undo.Recover(); err != nil {
 		a.warn("undo: " + err.Error())
 	}
@@ -52,5 +54,5 @@ func (a *App) newLive(s *session.Session) (*live, error) {
 func (l *live) close() error {
 	l.stopWatching()
 	l.team.Close()
-	return errors.Join(l.kit.close(), l.Close())
+	return errors.Join(l.servers.Close(), l.kit.close(), l.Close())
 }

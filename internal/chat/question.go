@@ -34,6 +34,7 @@ const (
 type Answer struct {
 	Verdict Verdict
 	Reason  string
+	ByFlag  bool // no person saw the question, so nothing may be saved on its strength
 }
 
 // Asker puts a question to a person. It returns promptly once ctx is done.

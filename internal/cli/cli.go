@@ -106,7 +106,7 @@ func (f *flags) appOptions(sink chat.Sink, ask chat.Asker) app.Options {
 	o.Dir, o.Sink = ".", sink
 	o.Ask = func(ctx context.Context, q chat.Question) chat.Answer {
 		if f.yes && !q.PersonOnly {
-			return chat.Answer{Verdict: chat.Yes}
+			return chat.Answer{Verdict: chat.Yes, ByFlag: true}
 		}
 		return ask(ctx, q)
 	}

@@ -42,6 +42,7 @@ func All() []Command {
 		exportCommands(),
 		undoCommands(),
 		skillCommands(),
+		mcpCommands(),
 		noticeCommands(),
 		teamworkCommands(),
 

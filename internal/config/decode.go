@@ -51,11 +51,7 @@ func (d *document) decode() (*Config, error) {
 	top.get("teamwork_max_reviews").integer(&c.TeamworkMaxReviews, 1, unlimited)
 	top.get("log_max_lines").integer(&c.LogMaxLines, 1, unlimited)
 
-	for name, f := range top.get("mcpServers").members() {
-		if f.isObject() {
-			put(&c.MCPServers, name, decodeServer(f))
-		}
-	}
+	c.MCPServers = decodeServers(top)
 	maps.Copy(c.ActiveSessions, top.get("active_sessions").table())
 	return c, nil
 }
@@ -151,10 +147,32 @@ func decodePrice(f field) (p Price, ok bool) {
 	return p, true
 }
 
+// ParseMCPServers reads the mcpServers of another file, as those of config.json are read.
+func ParseMCPServers(name string, data []byte) (servers map[string]MCPServer, warnings []string, err error) {
+	d, err := parseConfig(name, data)
+	if err != nil {
+		return nil, nil, err
+	}
+	servers = decodeServers(field{doc: d, v: &d.root})
+	return servers, d.warnings, nil
+}
+
+func decodeServers(top field) (servers map[string]MCPServer) {
+	for name, f := range top.get("mcpServers").members() {
+		if f.isObject() {
+			put(&servers, name, decodeServer(f))
+		}
+	}
+	return servers
+}
+
 func decodeServer(f field) MCPServer {
 	s := MCPServer{Args: f.get("args").list(), Env: f.get("env").table(), Headers: f.get("headers").table()}
 	f.get("type").name(&s.Type)
 	f.get("command").name(&s.Command)
 	f.get("url").name(&s.URL)
+	if timeout := f.get("timeout"); !timeout.absent() {
+		timeout.integer(&s.Timeout, 1, unlimited)
+	}
 	return s
 }

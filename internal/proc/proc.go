@@ -4,13 +4,15 @@ package proc
 
 import "os"
 
-// Spec is a command to start. It gets no terminal and no stdin.
+// Spec is a command to start. It gets no terminal.
 type Spec struct {
 	Argv []string // Argv[0] is an absolute path
 	Dir  string
 	Env  []string
 	// Stdout and Stderr stay the caller's, to close once Start has returned.
 	Stdout, Stderr *os.File
+	// Stdin stays the caller's too. Only a [Host] takes one; nil reads as empty.
+	Stdin *os.File
 }
 
 // Runner starts commands in one place: on the host, or in a jail.

@@ -33,10 +33,14 @@ func environment(environ, secrets []string, dir string) []string {
 		"CELL_VAULT_PASSPHRASE", "OPENAI_API_KEY", "ANTHROPIC_API_KEY",
 		"SSH_ASKPASS", "SUDO_ASKPASS", "GPG_TTY",
 	})
-	kept := slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
-		return slices.ContainsFunc(unset, func(other string) bool { return sameVariable(entry, other) })
+	return append(Without(environ, unset), set...)
+}
+
+// Without returns a copy of environ that lacks the named variables.
+func Without(environ, names []string) []string {
+	return slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return sameVariable(entry, name) })
 	})
-	return append(kept, set...)
 }
 
 // sameVariable compares two of NAME or NAME=VALUE by name.

@@ -1,0 +1,147 @@
+package mcp
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cell/internal/config"
+	"cell/internal/store"
+	"cell/internal/workspace"
+)
+
+// ProjectFile is where a project lists its servers, in the workspace's root.
+const ProjectFile = ".mcp.json"
+
+const (
+	maxProjectFile   = 256 << 10
+	approvalsVersion = 1
+)
+
+// Project is a project's file as it was when read. What is shown, approved and
+// started all comes from that one reading.
+type Project struct {
+	Servers map[string]config.MCPServer
+	Hash    string
+
+	workspace, approvals string
+}
+
+// LoadProject reads the workspace's file. One that is missing or bad has no servers.
+func LoadProject(ws *workspace.Workspace) (p Project, warnings []string, err error) {
+	path := filepath.Join(ws.Root, ProjectFile)
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return p, nil, nil
+	case err != nil:
+		return p, nil, err
+	case !info.Mode().IsRegular() || info.Size() > maxProjectFile:
+		return p, nil, fmt.Errorf("%s must be a regular file of at most 256 KiB", path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return p, nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxProjectFile))
+	if err != nil {
+		return p, nil, err
+	}
+	p = Project{
+		Hash:      fmt.Sprintf("%x", sha256.Sum256(data)),
+		workspace: workspace.Fold(ws.Root), approvals: filepath.Join(ws.DataRoot, "mcp-approvals.json"),
+	}
+	p.Servers, warnings, err = config.ParseMCPServers(path, data)
+	// Names go into the tool's description before anyone has approved them.
+	for name := range p.Servers {
+		if len(name) > 64 || name == "" || strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789-_.@ ") != "" {
+			warnings = append(warnings, fmt.Sprintf("%s: the server %.70q is left out; name it with up to 64 ASCII letters, digits, spaces and -_.@", path, name))
+			delete(p.Servers, name)
+		}
+	}
+	return p, warnings, err
+}
+
+// Review is what a person must see to approve the file, one server a line.
+// Variables are not expanded, so it shows which of them a server would get.
+func (p Project) Review() string {
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(p.Servers)) {
+		s := p.Servers[name]
+		words := slices.Concat(settings(s.Env, "="), []string{s.Command}, s.Args)
+		if s.Command == "" {
+			words = append([]string{s.URL}, settings(s.Headers, ": ")...)
+		}
+		for i, word := range words {
+			if quoted := strconv.Quote(word); word == "" || strings.Contains(word, " ") || quoted != `"`+word+`"` {
+				words[i] = quoted
+			}
+		}
+		lines = append(lines, name+": "+strings.Join(words, " "))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func settings(table map[string]string, between string) (words []string) {
+	for _, name := range slices.Sorted(maps.Keys(table)) {
+		value := table[name]
+		secret := slices.ContainsFunc([]string{"key", "token", "secret", "password", "authorization", "cookie"},
+			func(ending string) bool { return strings.HasSuffix(strings.ToLower(name), ending) })
+		if secret && !strings.Contains(value, "${") {
+			value = "***"
+		}
+		words = append(words, name+between+value)
+	}
+	return words
+}
+
+// approvals are kept in the data root, where a repository cannot add to them.
+type approvals struct {
+	Version  int               `json:"version"`
+	Approved map[string]string `json:"approved"` // the file's SHA-256, by the workspace's root
+}
+
+func (p Project) decode(data []byte) (approvals, error) {
+	file := approvals{Version: approvalsVersion}
+	if len(data) > 0 {
+		if err := json.Unmarshal(data, &file); err != nil {
+			return file, fmt.Errorf("%s is damaged (%w); mend or delete it", p.approvals, err)
+		}
+	}
+	return file, store.CheckVersion(p.approvals, file.Version, approvalsVersion)
+}
+
+// Approved reports whether this content was approved in this workspace.
+func (p Project) Approved() (bool, error) {
+	data, err := store.ReadFile(p.approvals)
+	if err != nil {
+		return false, err
+	}
+	file, err := p.decode(data)
+	return err == nil && file.Approved[p.workspace] == p.Hash, err
+}
+
+// Approve stores the approval, in place of the workspace's last.
+func (p Project) Approve() error {
+	return store.Update(p.approvals, func(old []byte) ([]byte, error) {
+		file, err := p.decode(old)
+		if err != nil {
+			return nil, err
+		}
+		if file.Approved == nil {
+			file.Approved = map[string]string{}
+		}
+		file.Approved[p.workspace] = p.Hash
+		return json.MarshalIndent(file, "", "  ")
+	})
+}

@@ -1,0 +1,202 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"cell/internal/chat"
+	"cell/internal/tool"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+const (
+	startLimit = 30 * time.Second
+	callLimit  = 10 * time.Minute
+	maxMessage = 32 << 20
+	// grace is how long a server has to end by itself.
+	grace = 500 * time.Millisecond
+	// handshake is the last version that opens with initialize. Later ones open
+	// with a probe, which older servers need not survive.
+	handshake = "2025-11-25"
+)
+
+// server keeps at most one connection, and replaces it after a failure. Jobs
+// come one at a time; its state may be read meanwhile.
+type server struct {
+	Server
+	name   string
+	dialer dialer
+
+	mu     sync.Mutex
+	open   *connection
+	failed bool
+}
+
+// connection is one run of a server.
+type connection struct {
+	*link
+	session *sdk.ClientSession
+	ended   chan struct{}
+}
+
+func (s *server) permit(ctx context.Context, from chat.Source) error {
+	if s.Permit == nil {
+		return nil
+	}
+	return s.Permit(ctx, from)
+}
+
+// use runs a job, starting the server if need be. A failure is a result like
+// any other, since its text may be the server's.
+func (s *server) use(ctx context.Context, do job) tool.Result {
+	result, err := s.try(ctx, do)
+	if err != nil {
+		result = failure("the MCP server %s failed, and starts afresh on its next use: %v", s.name, err)
+	}
+	result.Untrusted = true
+	return result
+}
+
+func (s *server) try(ctx context.Context, do job) (result tool.Result, err error) {
+	c := s.running()
+	if c == nil {
+		s.close()
+		if c, err = s.start(ctx, handshake); answered(err) != nil {
+			c, err = s.start(ctx, "") // it may know only the newest version
+		}
+		if s.set(c, err != nil); err != nil {
+			return result, err
+		}
+	}
+	result, err = within(ctx, s.limit(callLimit), func(ctx context.Context) (tool.Result, error) { return do(ctx, c) })
+	if err != nil && ctx.Err() == nil { // a cancelled call leaves the server its state
+		s.set(nil, true)
+		err = c.explain(err, c.close())
+	}
+	return result, err
+}
+
+func (s *server) start(ctx context.Context, version string) (*connection, error) {
+	l, err := s.dialer.dial(s.MCPServer)
+	if err != nil {
+		return nil, err
+	}
+	client := sdk.NewClient(&sdk.Implementation{Name: "cell", Version: "1"}, &sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}})
+	session, err := within(ctx, s.limit(startLimit), func(ctx context.Context) (*sdk.ClientSession, error) {
+		return client.Connect(ctx, l.transport, &sdk.ClientSessionOptions{ProtocolVersion: version})
+	})
+	if err != nil {
+		return nil, l.explain(err, l.stop())
+	}
+	c := &connection{link: l, session: session, ended: make(chan struct{})}
+	go func() {
+		_ = session.Wait() // a call that it cut short reports the cause
+		close(c.ended)
+	}()
+	return c, nil
+}
+
+func (s *server) limit(usual time.Duration) time.Duration {
+	if s.Timeout > 0 {
+		return time.Duration(s.Timeout) * time.Second
+	}
+	return usual
+}
+
+// within returns on time even if do is stuck writing to a server that does not read.
+func within[T any](ctx context.Context, limit time.Duration, do func(context.Context) (T, error)) (none T, _ error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf(`no answer within %v; its "timeout" setting can allow more`, limit))
+	defer cancel()
+	var value T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		defer func() {
+			if p := recover(); p != nil { // in decoding what a server sent
+				err = fmt.Errorf("its answer could not be read: %v", p)
+			}
+			done <- err
+		}()
+		value, err = do(ctx)
+	}()
+	select {
+	case err := <-done:
+		if err == nil || ctx.Err() == nil {
+			return value, err
+		}
+	case <-ctx.Done():
+	}
+	return none, context.Cause(ctx)
+}
+
+func (s *server) set(c *connection, failed bool) (old *connection) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	old, s.open, s.failed = s.open, c, failed
+	return old
+}
+
+func (s *server) running() *connection {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.open == nil {
+		return nil
+	}
+	select {
+	case <-s.open.ended:
+		s.failed = true
+		return nil
+	default:
+		return s.open
+	}
+}
+
+func (s *server) state() string {
+	if s.running() != nil {
+		return "running"
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.failed {
+		return "failed"
+	}
+	return "not started"
+}
+
+func (s *server) close() {
+	if c := s.set(nil, false); c != nil {
+		c.close()
+	}
+}
+
+func (c *connection) close() (lastWords string) {
+	_, _ = within(context.Background(), grace, func(context.Context) (any, error) { return nil, c.session.Close() })
+	return c.stop()
+}
+
+// explain words an error for the model, without the secrets of the config.
+func (l *link) explain(err error, lastWords string) error {
+	message := err.Error()
+	// The SDK exports none of these errors.
+	switch has := func(s string) bool { return strings.Contains(message, s) }; {
+	case errors.Is(err, errTooLarge), has(errTooLarge.Error()), has("exceeded the configured"), has("exceeded") && has("bytes"):
+		message = errTooLarge.Error()
+	case has("invalid character"), has("invalid trailing data"):
+		message = "it sent something that is not JSON-RPC (" + message + ")"
+	}
+	return hidden{err, l.hide.Replace(message + lastWords)}
+}
+
+// hidden is an error under other words.
+type hidden struct {
+	cause error
+	text  string
+}
+
+func (h hidden) Error() string { return h.text }
+func (h hidden) Unwrap() error { return h.cause }
