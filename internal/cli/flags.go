@@ -65,6 +65,9 @@ func newFlags() *flags {
 	return f
 }
 
+// FlagSet returns the flags, for the man page and the shell completions.
+func FlagSet() *pflag.FlagSet { return newFlags().set }
+
 func (f *flags) parse(args []string) error {
 	if err := f.set.Parse(args); err != nil {
 		f.json = slices.Contains(args, "--json") // it may come after the bad flag
