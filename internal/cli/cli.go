@@ -20,6 +20,7 @@ import (
 	"cell/internal/provider"
 	"cell/internal/selftest"
 	"cell/internal/untrusted"
+	termui "cell/internal/ui/term"
 )
 
 // Main runs cell, and returns its exit code. An empty version is taken from the
@@ -28,6 +29,7 @@ func Main(version string, args []string) int {
 	if code, handled := jail.Main(args); handled {
 		return code
 	}
+	defer termui.EnableEscapes(os.Stderr)() // for colour outside the prompt, as in headless runs
 	f := newFlags()
 	if err := f.parse(args); err != nil {
 		return finish(context.Background(), f.headlessUI(func() {}), chat.Outcome{}, err)

@@ -67,7 +67,7 @@ func (b *Box) load(id string) (Notice, bool) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		aside := store.FreePath(filepath.Join(b.dir, "damaged", id), extension)
 		why := "unreadable (" + err.Error() + "); moved to " + aside
-		if errors.Join(os.MkdirAll(filepath.Dir(aside), store.DirMode), os.Rename(b.path(id), aside)) == nil {
+		if errors.Join(os.MkdirAll(filepath.Dir(aside), store.DirMode), store.Rename(b.path(id), aside)) == nil {
 			b.log.Warnf("notice", "%s", why)
 			b.record(Dropped, Notice{ID: id, Body: why}.cleaned())
 		}

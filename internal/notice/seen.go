@@ -122,7 +122,7 @@ func (b *Box) ArchiveSeen() (archive string, err error) {
 			return err
 		}
 		archive = store.FreePath(filepath.Join(saved, "notice-"+time.Now().UTC().Format(store.Stamp)), ".jsonl")
-		return os.Rename(b.seenPath(), archive)
+		return store.Rename(b.seenPath(), archive)
 	})
 	return archive, err
 }

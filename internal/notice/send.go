@@ -65,7 +65,7 @@ func (b *Box) write(n Notice) error {
 	if err := os.WriteFile(draft, append(data, '\n'), store.FileMode); err != nil {
 		return err
 	}
-	return os.Rename(draft, b.path(n.ID))
+	return store.Rename(draft, b.path(n.ID))
 }
 
 // evict drops count notices, oldest first. Progress goes before any other, or

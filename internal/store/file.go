@@ -4,13 +4,14 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/natefinch/atomic"
+	"time"
 )
 
 // Everything under the data root is private to the user.
@@ -20,8 +21,11 @@ const (
 )
 
 // ReadFile is [os.ReadFile], except that a missing file reads as empty.
-func ReadFile(path string) ([]byte, error) {
-	data, err := os.ReadFile(path)
+func ReadFile(path string) (data []byte, err error) {
+	err = whileBusy(isBusy, time.Sleep, func() error {
+		data, err = os.ReadFile(path)
+		return err
+	})
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -37,7 +41,25 @@ func WriteFile(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), DirMode); err != nil {
 		return err
 	}
-	return atomic.WriteFile(path, bytes.NewReader(data))
+	return replace(path, bytes.NewReader(data))
+}
+
+func replace(path string, content io.Reader) error {
+	twin, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path))
+	if err != nil {
+		return err
+	}
+	if old, err := os.Stat(path); err == nil {
+		_ = twin.Chmod(old.Mode()) // failing that, it stays private
+	}
+	_, err = io.Copy(twin, content)
+	if err = cmp.Or(err, twin.Sync(), twin.Close()); err == nil {
+		err = Rename(twin.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(twin.Name())
+	}
+	return err
 }
 
 // Update changes a file that other processes share: lock, read, change, replace.
@@ -76,7 +98,7 @@ func CopyFolder(to, from string) error {
 			return err
 		}
 		defer file.Close()
-		return atomic.WriteFile(filepath.Join(to, name), file)
+		return replace(filepath.Join(to, name), file)
 	})
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

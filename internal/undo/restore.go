@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"cell/internal/store"
 )
 
 // sortOut splits changes into those that can be made now and the paths where
@@ -111,7 +113,7 @@ func (s *Store) put(path string, st state) error {
 	if err != nil {
 		return err
 	}
-	return os.Rename(twin, path)
+	return store.Rename(twin, path)
 }
 
 func create(path string, data []byte, mode fs.FileMode) error {

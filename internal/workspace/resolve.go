@@ -60,7 +60,7 @@ func Real(path string) (string, error) {
 	}
 	done, todo := splitRoot(path)
 	for links := 0; len(todo) > 0; {
-		next := filepath.Join(done, todo[0])
+		next := join(done, todo[0])
 		todo = todo[1:]
 		target, ok := linkTarget(next)
 		if !ok {

@@ -91,7 +91,7 @@ func (s *Store) setAside(id string, children ...string) (err error) {
 	for _, child := range children {
 		stem := strings.TrimSuffix(s.Transcript(id, child), ".jsonl")
 		for _, ext := range []string{".jsonl", ".json"} {
-			if failure := os.Rename(stem+ext, store.FreePath(stem+".replaced", ext)); !errors.Is(failure, os.ErrNotExist) {
+			if failure := store.Rename(stem+ext, store.FreePath(stem+".replaced", ext)); !errors.Is(failure, os.ErrNotExist) {
 				err = errors.Join(err, failure)
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"cell/internal/chat"
+	"cell/internal/store"
 	"cell/internal/workspace"
 )
 
@@ -105,7 +106,7 @@ func replace(twin *os.File, c chat.Change, mode fs.FileMode) error {
 	_, err := twin.Write(c.New)
 	// The mode comes last, because a write clears the setuid bit.
 	if err = errors.Join(err, twin.Chmod(mode), twin.Sync(), twin.Close()); err == nil {
-		err = os.Rename(twin.Name(), c.Path)
+		err = store.Rename(twin.Name(), c.Path)
 	}
 	if err != nil {
 		os.Remove(twin.Name())

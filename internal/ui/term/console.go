@@ -37,7 +37,7 @@ func (c *console) enter() error {
 	if err != nil {
 		return err
 	}
-	restoreOutput := enableEscapes(c.out)
+	restoreOutput := EnableEscapes(c.out)
 	stopReading, err := c.read()
 	c.restore = func() {
 		stopReading()

@@ -11,7 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func enableEscapes(*os.File) (restore func()) { return func() {} }
+// EnableEscapes does nothing: only the Windows console has to be asked.
+func EnableEscapes(*os.File) (restore func()) { return func() {} }
 
 func lineWaiting(in *os.File) bool {
 	n, _ := unix.Poll([]unix.PollFd{{Fd: int32(in.Fd()), Events: unix.POLLIN}}, 0)

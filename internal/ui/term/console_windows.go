@@ -7,8 +7,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// enableEscapes turns on the console's virtual terminal.
-func enableEscapes(out *os.File) (restore func()) {
+// EnableEscapes turns on the console's virtual terminal.
+func EnableEscapes(out *os.File) (restore func()) {
 	handle := windows.Handle(out.Fd())
 	var mode uint32
 	if windows.GetConsoleMode(handle, &mode) != nil {

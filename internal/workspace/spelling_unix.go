@@ -1,0 +1,7 @@
+//go:build unix
+
+package workspace
+
+import "path/filepath"
+
+func join(dir, name string) string { return filepath.Join(dir, name) }
