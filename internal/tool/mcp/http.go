@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 
 	"cell/internal/config"
 
@@ -21,10 +22,14 @@ func dialHTTP(s config.MCPServer) (*link, error) {
 	return &link{
 		transport: &sdk.StreamableClientTransport{
 			Endpoint: s.URL, HTTPClient: &http.Client{Transport: r},
-			DisableStandaloneSSE: true, MaxEventSize: maxMessage, MaxRetries: 2,
+			DisableStandaloneSSE: true, MaxRetries: 2,
+			MaxEventSize: -1, // remote limits the whole body
 		},
 		stop: func() string {
 			r.base.CloseIdleConnections()
+			if r.overflowed.Load() { // the SDK reports only that a stream ended
+				return "\n" + errTooLarge.Error()
+			}
 			return ""
 		},
 	}, nil
@@ -36,6 +41,8 @@ type remote struct {
 	origin  *url.URL
 	headers map[string]string
 	base    *http.Transport
+
+	overflowed atomic.Bool
 }
 
 func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -48,19 +55,21 @@ func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	response, err := r.base.RoundTrip(request)
 	if err == nil {
-		response.Body = &limitedBody{response.Body, maxMessage}
+		response.Body = &limitedBody{response.Body, maxMessage, &r.overflowed}
 	}
 	return response, err
 }
 
 type limitedBody struct {
 	io.ReadCloser
-	left int
+	left       int
+	overflowed *atomic.Bool
 }
 
 func (b *limitedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	if b.left -= n; b.left < 0 {
+		b.overflowed.Store(true)
 		return 0, errTooLarge
 	}
 	return n, err

@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -184,7 +183,9 @@ func (l *link) explain(err error, lastWords string) error {
 	message := err.Error()
 	// The SDK exports none of these errors.
 	switch has := func(s string) bool { return strings.Contains(message, s) }; {
-	case errors.Is(err, errTooLarge), has(errTooLarge.Error()), has("exceeded the configured"), has("exceeded") && has("bytes"):
+	case lastWords == "\n"+errTooLarge.Error():
+		message, lastWords = errTooLarge.Error(), ""
+	case has("exceeded the configured"):
 		message = errTooLarge.Error()
 	case has("invalid character"), has("invalid trailing data"):
 		message = "it sent something that is not JSON-RPC (" + message + ")"
