@@ -90,6 +90,14 @@ func CheckMedia(ctx context.Context, m chat.Media) (chat.Media, error) {
 // loadImage checks an image, sets m to a version that every API takes, and says
 // what its dimensions are.
 func loadImage(ctx context.Context, file *io.SectionReader, m *chat.Media) (string, error) {
+	if m.Type == "image/png" && file.Size() <= maxAttachment {
+		data, err := io.ReadAll(file)
+		if err != nil {
+			return "", err
+		}
+		data = mendPNG(data)
+		file = io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
+	}
 	whole := func() io.Reader { return io.NewSectionReader(file, 0, file.Size()) }
 	damaged := func(err error) error {
 		return fmt.Errorf("the image (%s, %d bytes) is damaged or cannot be decoded: %w", m.Type, file.Size(), err)
