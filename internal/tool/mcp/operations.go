@@ -137,7 +137,14 @@ func (c *connection) listTools(ctx context.Context) (tools []*sdk.Tool, err erro
 		}
 		tools, cursor = append(tools, page.Tools...), page.NextCursor
 	}
-	return slices.DeleteFunc(tools, func(t *sdk.Tool) bool { return t == nil }), nil
+	listed := map[string]bool{} // pages may overlap
+	return slices.DeleteFunc(tools, func(t *sdk.Tool) bool {
+		if t == nil || listed[t.Name] {
+			return true
+		}
+		listed[t.Name] = true
+		return false
+	}), nil
 }
 
 // answered returns the server's own refusal, or nil for any other error.
