@@ -18,9 +18,9 @@ func oddServer(t testing.TB, w *celltest.World, flags ...string) mcpServer {
 }
 
 // oddWorld has testdata/oddmcp configured as the server "odd".
-func oddWorld(t *testing.T, flags ...string) *celltest.World {
+func oddWorld(t *testing.T) *celltest.World {
 	w := celltest.New(t, nil)
-	w.Set("mcpServers", mcpServers{"odd": oddServer(t, w, flags...)})
+	w.Set("mcpServers", mcpServers{"odd": oddServer(t, w)})
 	return w
 }
 

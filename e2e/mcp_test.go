@@ -61,7 +61,7 @@ func (s mcpStep) without(parts ...string) mcpStep {
 }
 
 // mcpTurn runs one turn of the steps, which must go on to its answer.
-func mcpTurn(t *testing.T, w *celltest.World, flags string, steps ...mcpStep) celltest.Result {
+func mcpTurn(t *testing.T, w *celltest.World, flags string, steps ...mcpStep) {
 	t.Helper()
 	var replies []llmtest.Reply
 	for _, step := range steps {
@@ -82,7 +82,6 @@ func mcpTurn(t *testing.T, w *celltest.World, flags string, steps ...mcpStep) ce
 		celltest.Contains(t, result, step.has...)
 		celltest.Lacks(t, result, step.lacks...)
 	}
-	return run
 }
 
 func TestMCPEverything(t *testing.T) {
