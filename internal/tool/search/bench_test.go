@@ -1,30 +1,23 @@
 package search
 
 import (
-	"os/exec"
-	"path/filepath"
+	"fmt"
 	"strings"
 	"testing"
 )
 
-// BenchmarkRg counts matching lines in the Go toolchain's source, as
-// `rg -c PATTERN $(go env GOROOT)/src` does.
-func BenchmarkRg(b *testing.B) {
-	goroot, err := exec.Command("go", "env", "GOROOT").Output()
-	if err != nil {
-		b.Fatal(err)
-	}
-	tr := treeAt(b, filepath.Join(strings.TrimSpace(string(goroot)), "src"))
-	for _, c := range [][2]string{
-		{"literal", `ErrUnexpectedEOF`},
-		{"ignore_case", `(?i)deadline exceeded`},
-		{"regex_with_literal", `func \(\w+ \*\w+\) Close\(`},
-		{"alternation", `TODO|FIXME|XXX|HACK`},
-		{"no_literal", `[A-Z]{4}[0-9]{3}[a-z]`},
-	} {
-		b.Run(c[0], func(b *testing.B) {
+// BenchmarkFind looks for the last file of a tree, at two sizes ten times apart.
+func BenchmarkFind(b *testing.B) {
+	for _, size := range []int{2_000, 20_000} {
+		b.Run(fmt.Sprint("files=", size), func(b *testing.B) {
+			tr := newTree(b, files{".gitignore": "*.log\nout/\n", "z/needle.go": ""})
+			for i := range size - 1 {
+				tr.write(fmt.Sprintf("%d/%d/file%d.go", i/500, i/20, i), "")
+			}
 			for b.Loop() {
-				tr.run("rg", args{"pattern": c[1], "count_only": true})
+				if got := tr.run("find", args{"pattern": "needle.*"}); !strings.HasPrefix(got, "z/needle.go ") {
+					b.Fatal(got)
+				}
 			}
 		})
 	}
