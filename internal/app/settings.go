@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"reflect"
 
 	"cell/internal/chat"
 	"cell/internal/config"
@@ -58,8 +57,7 @@ func (a *App) changeWith(change func(*config.Config) error, alongside func() err
 // openModel is a model, and the settings that it was opened with.
 type openModel struct {
 	llm.Model
-	provider config.Provider
-	name     string
+	config *config.Config
 }
 
 // Model returns the main agent's model. It asks the server only if no model is
@@ -73,7 +71,7 @@ func (a *App) Model(ctx context.Context) (llm.Model, error) {
 	if p == nil {
 		return nil, provider.ErrNone
 	}
-	if open.Model != nil && open.name == cfg.CurrentModel && reflect.DeepEqual(open.provider, *p) {
+	if open.Model != nil && open.config == cfg {
 		return open.Model, nil
 	}
 	model, err := a.openModel(ctx, *p, cfg.CurrentModel)
@@ -82,7 +80,7 @@ func (a *App) Model(ctx context.Context) (llm.Model, error) {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.model = openModel{model, *p, cfg.CurrentModel}
+	a.model = openModel{model, cfg}
 	return model, nil
 }
 

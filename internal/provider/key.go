@@ -3,6 +3,7 @@ package provider
 import (
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"unicode"
 
 	"cell/internal/config"
@@ -94,4 +95,21 @@ func (pool *Pool) key(p config.Provider) (key string, err error) {
 		return "", fmt.Errorf("the key for %s (%s) has a line break or control character in it: set it again", p.Name, pool.KeyState(p))
 	}
 	return key, nil
+}
+
+// keptKey spares each round a read of the vault.
+type keptKey struct {
+	atomic.Pointer[string]
+	find func() (string, error)
+}
+
+func (k *keptKey) get() (string, error) {
+	if key := k.Load(); key != nil {
+		return *key, nil
+	}
+	key, err := k.find()
+	if err == nil {
+		k.Store(&key)
+	}
+	return key, err
 }

@@ -39,6 +39,7 @@ func (pool *Pool) Open(p config.Provider, name string, warn func(string)) (llm.M
 	}
 	m := &model{link: l, name: name, warn: warn, configured: configured(p, name), catalogued: lookUp(l.host, name)}
 	m.endpoint.Model = name
+	m.key.find, m.endpoint.Key = m.endpoint.Key, m.key.get
 	m.endpoint.Thinking = func() (llm.ThinkingSupport, bool) {
 		if support := m.info().Thinking; support != nil {
 			return *support, true
@@ -72,6 +73,7 @@ type model struct {
 	name                   string
 	warn                   func(string)
 	configured, catalogued ModelInfo
+	key                    keptKey
 }
 
 func configured(p config.Provider, model string) ModelInfo {
@@ -117,6 +119,9 @@ func (m *model) Stream(ctx context.Context, req llm.Request, emit func(chat.Happ
 		emit(h)
 	})
 	slow.Stop()
+	if err != nil {
+		m.key.Store(nil) // the person may set another before trying again
+	}
 
 	if e, ok := errors.AsType[*llm.Error](err); ok && e.Window > 0 {
 		m.with(m.name, func(k *knowledge) { k.ceiling = e.Window })

@@ -2,7 +2,9 @@ package provider
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -33,7 +35,7 @@ func (pool *Pool) client(proxy string) (*http.Client, error) {
 				}
 				return choose(r.URL)
 			},
-			DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+			DialContext:         dial,
 			TLSHandshakeTimeout: 20 * time.Second,
 			ForceAttemptHTTP2:   true,
 			HTTP2:               &http.HTTP2Config{SendPingTimeout: time.Minute}, // finds a connection that died in sleep
@@ -43,6 +45,28 @@ func (pool *Pool) client(proxy string) (*http.Client, error) {
 	}
 	pool.clients[proxy] = c
 	return c, nil
+}
+
+func dial(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: 30 * time.Second}).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return gathering{conn}, nil
+}
+
+// gathering sends a request's pieces with one writev. net/http would copy the
+// whole conversation through a 32 KiB buffer at every round.
+type gathering struct{ net.Conn }
+
+func (g gathering) ReadFrom(r io.Reader) (int64, error) {
+	// The limit is the request's Content-Length, which is the body's whole length.
+	if limited, ok := r.(*io.LimitedReader); ok {
+		if body, ok := limited.R.(io.WriterTo); ok {
+			return body.WriteTo(g.Conn)
+		}
+	}
+	return io.Copy(g.Conn, r)
 }
 
 func proxyChooser(proxy string, getenv func(string) string) (func(*url.URL) (*url.URL, error), error) {

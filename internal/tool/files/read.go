@@ -75,7 +75,7 @@ func (t readTool) read(ctx context.Context, path string, named charset, p *page)
 	defer f.Close()
 	defer context.AfterFunc(ctx, func() { f.Close() })() // fails whatever is reading it
 
-	in := bufio.NewReaderSize(f, 32<<10)
+	in := bufio.NewReaderSize(f, int(min(max(info.Size(), sniffLen), 32<<10)))
 	head, err := in.Peek(sniffLen)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return tool.Result{}, err
