@@ -19,8 +19,8 @@ import (
 	"cell/internal/jail"
 	"cell/internal/provider"
 	"cell/internal/selftest"
-	"cell/internal/untrusted"
 	termui "cell/internal/ui/term"
+	"cell/internal/untrusted"
 )
 
 // Main runs cell, and returns its exit code. An empty version is taken from the
