@@ -48,6 +48,9 @@ func (h *encodedHistory) encode(messages []*chat.Message, d Dialect) (settled, r
 	h.messages = append(h.messages, messages[len(h.messages):]...)
 
 	exchanges := h.split()
+	if h.settled == nil { // growing it by steps would copy a resumed history several times
+		h.settled = make([]byte, 0, roughSize(messages))
+	}
 	for i, x := range exchanges {
 		x.Recent, x.Last = i >= len(exchanges)-2, i == len(exchanges)-1
 		for _, item := range d.Items(x) {
@@ -63,6 +66,14 @@ func (h *encodedHistory) encode(messages []*chat.Message, d Dialect) (settled, r
 		}
 	}
 	return h.settled, recent, nil
+}
+
+// roughSize allows for escapes and field names, but not for attachments.
+func roughSize(messages []*chat.Message) (n int) {
+	for _, m := range messages {
+		n += len(m.Content)*9/8 + 128
+	}
+	return n
 }
 
 // split groups the messages that are not settled, and leaves out the empty ones.

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"cell/internal/chat"
 )
 
@@ -57,9 +59,7 @@ func Decode(data []byte) ([]*chat.Message, error) {
 // decode reads one line. With an error, the version is still given if it can be.
 func decode(data []byte) (messages []*chat.Message, version int, err error) {
 	l := line{Message: new(chat.Message)}
-	dec := json.NewDecoder(bytes.NewReader(data))
-	dec.DisallowUnknownFields()
-	if dec.Decode(&l) == nil && dec.InputOffset() == int64(len(data)) {
+	if decodeExact(data, &l) {
 		messages, version = []*chat.Message{l.Message}, l.Version
 	} else if messages, version, err = decodeLoose(data); err != nil {
 		return nil, version, err
@@ -69,6 +69,17 @@ func decode(data []byte) (messages []*chat.Message, version int, err error) {
 		return messages, version, nil
 	}
 	return nil, version, errors.New("it has no known role")
+}
+
+// decodeExact reads a line in cell's own shape, on which encoding/json would spend
+// most of the time that resuming takes. That still judges any line refused here.
+func decodeExact(data []byte, l *line) bool {
+	const maxBrackets = 100_000 // this decoder recurses with no limit of its own
+	if bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > maxBrackets {
+		return false
+	}
+	rest, err := fastjson.Parse(data, l, fastjson.DisallowUnknownFields)
+	return err == nil && len(rest) == 0
 }
 
 func unknownFields(data []byte) (map[string]json.RawMessage, error) {

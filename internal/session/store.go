@@ -18,6 +18,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"cell/internal/store"
 )
 
@@ -162,7 +164,8 @@ func (s Store) parseIndex(data []byte) (map[string]string, error) {
 
 // register makes dir's key resolvable from other directories.
 func (s Store) register(dir string) error {
-	if index, err := s.Directories(); err != nil || index[Key(dir)] != "" {
+	// Every start comes here, so the other directories are not decoded.
+	if data, err := store.ReadFile(s.indexPath()); err != nil || gjson.GetBytes(data, Key(dir)).Str != "" {
 		return err
 	}
 	return store.Update(s.indexPath(), func(old []byte) ([]byte, error) {

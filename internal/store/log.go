@@ -1,12 +1,12 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -152,15 +152,14 @@ func startOfLast(file *os.File, n int) int64 {
 		if _, err := file.ReadAt(block, start); err != nil {
 			return 0
 		}
-		for i, b := range slices.Backward(block) {
-			if b != '\n' {
-				continue
-			}
-			if n--; n == 0 {
-				return start + int64(i) + 1
-			}
+		if lines := bytes.Count(block, []byte{'\n'}); lines < n {
+			n, end = n-lines, start
+			continue
 		}
-		end = start
+		for range n {
+			block = block[:bytes.LastIndexByte(block, '\n')]
+		}
+		return start + int64(len(block)) + 1
 	}
 	return 0
 }

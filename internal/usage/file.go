@@ -1,6 +1,7 @@
 package usage
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -20,6 +21,43 @@ const version = 1
 // file is usages.json, split into records but not decoded.
 type file struct {
 	rest, sessions, models object
+	// skipped is the lines before those of sessions, which are copied unread.
+	skipped []byte
+}
+
+// The layout that encode gives the file.
+const (
+	opening    = "{\n  \"version\": %d,\n  \"sessions\": {"
+	recordLine = "\n    "
+	between    = "\n  },\n  \"models\": {"
+)
+
+// parseFor is parse for a change to only these sessions. In a file of encode's
+// layout it skips the records before theirs, which are nearly all, since a
+// changed record moves to the end. Damage among those is kept, for parse to find.
+func parseFor(path string, data []byte, sessions []string) (*file, error) {
+	head := fmt.Appendf(nil, opening, version)
+	body, ours := bytes.CutPrefix(data, head)
+	end := bytes.LastIndex(body, []byte(between))
+	if !ours || end < 0 {
+		return parse(path, data)
+	}
+	for _, id := range sessions {
+		if quote(id) != `"`+id+`"` { // another program may spell it differently
+			return parse(path, data)
+		}
+		if i := bytes.Index(body[:end], []byte(id+`"`)); i >= 0 {
+			end = i
+		}
+	}
+	// One more record is read, so that the last skipped line ends in its comma.
+	if cut := bytes.LastIndex(body[:end], []byte(","+recordLine+`"`)) + 1; cut > 0 {
+		if f, err := parse(path, append(head, body[cut:]...)); err == nil {
+			f.skipped = body[:cut]
+			return f, nil
+		}
+	}
+	return parse(path, data)
 }
 
 func parse(path string, data []byte) (*file, error) {
@@ -52,10 +90,10 @@ func parse(path string, data []byte) (*file, error) {
 
 // encode gives each record a line.
 func (f *file) encode() []byte {
-	out := make([]byte, 0, f.sessions.size()+f.models.size()+f.rest.size()+100)
-	out = fmt.Appendf(out, "{\n  \"version\": %d,\n  \"sessions\": {", version)
-	out = append(f.sessions.appendTo(out, "\n    "), "\n  },\n  \"models\": {"...)
-	out = append(f.models.appendTo(out, "\n    "), "\n  }"...)
+	out := make([]byte, 0, len(f.skipped)+f.sessions.size()+f.models.size()+f.rest.size()+100)
+	out = append(fmt.Appendf(out, opening, version), f.skipped...)
+	out = append(f.sessions.appendTo(out, recordLine), between...)
+	out = append(f.models.appendTo(out, recordLine), "\n  }"...)
 	if len(f.rest) > 0 {
 		out = f.rest.appendTo(append(out, ','), "\n  ")
 	}

@@ -59,9 +59,10 @@ func addRecord(raw string, more Record) string {
 	return "{" + strings.TrimSpace(string(fields.appendTo(nil, " "))) + "}"
 }
 
+// add moves the records that it changes to the end.
 func (o *object) add(records map[string]Record) {
 	for _, key := range slices.Sorted(maps.Keys(records)) {
-		o.set(key, addRecord(o.get(key), records[key]))
+		o.set(key, addRecord(o.take(key).Raw, records[key]))
 	}
 }
 

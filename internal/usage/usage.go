@@ -8,6 +8,7 @@ package usage
 
 import (
 	"cmp"
+	"maps"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -118,7 +119,7 @@ func (l *Ledger) Flush() error {
 	}
 
 	err := store.Update(l.path, func(old []byte) ([]byte, error) {
-		f, err := parse(l.path, old)
+		f, err := parseFor(l.path, old, slices.Collect(maps.Keys(batch.Sessions)))
 		if err != nil {
 			return nil, err
 		}

@@ -1,15 +1,20 @@
 package usage
 
 import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
 	"os"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 
 	"cell/internal/chat"
+	"cell/internal/store"
 )
 
 const model = "openai:small"
@@ -156,4 +161,68 @@ func TestPrune(t *testing.T) {
 	if got := totals(t, l); len(got.Sessions) != 0 || got.Models[model] != requests(2) {
 		t.Errorf("got %+v", got)
 	}
+}
+
+// A flush skips what it can of the file. That must give what reading all of it does.
+func TestFlushFindsItsRecordsAnywhere(t *testing.T) {
+	t.Parallel()
+	ids := []string{"a", "ba", "ab", "requests", model, "job-<é>", "b", "c", "d", "e"}
+	for _, start := range []string{"", `{"sessions": {"job-<é>": {
+  "x": {"y": 1,
+    "a": {}
+  },
+  "models": {}}}, "later": {"p": {"q": 1,
+    "r": 2
+  },
+  "models": {}}}`} {
+		l, want := ledgerWith(t, start), map[string]int{}
+		random := rand.New(rand.NewPCG(1, 2))
+		for range 60 {
+			for range 1 + random.IntN(2) {
+				id, r := ids[random.IntN(len(ids))], requests(1)
+				r.Parent = ids[random.IntN(len(ids))]
+				l.Add(id, model, r)
+				want[id]++
+			}
+			check(t, l.Flush())
+			got := totals(t, l).Sessions
+			for id, n := range want {
+				if got[id].Requests != n {
+					t.Fatalf("want %d requests for %s in:\n%s", n, id, read(t, l.path))
+				}
+			}
+		}
+	}
+}
+
+// BenchmarkFlush sets a turn's flush, among 5,000 sessions, beside a synced copy of the file.
+func BenchmarkFlush(b *testing.B) {
+	l := NewLedger(b.TempDir())
+	for i := range 5000 {
+		l.Add(fmt.Sprintf("%039d", i), model, requests(1000))
+	}
+	flush := func() error {
+		l.Add("open", model, requests(1))
+		return l.Flush()
+	}
+	duplicate := func() error {
+		data, err := store.ReadFile(l.path)
+		return errors.Join(err, store.WriteFile(l.path, data))
+	}
+	timed := func(step func() error) float64 {
+		start := time.Now()
+		if err := step(); err != nil {
+			b.Fatal(err)
+		}
+		return time.Since(start).Seconds() * 1000
+	}
+	timed(flush)
+	var flushing, copying float64
+	for b.Loop() {
+		flushing += timed(flush)
+		copying += timed(duplicate)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(flushing/float64(b.N), "flush-ms")
+	b.ReportMetric(copying/float64(b.N), "copy-ms")
 }
