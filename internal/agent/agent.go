@@ -33,6 +33,9 @@ type Agent struct {
 	// Spent is told of every request.
 	Spent func(model string, r usage.Record)
 
+	// Ending, if set, runs alongside the turn's last sync, when nothing more will be spent.
+	Ending func()
+
 	Parallel  int // the most calls at once
 	MaxRounds int // zero for no limit
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"cell/internal/chat"
@@ -111,6 +112,11 @@ func (t *turn) end(ctx context.Context, err error) {
 		ending, err = chat.Refused, nil
 	case stalled:
 		ending = chat.Stalled
+	}
+	if t.Ending != nil {
+		var alongside sync.WaitGroup
+		alongside.Go(t.Ending)
+		defer alongside.Wait()
 	}
 	var unsaved error
 	if err != nil {

@@ -66,7 +66,7 @@ func (a *App) turn(ctx context.Context, opening ...*chat.Message) (chat.Outcome,
 	}
 	a.remember(l)
 	l.undo.DropRedo()
-	defer a.saveUsage()
+	main.Ending = a.saveUsage
 	a.recordEnding(l, chat.Outcome{})
 	outcome := main.Turn(ctx, opening...)
 	a.recordEnding(l, outcome)

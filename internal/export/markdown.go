@@ -1,27 +1,29 @@
 package export
 
 import (
-	"bytes"
 	"html/template"
+	"io"
 	"strings"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	render "github.com/yuin/goldmark/renderer"
-	"github.com/yuin/goldmark/util"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/parser"
+	render "github.com/yuin/goldmark/v2/renderer"
+	"github.com/yuin/goldmark/v2/renderer/html"
 
 	"cell/internal/highlight"
 )
 
-type renderer struct{ converter goldmark.Markdown }
+type renderer struct {
+	parser parser.Parser
+	html   html.Renderer
+}
 
 func newRenderer() *renderer {
-	const aboveDefaults = 100
-	return &renderer{goldmark.New(
-		goldmark.WithExtensions(extension.Table, extension.Strikethrough),
-		goldmark.WithRendererOptions(render.WithNodeRenderers(util.Prioritized(inert{}, aboveDefaults))),
-	)}
+	return &renderer{
+		parser.New(parser.WithExtensions(extension.NewTableParser(), extension.NewStrikethroughParser())),
+		html.New(html.WithExtensions(extension.NewTableHTMLRenderer(), extension.NewStrikethroughHTMLRenderer()), html.WithNodeRendererDecorators(inert())),
+	}
 }
 
 // Parsing takes more than linear time on a long run of markup characters.
@@ -40,68 +42,60 @@ func tame(source string) bool {
 }
 
 func (r *renderer) markdown(source string) template.HTML {
-	var html bytes.Buffer
-	if !tame(source) || r.converter.Convert([]byte(source), &html) != nil {
+	var page strings.Builder
+	if !tame(source) || r.html.RenderStringSource(&page, source, r.parser.ParseStringSource(source)) != nil {
 		return template.HTML("<pre>" + template.HTMLEscapeString(source) + "</pre>")
 	}
-	return template.HTML(html.String())
+	return template.HTML(page.String())
 }
 
-// inert renders the nodes by which Markdown could act: raw HTML becomes text,
-// an image its address, and only web and mail links are links.
-type inert struct{}
-
-func (inert) RegisterFuncs(r render.NodeRendererFuncRegisterer) {
-	whole := func(html func(source []byte, n ast.Node) string) render.NodeRendererFunc {
-		return func(w util.BufWriter, source []byte, n ast.Node, entering bool) (ast.WalkStatus, error) {
-			if !entering {
-				return ast.WalkContinue, nil
-			}
-			_, err := w.WriteString(html(source, n))
-			return ast.WalkSkipChildren, err
-		}
-	}
+// inert replaces the rendering of the nodes by which Markdown could act: raw HTML
+// becomes text, an image its address, and only web and mail links are links.
+func inert() map[ast.NodeKind]html.NodeRendererDecorator {
 	escape := template.HTMLEscapeString
-	r.Register(ast.KindRawHTML, whole(func(source []byte, n ast.Node) string {
-		return escape(string(n.(*ast.RawHTML).Segments.Value(source)))
-	}))
-	r.Register(ast.KindHTMLBlock, whole(func(source []byte, n ast.Node) string {
-		block := n.(*ast.HTMLBlock)
-		raw := string(block.Lines().Value(source))
-		if block.HasClosure() {
-			raw += string(block.ClosureLine.Value(source))
-		}
-		return `<p class="text">` + escape(raw) + "</p>"
-	}))
-	r.Register(ast.KindFencedCodeBlock, whole(func(source []byte, n ast.Node) string {
-		block := n.(*ast.FencedCodeBlock)
-		return "<pre><code>" + string(highlighted(string(block.Language(source)), string(block.Lines().Value(source)))) + "</code></pre>"
-	}))
-	r.Register(ast.KindAutoLink, whole(func(source []byte, n ast.Node) string {
-		address := string(n.(*ast.AutoLink).URL(source))
-		if open, ok := anchor(address); ok {
-			return open + escape(address) + "</a>"
-		}
-		return escape(address)
-	}))
-	r.Register(ast.KindImage, func(w util.BufWriter, _ []byte, n ast.Node, entering bool) (ast.WalkStatus, error) {
-		return around(w, entering, "![", "]("+escape(string(n.(*ast.Image).Destination))+")")
-	})
-	r.Register(ast.KindLink, func(w util.BufWriter, _ []byte, n ast.Node, entering bool) (ast.WalkStatus, error) {
-		address := string(n.(*ast.Link).Destination)
-		if open, ok := anchor(address); ok {
-			return around(w, entering, open, "</a>")
-		}
-		return around(w, entering, "", " ("+escape(address)+")")
-	})
+	return map[ast.NodeKind]html.NodeRendererDecorator{
+		ast.KindRawHTML: around(func(n *ast.RawHTML, source []byte) (string, string) {
+			return escape(n.Value.Str(source)), ""
+		}),
+		ast.KindHTMLBlock: around(func(n *ast.HTMLBlock, source []byte) (string, string) {
+			return `<p class="text">` + escape(n.Value.Str(source)), "</p>"
+		}),
+		ast.KindCodeBlock: around(func(n *ast.CodeBlock, source []byte) (string, string) {
+			language, _ := n.Language(source)
+			return "<pre><code>" + string(highlighted(language, n.Value.Str(source))), "</code></pre>"
+		}),
+		ast.KindAutoLink: around(func(n *ast.AutoLink, source []byte) (string, string) {
+			label := escape(n.Label.Str(source))
+			if open, ok := anchor(n.Destination.Str(source)); ok {
+				return open + label, "</a>"
+			}
+			return label, ""
+		}),
+		ast.KindImage: around(func(n *ast.Image, source []byte) (string, string) {
+			return "![", "](" + escape(n.Destination.Str(source)) + ")"
+		}),
+		ast.KindLink: around(func(n *ast.Link, source []byte) (string, string) {
+			address := n.Destination.Str(source)
+			if open, ok := anchor(address); ok {
+				return open, "</a>"
+			}
+			return "", " (" + escape(address) + ")"
+		}),
+	}
 }
 
-func around(w util.BufWriter, entering bool, before, after string) (ast.WalkStatus, error) {
-	if entering {
-		after = before
+// around renders a node as the HTML that goes before and after its children.
+func around[N ast.Node](parts func(n N, source []byte) (before, after string)) html.NodeRendererDecorator {
+	return func(html.NodeRenderer) html.NodeRenderer {
+		return html.NodeRendererFunc(func(w io.Writer, source []byte, n ast.Node, entering bool, _ render.Context) (ast.WalkStatus, error) {
+			part, after := parts(n.(N), source)
+			if !entering {
+				part = after
+			}
+			_, err := io.WriteString(w, part)
+			return ast.WalkContinue, err
+		})
 	}
-	_, err := w.WriteString(after)
-	return ast.WalkContinue, err
 }
 
 func anchor(address string) (open string, ok bool) {
@@ -115,17 +109,17 @@ func highlighted(language, code string) template.HTML {
 		highlight.Comment: "c", highlight.String: "s", highlight.Number: "n", highlight.Keyword: "k",
 		highlight.Added: "add", highlight.Removed: "del",
 	}
-	var html strings.Builder
+	var out strings.Builder
 	lexer := highlight.New(language)
 	for line := range strings.Lines(code) {
 		for _, token := range lexer.Line(strings.TrimRight(line, "\r\n")) {
 			if escaped := template.HTMLEscapeString(token.Text); token.Class == highlight.Plain {
-				html.WriteString(escaped)
+				out.WriteString(escaped)
 			} else {
-				html.WriteString(`<span class="` + classes[token.Class] + `">` + escaped + "</span>")
+				out.WriteString(`<span class="` + classes[token.Class] + `">` + escaped + "</span>")
 			}
 		}
-		html.WriteByte('\n')
+		out.WriteByte('\n')
 	}
-	return template.HTML(html.String())
+	return template.HTML(out.String())
 }

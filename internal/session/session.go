@@ -121,9 +121,14 @@ func (s *Session) Output() string { return filepath.Join(s.Folder, "output") }
 
 // MarkUsed makes this the session that --continue resumes.
 func (s *Session) MarkUsed() {
-	path := s.store.lastFile(KeyOf(s.ID))
-	if id, _ := os.ReadFile(path); string(id) != s.ID {
-		_ = os.WriteFile(path, []byte(s.ID), store.FileMode) // Latest does without it
+	// Emptying the file first would make ext4 flush it as it closes.
+	file, err := os.OpenFile(s.store.lastFile(KeyOf(s.ID)), os.O_WRONLY|os.O_CREATE, store.FileMode)
+	if err != nil {
+		return // Latest does without it
+	}
+	defer file.Close()
+	if n, err := file.WriteString(s.ID); err == nil {
+		_ = file.Truncate(int64(n))
 	}
 }
 

@@ -6,24 +6,25 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/parser"
-	gtext "github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/parser"
+	gtext "github.com/yuin/goldmark/v2/text"
+	"github.com/yuin/goldmark/v2/util"
 )
 
 // newInlineParser returns a parser to which all input is one paragraph, and
 // HTML is text.
 func newInlineParser() parser.Parser {
-	return parser.NewParser(
+	return parser.New(
+		parser.WithDefaultParsers(false),
 		parser.WithBlockParsers(util.Prioritized(parser.NewParagraphParser(), 1)),
 		parser.WithInlineParsers(
 			util.Prioritized(parser.NewCodeSpanParser(), 1),
 			util.Prioritized(parser.NewLinkParser(), 2),
 			util.Prioritized(parser.NewAutoLinkParser(), 3),
-			util.Prioritized(delimiter('*'), 4),
-			util.Prioritized(delimiter('_'), 5),
-			util.Prioritized(delimiter('~'), 6),
+			util.Prioritized[parser.InlineParser](delimiter('*'), 4),
+			util.Prioritized[parser.InlineParser](delimiter('_'), 5),
+			util.Prioritized[parser.InlineParser](delimiter('~'), 6),
 		),
 	)
 }
@@ -49,6 +50,7 @@ func (d delimiter) CanOpenCloser(opener, closer *parser.Delimiter) bool {
 
 func (d delimiter) OnMatch(length int) ast.Node {
 	n := &emphasis{mark: strings.Repeat(string(rune(d)), length), style: italic}
+	n.Init(n)
 	if d == '~' {
 		n.style = strike
 	} else if length == 2 {
@@ -58,14 +60,18 @@ func (d delimiter) OnMatch(length int) ast.Node {
 }
 
 func (d delimiter) Parse(_ ast.Node, block gtext.Reader, pc parser.Context) ast.Node {
-	before := block.PrecendingCharacter()
+	before := block.PrecedingCharacter()
 	line, segment := block.PeekLine()
-	run := parser.ScanDelimiter(line, before, 1, d)
-	if run == nil {
-		return nil
+	n := len(line) - len(bytes.TrimLeft(line, string(rune(d))))
+	after := ' '
+	if n < len(line) {
+		after, _ = utf8.DecodeRune(line[n:])
 	}
-	n := run.OriginalLength
-	after, _ := utf8.DecodeRune(line[n:])
+	opens, closes := parser.IsLeftFlankingDelimiterRun(before, after), parser.IsRightFlankingDelimiterRun(before, after)
+	if d == '_' { // not inside a word
+		opens, closes = opens && (!closes || util.IsPunctRune(before)), closes && (!opens || util.IsPunctRune(after))
+	}
+	run := parser.NewDelimiter(opens, closes, n, byte(d), d)
 	inWord := before < utf8.RuneSelf && util.IsAlphaNumeric(byte(before))
 	switch {
 	case d == '~' && n != 2, d == '_' && n > 1: // ~/src, __init__
@@ -82,7 +88,7 @@ func (d delimiter) Parse(_ ast.Node, block gtext.Reader, pc parser.Context) ast.
 	if d != '_' && n == 2 && !unicode.IsSpace(before) && isCJK(after) {
 		run.CanClose = true
 	}
-	run.Segment = segment.WithStop(segment.Start + n)
+	run.Value = gtext.NewSingleLineValueFromSegment(segment.WithStop(segment.Start+n), block.Decoder())
 	block.Advance(n)
 	pc.PushDelimiter(run)
 	return run

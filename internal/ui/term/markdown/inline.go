@@ -4,9 +4,8 @@ import (
 	"html"
 	"strings"
 
-	"github.com/yuin/goldmark/ast"
-	gtext "github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/util"
 
 	"cell/internal/text"
 	"cell/internal/untrusted"
@@ -31,7 +30,7 @@ func (r *renderer) inline(spans []span, s string, look style) []span {
 		s = s[lead+len(piece):]
 		if strings.ContainsAny(piece, markup) {
 			w.source = []byte(piece)
-			w.children(r.parser.Parse(gtext.NewReader(w.source)), look)
+			w.children(r.parser.Parse(w.source), look)
 		} else {
 			w.add(unescape(piece), look)
 		}
@@ -82,45 +81,38 @@ func (w *inlineWriter) children(parent ast.Node, look style) {
 	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
 		switch n := node.(type) {
 		case *ast.Text:
-			if s := string(n.Segment.Value(w.source)); n.IsRaw() {
-				w.add(s, look)
-			} else {
-				w.add(unescape(s), look)
-			}
+			w.add(unescape(n.Value.Str(w.source)), look)
 		case *ast.CodeSpan:
-			w.styled(n, "`", look|cyan)
+			w.mark("`")
+			w.add(n.Value.Value(w.source), look|cyan)
+			w.mark("`")
 		case *emphasis:
-			w.styled(n, n.mark, look|n.style)
+			w.mark(n.mark)
+			w.children(n, look|n.style)
+			w.mark(n.mark)
 		case *ast.AutoLink:
-			w.add(string(n.Label(w.source)), look|underline)
+			w.add(n.Label.Str(w.source), look|underline)
 		case *ast.Link:
-			w.link(n, n.Destination, n.Title, look)
+			w.link(n, n.Destination.Str(w.source), n.Title.Str(w.source), look)
 		case *ast.Image:
 			w.add("image: ", look|dim)
-			w.link(n, n.Destination, n.Title, look)
+			w.link(n, n.Destination.Str(w.source), n.Title.Str(w.source), look)
 		default:
 			w.children(n, look)
 		}
 	}
 }
 
-func (w *inlineWriter) styled(n ast.Node, mark string, look style) {
-	w.mark(mark)
-	w.children(n, look)
-	w.mark(mark)
-}
-
 // link shows where a link leads, unless its label already says just that.
-func (w *inlineWriter) link(n ast.Node, destination, title []byte, look style) {
+func (w *inlineWriter) link(n ast.Node, target, title string, look style) {
 	first := len(w.spans)
 	w.children(n, look|underline)
 	var label strings.Builder
 	for _, s := range w.spans[first:] {
 		label.WriteString(s.text)
 	}
-	target := string(destination)
-	if len(title) > 0 {
-		target += ` "` + string(title) + `"`
+	if title != "" {
+		target += ` "` + title + `"`
 	}
 	if target = unescape(target); target != strings.Trim(label.String(), "`") {
 		w.add(" ("+target+")", look|dim)
