@@ -21,7 +21,7 @@ const version = 1
 // file is usages.json, split into records but not decoded.
 type file struct {
 	rest, sessions, models object
-	// skipped is the lines before those of sessions, which are copied unread.
+	// skipped is the file up to the lines of sessions, unread. encode appends to it.
 	skipped []byte
 }
 
@@ -35,6 +35,7 @@ const (
 // parseFor is parse for a change to only these sessions. In a file of encode's
 // layout it skips the records before theirs, which are nearly all, since a
 // changed record moves to the end. Damage among those is kept, for parse to find.
+// Encoding the result overwrites data.
 func parseFor(path string, data []byte, sessions []string) (*file, error) {
 	head := fmt.Appendf(nil, opening, version)
 	body, ours := bytes.CutPrefix(data, head)
@@ -53,7 +54,7 @@ func parseFor(path string, data []byte, sessions []string) (*file, error) {
 	// One more record is read, so that the last skipped line ends in its comma.
 	if cut := bytes.LastIndex(body[:end], []byte(","+recordLine+`"`)) + 1; cut > 0 {
 		if f, err := parse(path, append(head, body[cut:]...)); err == nil {
-			f.skipped = body[:cut]
+			f.skipped = data[:len(head)+cut]
 			return f, nil
 		}
 	}
@@ -90,8 +91,10 @@ func parse(path string, data []byte) (*file, error) {
 
 // encode gives each record a line.
 func (f *file) encode() []byte {
-	out := make([]byte, 0, len(f.skipped)+f.sessions.size()+f.models.size()+f.rest.size()+100)
-	out = append(fmt.Appendf(out, opening, version), f.skipped...)
+	out := f.skipped
+	if out == nil {
+		out = fmt.Appendf(make([]byte, 0, f.sessions.size()+f.models.size()+f.rest.size()+100), opening, version)
+	}
 	out = append(f.sessions.appendTo(out, recordLine), between...)
 	out = append(f.models.appendTo(out, recordLine), "\n  }"...)
 	if len(f.rest) > 0 {

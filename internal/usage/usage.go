@@ -118,15 +118,7 @@ func (l *Ledger) Flush() error {
 		return nil
 	}
 
-	err := store.Update(l.path, func(old []byte) ([]byte, error) {
-		f, err := parseFor(l.path, old, slices.Collect(maps.Keys(batch.Sessions)))
-		if err != nil {
-			return nil, err
-		}
-		f.sessions.add(batch.Sessions)
-		f.models.add(batch.Models)
-		return f.encode(), nil
-	})
+	err := l.save(batch)
 	if err != nil {
 		l.mu.Lock()
 		defer l.mu.Unlock()
@@ -134,6 +126,26 @@ func (l *Ledger) Flush() error {
 		l.pending = batch
 	}
 	return err
+}
+
+// save does without [store.Update], which needs a second copy of the file in memory.
+func (l *Ledger) save(batch Totals) error {
+	lock, err := store.Acquire(l.path + ".lock")
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	data, err := store.ReadFile(l.path)
+	if err != nil {
+		return err
+	}
+	f, err := parseFor(l.path, data, slices.Collect(maps.Keys(batch.Sessions)))
+	if err != nil {
+		return err
+	}
+	f.sessions.add(batch.Sessions)
+	f.models.add(batch.Models)
+	return store.WriteFile(l.path, f.encode())
 }
 
 // Read returns the file's totals, plus the counts not yet flushed.
