@@ -1,19 +1,22 @@
 package match
 
-import "bytes"
-
-// A probe finds a literal by its rarest byte.
+// A probe finds a literal by its two rarest bytes.
 type probe struct {
 	literal []byte // in lower case, if fold is set
 	fold    bool   // ignore the case of ASCII letters
 	rare    byte
 	offset  int // of rare in literal
+	second  int // the offset of the next rarest
 }
 
 // find returns where the literal next starts, or len(text).
 func (p *probe) find(text []byte, from int) int {
+	var mask byte
+	if p.fold {
+		mask = 0x20 // lets both cases through, and a few strangers that starts stops
+	}
 	for last := len(text) - len(p.literal); from <= last; from++ {
-		i := bytes.IndexByte(text[from+p.offset:last+p.offset+1], p.rare)
+		i := indexPair(text[from+p.offset:last+p.offset+1], text[from+p.second:], p.rare, p.literal[p.second]|mask, mask)
 		if i < 0 {
 			break
 		}

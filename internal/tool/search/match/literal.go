@@ -83,14 +83,12 @@ func probesFor(text []rune, fold bool) []probe {
 	}
 	text = text[:min(len(text), maxLiteral)]
 	p := probe{literal: []byte(string(text)), fold: fold}
-	for i, b := range p.literal {
-		if fold {
+	if fold {
+		for i, b := range p.literal {
 			p.literal[i] = lower(b)
 		}
-		if frequency(p.literal[i]) < frequency(p.literal[p.offset]) {
-			p.offset = i
-		}
 	}
+	p.offset, p.second = rarestTwo(p.literal)
 	p.rare = p.literal[p.offset]
 	probes := []probe{p}
 	if !fold {
@@ -107,6 +105,19 @@ func probesFor(text []rune, fold bool) []probe {
 		}
 	}
 	return probes
+}
+
+// rarestTwo returns two offsets, which are the same only for a single byte.
+func rarestTwo(literal []byte) (first, second int) {
+	for i, b := range literal {
+		switch {
+		case frequency(b) < frequency(literal[first]):
+			first, second = i, first
+		case second == first, frequency(b) < frequency(literal[second]):
+			second = i
+		}
+	}
+	return first, second
 }
 
 func cheaper(a, b []probe) []probe {

@@ -2,8 +2,8 @@
 //
 // It gives the answers that package regexp would give line by line, many times
 // faster, by two means. Most patterns cannot match without one of a few
-// literals, and a filter finds those in a whole buffer at the speed of
-// [bytes.IndexByte]. The lines that pass, or all of them if the pattern has no
+// literals, and a filter finds those in a whole buffer, comparing many bytes
+// at a time. The lines that pass, or all of them if the pattern has no
 // such literal, go to a DFA that is built as the text calls for its states.
 package match
 
