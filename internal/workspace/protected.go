@@ -136,8 +136,11 @@ func (w *Workspace) Secrets() []string {
 // IsEnvFile reports whether path is a .env file that may hold real secrets,
 // unlike .env.example and its like.
 func IsEnvFile(path string) bool {
-	name := strings.ToLower(filepath.Base(path))
-	if name != ".env" && !strings.HasPrefix(name, ".env.") {
+	name := filepath.Base(path)
+	if name[0] != '.' { // a walk asks about every file
+		return false
+	}
+	if name = strings.ToLower(name); name != ".env" && !strings.HasPrefix(name, ".env.") {
 		return false
 	}
 	switch filepath.Ext(name) {

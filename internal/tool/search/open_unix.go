@@ -32,7 +32,7 @@ func (d descriptor) Close() error { return syscall.Close(int(d)) }
 
 func uninterrupted(call func() (int, error)) (int, error) {
 	for {
-		if n, err := call(); !errors.Is(err, syscall.EINTR) {
+		if n, err := call(); err == nil || !errors.Is(err, syscall.EINTR) {
 			return n, err
 		}
 	}

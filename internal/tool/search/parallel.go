@@ -12,7 +12,10 @@ import (
 const (
 	// batchSize is how many files a scanner takes at once. Most files take less
 	// time to search than a goroutine takes to wake.
-	batchSize   = 32
+	batchSize = 64
+	// lead is how many batches each scanner may run ahead of the consumer, so that
+	// one large file, or a scanner that has lost its core, does not stall the rest.
+	lead        = 16
 	maxScanners = 12
 )
 
@@ -31,7 +34,7 @@ func scanAll(ctx context.Context, q *query, files func(context.Context) iter.Seq
 		defer stop()
 
 		scanners := min(runtime.GOMAXPROCS(0), maxScanners)
-		todo, ordered := make(chan batch, 4*scanners), make(chan batch, 4*scanners)
+		todo, ordered := make(chan batch, lead*scanners), make(chan batch, lead*scanners)
 		wg.Go(func() {
 			defer close(todo)
 			defer close(ordered)

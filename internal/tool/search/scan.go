@@ -102,8 +102,7 @@ func hasBOM(text []byte) bool {
 
 // take searches as much of text as it can, and returns the unfinished rest.
 func (s *scanner) take(text []byte) (rest []byte) {
-	whole := bytes.LastIndexByte(text, '\n') + 1
-	if whole == 0 && len(text) > 0 {
+	if len(text) > 0 && bytes.IndexByte(text, '\n') < 0 { // far quicker than looking backwards
 		// Hold back enough to part no character, nor a CR from its LF.
 		cut := len(text) - 1
 		for cut > len(text)-utf8.UTFMax && !utf8.RuneStart(text[cut]) {
@@ -115,6 +114,7 @@ func (s *scanner) take(text []byte) (rest []byte) {
 		s.takePiece(text[:cut])
 		return text[cut:]
 	}
+	whole := bytes.LastIndexByte(text, '\n') + 1
 	lines, rest := dropCRs(text[:whole]), text[whole:]
 	if s.long.begun {
 		end := bytes.IndexByte(lines, '\n') + 1

@@ -19,6 +19,7 @@ type Pattern struct {
 	prog     *syntax.Prog
 	alphabet *alphabet
 	probes   []probe // none if every line must go to the DFA
+	reach    int     // no match is longer, in bytes
 }
 
 // Compile parses an expression in the syntax of package regexp.
@@ -31,24 +32,26 @@ func Compile(expr string, ignoreCase bool) (*Pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	prog, err := syntax.Compile(re.Simplify())
+	simple := re.Simplify()
+	prog, err := syntax.Compile(simple)
 	if err != nil {
 		return nil, err
 	}
-	return &Pattern{prog: prog, alphabet: newAlphabet(prog), probes: required(re)}, nil
+	return &Pattern{prog: prog, alphabet: newAlphabet(prog), probes: required(re), reach: reach(simple)}, nil
 }
 
 // Matcher searches with a [Pattern], for one goroutine.
 type Matcher struct {
 	dfa    *dfa
 	filter filter
+	reach  int
 	state  state // within the line that is being fed
 }
 
 // Matcher returns a new matcher. Once ctx is done it may miss matches, so that
 // even the costliest pattern stops promptly.
 func (p *Pattern) Matcher(ctx context.Context) *Matcher {
-	return &Matcher{dfa: newDFA(ctx, p.prog, p.alphabet), filter: newFilter(p.probes), state: lineStart}
+	return &Matcher{dfa: newDFA(ctx, p.prog, p.alphabet), filter: newFilter(p.probes), reach: p.reach, state: lineStart}
 }
 
 // Hit is a matching line, as offsets into the text.
@@ -81,15 +84,4 @@ func lineAt(text []byte, at int) Hit {
 		End:   at + bytes.IndexByte(text[at:], '\n'),
 		At:    at,
 	}
-}
-
-// Feed searches a line too long to hold, a piece at a time. Pieces are cut
-// between characters, and the last ends with the newline. Feed returns where in
-// the piece a match ends, or -1; after a match the line needs no more feeding.
-func (m *Matcher) Feed(piece []byte, first bool) (at int) {
-	if first {
-		m.state = lineStart
-	}
-	m.state, at = m.dfa.run(m.state, piece)
-	return at
 }
