@@ -83,8 +83,8 @@ func (c *client) encode(req *Request) ([][]byte, error) {
 		}
 		body = append(body, []byte(`,"tools":`), tools)
 	}
-	settled, recent, err := c.history.encode(req.Messages, c.dialect)
-	return append(body, []byte(`,"`+c.wire.List+`":[`), settled, recent, []byte("]}")), err
+	items, err := c.history.encode(req.Messages, c.dialect)
+	return slices.Concat(body, [][]byte{[]byte(`,"` + c.wire.List + `":[`)}, items, [][]byte{[]byte("]}")}), err
 }
 
 // encodedTools keeps the definitions that were last sent.

@@ -33,14 +33,15 @@ type callPlace struct{ message, call int }
 // They are only ever appended to, so a request in flight can share them.
 type encodedHistory struct {
 	messages []*chat.Message
-	settled  []byte // the encoding of messages[:next]
+	settled  [][]byte // the encoding of messages[:next], in blocks so that growing copies nothing
 	next     int
 	ids      map[string]callPlace // who has each call id on the wire
 }
 
-// encode returns the conversation's items, separated by commas, in two pieces.
+// encode returns the conversation's items, separated by commas, in pieces.
 // The work is that of the last few exchanges, unless the history was altered.
-func (h *encodedHistory) encode(messages []*chat.Message, d Dialect) (settled, recent []byte, err error) {
+func (h *encodedHistory) encode(messages []*chat.Message, d Dialect) (pieces [][]byte, err error) {
+	var recent []byte
 	known := len(h.messages)
 	if h.ids == nil || known > len(messages) || !slices.Equal(h.messages, messages[:known]) {
 		*h = encodedHistory{ids: map[string]callPlace{}}
@@ -48,9 +49,6 @@ func (h *encodedHistory) encode(messages []*chat.Message, d Dialect) (settled, r
 	h.messages = append(h.messages, messages[len(h.messages):]...)
 
 	exchanges := h.split()
-	if h.settled == nil { // growing it by steps would copy a resumed history several times
-		h.settled = make([]byte, 0, roughSize(messages))
-	}
 	for i, x := range exchanges {
 		x.Recent, x.Last = i >= len(exchanges)-2, i == len(exchanges)-1
 		for _, item := range d.Items(x) {
@@ -58,22 +56,27 @@ func (h *encodedHistory) encode(messages []*chat.Message, d Dialect) (settled, r
 				recent = append(recent, ',')
 			}
 			if recent, err = appendJSON(recent, item); err != nil {
-				return nil, nil, err
+				return nil, err
 			}
 		}
 		if !x.Recent {
-			h.settled, h.next, recent = append(h.settled, recent...), exchanges[i+1].at, recent[:0]
+			h.settle(recent)
+			h.next, recent = exchanges[i+1].at, recent[:0]
 		}
 	}
-	return h.settled, recent, nil
+	return append(slices.Clip(h.settled), recent), nil
 }
 
-// roughSize allows for escapes and field names, but not for attachments.
-func roughSize(messages []*chat.Message) (n int) {
-	for _, m := range messages {
-		n += len(m.Content)*9/8 + 128
+// settle appends to the last block, and starts larger ones as the history grows.
+func (h *encodedHistory) settle(encoded []byte) {
+	for len(encoded) > 0 {
+		n := len(h.settled)
+		if n == 0 || len(h.settled[n-1]) == cap(h.settled[n-1]) {
+			h.settled, n = append(h.settled, make([]byte, 0, 8<<10<<min(n, 6))), n+1
+		}
+		fits := min(len(encoded), cap(h.settled[n-1])-len(h.settled[n-1]))
+		h.settled[n-1], encoded = append(h.settled[n-1], encoded[:fits]...), encoded[fits:]
 	}
-	return n
 }
 
 // split groups the messages that are not settled, and leaves out the empty ones.

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"fmt"
 	"hash/maphash"
 	"maps"
@@ -31,6 +32,29 @@ type seen struct {
 	// texts has the hashes without their places, so that a search still counts
 	// as read after a formatter has moved its lines.
 	texts map[uint64]bool
+	// pages are the reads that are not yet in the maps, which take six times the
+	// memory. Most files that are read are never edited.
+	pages []sightings
+}
+
+// sightings are consecutive lines, from first on.
+type sightings struct {
+	first int
+	lines []sighting
+}
+
+// indexed brings the maps up to date.
+func (s *seen) indexed() *seen {
+	if s.lines == nil {
+		s.lines, s.texts = map[int]sighting{}, map[uint64]bool{}
+	}
+	for _, page := range s.pages {
+		for i, line := range page.lines {
+			s.add(page.first+i, line)
+		}
+	}
+	s.pages = nil
+	return s
 }
 
 // record is an agent's record of reads. The zero value is empty.
@@ -71,7 +95,7 @@ func (r *record) file(path string, c charset) *seen {
 	if r.files == nil {
 		r.files = map[string]*seen{}
 	}
-	r.files[path] = &seen{c, map[int]sighting{}, map[uint64]bool{}}
+	r.files[path] = &seen{charset: c}
 	return r.files[path]
 }
 
@@ -80,9 +104,7 @@ func (r *record) shown(path string, c charset, first int, lines []sighting) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	s := r.file(path, c)
-	for i, line := range lines {
-		s.add(first+i, line)
-	}
+	s.pages = append(s.pages, sightings{first, lines})
 }
 
 func (s *seen) add(n int, line sighting) {
@@ -97,7 +119,7 @@ func (s *seen) add(n int, line sighting) {
 func (r *record) wrote(path string, doc *document, old, now lineRange) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := r.file(path, doc.charset)
+	s := r.file(path, doc.charset).indexed()
 	before, cut := maps.Clone(s.lines), false
 	clear(s.lines)
 	for n, line := range before {
@@ -120,10 +142,7 @@ func (r *record) wrote(path string, doc *document, old, now lineRange) {
 func (r *record) check(path string, doc *document, rev revision) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := r.files[path]
-	if s == nil {
-		s = &seen{}
-	}
+	s := cmp.Or(r.files[path], &seen{}).indexed()
 	moved := sync.OnceValue(func() bool { return s.outdated(doc, r.hashSeed()) })
 	var unknown lineRange
 	var changed bool
