@@ -2,13 +2,10 @@ package app
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
-	"cell/internal/agent"
 	"cell/internal/chat"
 	"cell/internal/gate"
 	"cell/internal/text"
@@ -113,16 +110,6 @@ func extent(m mention, out tool.Result) string {
 
 type readArguments struct {
 	Path string `json:"path"`
-}
-
-// plan plans a call that the person makes to one of the kit's tools.
-func (k *kit) plan(name string, arguments any) (*tool.Plan, error) {
-	raw, err := json.Marshal(arguments)
-	if err != nil {
-		return nil, err
-	}
-	at := slices.IndexFunc(agent.Specs(k.tools), func(s chat.ToolSpec) bool { return s.Name == name })
-	return k.tools[at].Plan(raw)
 }
 
 func filtered(out tool.Result) string {

@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"cell/internal/agent"
-	"cell/internal/chat"
 	"cell/internal/prompt"
 	"cell/internal/text"
 	"cell/internal/tool"
@@ -44,17 +43,6 @@ func (a *App) instructor(l *live, transcript agent.Transcript, in *inbox) func(*
 			for _, err := range problems {
 				a.warnOnce(err.Error())
 			}
-		}
-	}
-}
-
-// putOnce adds the messages, except those that deliver something already pending.
-func (in *inbox) putOnce(messages ...*chat.Message) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	for _, m := range messages {
-		if m.Ref == "" || !slices.ContainsFunc(in.pending, func(p *chat.Message) bool { return p.Kind == m.Kind && p.Ref == m.Ref }) {
-			in.pending = append(in.pending, m)
 		}
 	}
 }

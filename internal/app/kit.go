@@ -1,10 +1,13 @@
 package app
 
 import (
+	"encoding/json"
 	"errors"
 	"slices"
 	"sync"
 
+	"cell/internal/agent"
+	"cell/internal/chat"
 	"cell/internal/jail"
 	"cell/internal/proc"
 	"cell/internal/provider"
@@ -60,4 +63,14 @@ func (k *kit) close() (err error) {
 		err = errors.Join(err, runner.Close())
 	}
 	return err
+}
+
+// plan plans a call that the person makes to one of the kit's tools.
+func (k *kit) plan(name string, arguments any) (*tool.Plan, error) {
+	raw, err := json.Marshal(arguments)
+	if err != nil {
+		return nil, err
+	}
+	at := slices.IndexFunc(agent.Specs(k.tools), func(s chat.ToolSpec) bool { return s.Name == name })
+	return k.tools[at].Plan(raw)
 }

@@ -87,12 +87,6 @@ func (a *App) watchNotices(ctx context.Context, in *inbox) {
 	}
 }
 
-func (a *App) inTurn() bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.busy == aTurn
-}
-
 // Addressee returns the id of the session that name stands for here.
 func (a *App) Addressee(name string) (string, error) {
 	return a.Notices.Resolve(a.sender(a.current()), name)

@@ -117,3 +117,9 @@ func (a *App) prompt(l *live, of *agent.Agent) prompt.Prompt {
 		Mode: cfg.Mode, Tools: agent.Specs(of.Tools), Guidance: l.guidance(),
 	}
 }
+
+func (a *App) inTurn() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.busy == aTurn
+}

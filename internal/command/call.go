@@ -49,23 +49,6 @@ func (c *call) table(rows [][]string) {
 	}
 }
 
-func parseSwitch(word string) (bool, error) {
-	switch strings.ToLower(word) {
-	case "on", "true", "yes", "1":
-		return true, nil
-	case "off", "false", "no", "0":
-		return false, nil
-	}
-	return false, errUsage
-}
-
-func onOff(on bool) string {
-	if on {
-		return "on"
-	}
-	return "off"
-}
-
 // age says roughly how long ago t was.
 func age(t time.Time) string {
 	switch d := time.Since(t); {

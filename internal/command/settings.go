@@ -114,3 +114,35 @@ func completeAllow(a *app.App, args []string) (words []string) {
 	}
 	return slices.Compact(slices.Sorted(slices.Values(words)))
 }
+
+// toggle shows a setting, after setting and saving it if word is not empty.
+func (c *call) toggle(name, word string, field func(*config.Config) *bool) error {
+	if word != "" {
+		on, err := parseSwitch(word)
+		if err == nil {
+			err = c.app.Change(func(cfg *config.Config) error { *field(cfg) = on; return nil })
+		}
+		if err != nil {
+			return err
+		}
+	}
+	c.printf("%s: %s", name, onOff(*field(c.app.Config())))
+	return nil
+}
+
+func parseSwitch(word string) (bool, error) {
+	switch strings.ToLower(word) {
+	case "on", "true", "yes", "1":
+		return true, nil
+	case "off", "false", "no", "0":
+		return false, nil
+	}
+	return false, errUsage
+}
+
+func onOff(on bool) string {
+	if on {
+		return "on"
+	}
+	return "off"
+}

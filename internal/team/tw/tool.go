@@ -1,11 +1,9 @@
 package tw
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -147,126 +145,4 @@ func (c *call) answer(untrusted bool, say func(room int) (string, error)) *tool.
 		}
 		return tool.Result{Text: page, Untrusted: untrusted}, err
 	}}
-}
-
-// store plans to make a job from the arguments or their file, and hand it to keep.
-func (c *call) store(keep func(*job.Job) (string, error)) (*tool.Plan, error) {
-	if c.Path.Value == "" && len(c.fields) > 0 {
-		j, err := c.desk.Planner().Plan(c.fields)
-		return c.answer(false, func(int) (string, error) { return keep(j) }), err
-	}
-	if c.fields.Has("list") || c.fields.Has("workflow") {
-		return nil, errors.New("path: cannot go with list or workflow; give one of them")
-	}
-	path, err := c.desk.Workspace.Resolve(cmp.Or(c.Path.Value, job.DefaultFile))
-	plan := c.answer(false, func(int) (string, error) {
-		j, err := c.desk.PlanFile(path, c.fields)
-		if err != nil && c.Path.Value == "" {
-			err = fmt.Errorf("with no list, workflow or path the default file is read: %w", err)
-		}
-		if err != nil {
-			return "", err
-		}
-		return keep(j)
-	})
-	plan.Reads = []string{path}
-	return plan, err
-}
-
-func (c *call) add(j *job.Job) (string, error) {
-	if err := c.desk.Add(j); err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("created %s with %s; run starts it", j.ID, text.Count(len(j.List), "worker")), nil
-}
-
-func (c *call) replan(plan *job.Job) (string, error) {
-	j, err := c.desk.Own(c.ID.Value)
-	if err == nil {
-		j, err = c.desk.Store.Replan(j.ID, plan)
-	}
-	if err != nil {
-		return "", err
-	}
-	return "edited " + Headline(j), nil
-}
-
-func (c *call) reuse() (*tool.Plan, error) {
-	id, worker, ok := CutWorker(c.From.Value)
-	if !ok {
-		return nil, errors.New(`from: must be "JOB/worker"; history lists them`)
-	}
-	delete(c.fields, "work-type") // of no account with one child
-	c.fields.Set("reuse", id+"/"+worker)
-	j := &job.Job{WorkType: job.Serial}
-	err := c.desk.Planner().Append(j, c.fields)
-	return c.answer(false, func(int) (string, error) { return c.add(j) }), err
-}
-
-func (c *call) stop(int) (string, error) {
-	err := c.desk.Stop(c.ID.Value)
-	j, unknown := c.desk.Own(c.ID.Value)
-	if err := cmp.Or(unknown, err); err != nil {
-		return "", err
-	}
-	return Headline(j), nil
-}
-
-func (c *call) remove(int) (string, error) {
-	j, err := c.desk.Own(c.ID.Value)
-	switch {
-	case err != nil:
-		return "", err
-	case j.Status == job.Completed:
-		return "", fmt.Errorf("%s is completed, and its reports are kept; only the user can remove it", j.ID)
-	case c.Worker.Value != "":
-		return "removed " + j.ID + "/" + c.Worker.Value, c.desk.Store.RemoveChild(j.ID, c.Worker.Value)
-	}
-	return "removed " + j.ID, c.desk.Store.Remove(j.ID)
-}
-
-func (c *call) status() (*tool.Plan, error) {
-	s, j, err := c.desk.Find(c.ID.Value)
-	if err != nil {
-		return nil, err
-	}
-	plan := c.answer(true, func(int) (string, error) {
-		j, err := s.Get(j.ID)
-		if err != nil {
-			return "", err
-		}
-		return c.desk.Status(j), nil
-	})
-	plan.Waits = j.Status == job.Running
-	return plan, nil
-}
-
-func (c *call) run() (*tool.Plan, error) {
-	d := c.desk
-	shown, err := d.Own(c.ID.Value)
-	if err == nil {
-		err = shown.Changeable() // nobody is asked about a job that cannot start
-	}
-	if err != nil {
-		return nil, err
-	}
-	id := shown.ID
-	return &tool.Plan{Action: &tool.Action{Detail: d.Status(shown)}, Run: func(ctx context.Context, rt tool.Runtime) (tool.Result, error) {
-		if now, _ := d.Store.Get(id); now != shown {
-			return tool.Result{}, fmt.Errorf("%s changed while this call waited; run it again", id)
-		}
-		if c.Background.Value {
-			return tool.Result{Text: id + " is running in the background; notices tell its progress"}, d.Start(id)
-		}
-		j, err := d.Run(ctx, id)
-		if err != nil {
-			return tool.Result{}, err
-		}
-		room := rt.Limit - footer
-		out := d.Outcome(j, room)
-		if len(out) > room {
-			out = text.Head(out, room) + "\n(cut; history lists the workers, and report gives each one's whole)"
-		}
-		return tool.Result{Text: out, IsError: j.Status == job.Failed, Untrusted: true}, nil
-	}}, nil
 }
