@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"time"
 
 	"cell/internal/chat"
 )
@@ -28,10 +27,7 @@ func (a *App) between(ctx context.Context, do func(l *live, add func(...*chat.Me
 			return err
 		}
 		return do(l, func(messages ...*chat.Message) error {
-			if update := a.prompt(l, main).Update(l.History(), time.Now()); update != nil {
-				messages = append([]*chat.Message{update}, messages...)
-			}
-			if err := main.Add(messages...); err != nil {
+			if err := main.Add(a.afterUpdate(l, main, messages)...); err != nil {
 				return err
 			}
 			a.remember(l)

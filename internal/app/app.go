@@ -89,12 +89,14 @@ func (a *App) claim(job string) (release func(), err error) {
 	}, nil
 }
 
-func (a *App) say(text string)  { a.tell(chat.Info{Text: text}) }
-func (a *App) warn(text string) { a.tell(chat.Info{Text: text, Warning: true}) }
+func (a *App) say(text string) { a.tell(chat.Info{Text: text}) }
+
+// Warn shows the person a warning, and logs it.
+func (a *App) Warn(text string) { a.tell(chat.Info{Text: text, Warning: true}) }
 
 func (a *App) warnOnce(text string) {
 	if _, said := a.warned.LoadOrStore(text, true); !said {
-		a.warn(text)
+		a.Warn(text)
 	}
 }
 
@@ -118,6 +120,6 @@ func (a *App) Close() error {
 
 func (a *App) saveUsage() {
 	if err := a.Usage.Flush(); err != nil {
-		a.warn("usage was not saved: " + err.Error())
+		a.Warn("usage was not saved: " + err.Error())
 	}
 }

@@ -49,7 +49,7 @@ func (a *App) ask(ctx context.Context, q chat.Question, saved gate.Saved) chat.A
 	a.Log.Infof("sandbox", "asked tool=%s approved=%t", q.Tool, answer.Verdict >= chat.Yes)
 	if answer.Verdict == chat.Always && len(q.Rules) > 0 {
 		if err := saved.Add(q.Rules...); err != nil {
-			a.warn("the rule was not saved: " + err.Error())
+			a.Warn("the rule was not saved: " + err.Error())
 		}
 	}
 	return answer
@@ -60,7 +60,7 @@ func (a *App) ask(ctx context.Context, q chat.Question, saved gate.Saved) chat.A
 func (a *App) checkRules() error {
 	for _, text := range a.config.Allow {
 		if err := gate.CheckRule(text); err != nil {
-			a.warn("config.json: allow: " + err.Error())
+			a.Warn("config.json: allow: " + err.Error())
 		}
 	}
 	for where, rules := range map[string][]string{"--allow": a.options.Allow, "config.json: deny": a.config.Deny} {

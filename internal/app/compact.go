@@ -14,18 +14,16 @@ import (
 
 // Compact summarises the conversation, and reports what that freed.
 func (a *App) Compact(ctx context.Context) (report string, err error) {
-	release, err := a.claim("/compact")
-	if err != nil {
-		return "", err
-	}
-	defer release()
-	l := a.current()
-	main, err := a.mainAgent(ctx, l)
-	if err != nil {
-		return "", err
-	}
-	defer a.saveUsage()
-	return main.Compact(ctx, l.Interruption() != "")
+	err = a.hold("/compact", func(l *live) error {
+		main, err := a.mainAgent(ctx, l)
+		if err != nil {
+			return err
+		}
+		defer a.saveUsage()
+		report, err = main.Compact(ctx, l.Interruption() != "")
+		return err
+	})
+	return report, err
 }
 
 // compaction is how the agent that has this model and kit makes room.

@@ -45,7 +45,7 @@ func (a *App) newLive(s *session.Session) (*live, error) {
 	l.kit.tools = append(l.kit.tools, tw.Tool{Team: l.team})
 	l.servers = a.openServers(l)
 	if err := l.undo.Recover(); err != nil {
-		a.warn("undo: " + err.Error())
+		a.Warn("undo: " + err.Error())
 	}
 	a.joinBus(l)
 	return l, nil

@@ -80,7 +80,7 @@ func (a *App) permitProject(ctx context.Context, l *live, from chat.Source) erro
 		return &gate.Denial{Answer: answer}
 	case !answer.ByFlag:
 		if err := a.approveProject(l.servers); err != nil {
-			a.warn("the approval was not saved: " + err.Error())
+			a.Warn("the approval was not saved: " + err.Error())
 		}
 	}
 	l.servers.allowed.Store(true)

@@ -39,7 +39,7 @@ func (a *App) joinBus(l *live) {
 		return slices.ContainsFunc(l.Messages(), func(m *chat.Message) bool { return m.Kind == chat.KindNotice && m.Ref == id })
 	})
 	if err != nil {
-		a.warn("notices: " + err.Error())
+		a.Warn("notices: " + err.Error())
 	}
 	l.stopWatching = func() {}
 	if a.options.Interactive {

@@ -54,7 +54,7 @@ func (a *App) enter(s *session.Session) error {
 
 	a.Log.Infof("sess", "open id=%s messages=%d", s.ID, len(s.Messages()))
 	for _, warning := range s.Warnings {
-		a.warn(warning)
+		a.Warn(warning)
 	}
 	if previous != nil {
 		return previous.close()
@@ -76,7 +76,7 @@ func (a *App) remember(l *live) {
 			return nil
 		})
 		if err != nil {
-			a.warn("this session will not be resumed by itself: " + err.Error())
+			a.Warn("this session will not be resumed by itself: " + err.Error())
 		}
 	})
 }

@@ -92,5 +92,5 @@ func (a *App) openModel(ctx context.Context, p config.Provider, name string) (ll
 			return nil, err
 		}
 	}
-	return a.Providers.Open(p, name, a.warn)
+	return a.Providers.Open(p, name, a.Warn)
 }

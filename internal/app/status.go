@@ -23,6 +23,3 @@ func (a *App) Fill() agent.Fill {
 
 // Jobs returns the main agent's background commands.
 func (a *App) Jobs() []shell.Job { return a.current().kit.shell.Jobs() }
-
-// Warn shows the person a warning, and logs it.
-func (a *App) Warn(text string) { a.warn(text) }

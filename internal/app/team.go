@@ -25,7 +25,7 @@ func (a *App) Team() *team.Team { return a.current().team }
 func (a *App) openTeam(l *live) *team.Team {
 	t, err := team.Open(team.Options{Folder: l.Folder, Workspace: l.workspace, Config: a.Config, Leases: &a.leases, Supervisor: supervisor{a, l}})
 	if err != nil {
-		a.warn(err.Error())
+		a.Warn(err.Error())
 	}
 	return t
 }

@@ -61,9 +61,7 @@ func (a *App) turn(ctx context.Context, opening ...*chat.Message) (chat.Outcome,
 	if err != nil {
 		return chat.Outcome{}, err
 	}
-	if update := a.prompt(l, main).Update(l.History(), time.Now()); update != nil {
-		opening = append([]*chat.Message{update}, opening...)
-	}
+	opening = a.afterUpdate(l, main, opening)
 	a.remember(l)
 	l.undo.DropRedo()
 	main.Ending = a.saveUsage
@@ -108,6 +106,14 @@ func (a *App) newAgent(l *live, model llm.Model, gate agent.Gate, k *kit, transc
 		made.Tools = k.tools
 	}
 	return made
+}
+
+// afterUpdate returns messages, led by what the model must first be told of its setup.
+func (a *App) afterUpdate(l *live, main *agent.Agent, messages []*chat.Message) []*chat.Message {
+	if update := a.prompt(l, main).Update(l.History(), time.Now()); update != nil {
+		return append([]*chat.Message{update}, messages...)
+	}
+	return messages
 }
 
 func (a *App) prompt(l *live, of *agent.Agent) prompt.Prompt {
