@@ -74,5 +74,5 @@ func field(front []string, key string) string {
 
 // oneLine makes s a printable line of at most so many characters.
 func oneLine(s string, most int) string {
-	return strings.TrimSpace(fmt.Sprintf("%.*s", most, strings.Join(strings.Fields(untrusted.Printable(s)), " ")))
+	return strings.TrimSpace(fmt.Sprintf("%.*s", most, untrusted.Line(s)))
 }

@@ -117,8 +117,7 @@ func runAreas(ctx context.Context, out io.Writer, environ []string) (passed bool
 }
 
 func printLine(out io.Writer, verdict, name, detail string) {
-	detail = strings.Join(strings.Fields(untrusted.Printable(detail)), " ")
-	fmt.Fprintf(out, "%-4s  %-12s  %s\n", verdict, name, text.Excerpt(detail, 600))
+	fmt.Fprintf(out, "%-4s  %-12s  %s\n", verdict, name, text.Excerpt(untrusted.Line(detail), 600))
 }
 
 // inherited names what may pass, so that no key or proxy does.

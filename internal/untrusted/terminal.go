@@ -24,6 +24,9 @@ func Printable(s string) string {
 	}, s)
 }
 
+// Line is [Printable] as one line, with single spaces between its words.
+func Line(s string) string { return strings.Join(strings.Fields(Printable(s)), " ") }
+
 // Visible spells out what a terminal would obey or not show, for text that a
 // person is asked to approve: nothing in it may be hidden.
 func Visible(s string) string {

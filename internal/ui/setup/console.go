@@ -61,7 +61,7 @@ func (c console) say(format string, args ...any) {
 // with the default.
 func (c console) ask(label, byDefault string, accept func(answer string) error) error {
 	if byDefault != "" {
-		label += " [" + oneLine(byDefault) + "]"
+		label += " [" + untrusted.Line(byDefault) + "]"
 	}
 	for {
 		fmt.Fprint(c, label+": ")
@@ -108,7 +108,9 @@ func (c console) secret(label string) (answer string, err error) {
 }
 
 // item prints one choice of a menu.
-func (c console) item(number int, text string) { fmt.Fprintf(c, "%3d  %s\n", number, oneLine(text)) }
+func (c console) item(number int, text string) {
+	fmt.Fprintf(c, "%3d  %s\n", number, untrusted.Line(text))
+}
 
 // choose shows a menu whose first choice is the default, and returns an index.
 func (c console) choose(label string, choices ...string) (index int, err error) {
@@ -130,5 +132,3 @@ func numbered(answer string, n int) (index int, ok bool) {
 	number, err := strconv.Atoi(answer)
 	return number - 1, err == nil && 1 <= number && number <= n
 }
-
-func oneLine(s string) string { return strings.Join(strings.Fields(untrusted.Printable(s)), " ") }

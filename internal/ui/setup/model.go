@@ -9,6 +9,7 @@ import (
 
 	"cell/internal/provider"
 	"cell/internal/text"
+	"cell/internal/untrusted"
 )
 
 const (
@@ -25,7 +26,7 @@ func (v *interview) askModel() error {
 		case err == nil:
 			return v.pickModel(names)
 		}
-		v.say("%s", text.Excerpt(oneLine(err.Error()), maxShown))
+		v.say("%s", text.Excerpt(untrusted.Line(err.Error()), maxShown))
 		if err := v.mend(); err != nil {
 			return err
 		}
