@@ -96,7 +96,7 @@ func (c *child) reused() string {
 	}
 	for _, s := range stores {
 		if j, err := s.Get(id); err == nil && j.Child(name) != nil {
-			if report, ok := c.run.Report(s, j, name); ok {
+			if report, ok := Report(s, j, name); ok {
 				return fmt.Sprintf("You take over from %s. Its task was: %s\nIts report:\n%s",
 					name, text.Middle(j.Child(name).Works, mostReport), quote(name, report, mostReused))
 			}

@@ -114,7 +114,7 @@ func (c *child) freshTranscript() (*session.Transcript, error) {
 	if _, err = t.Archive(); err == nil {
 		err = t.Replace(nil)
 	}
-	return t, errors.Join(err, t.Close())
+	return t, errors.Join(err, t.Close()) // the next append opens it again
 }
 
 func (c *child) conclude(ctx context.Context, o chat.Outcome) {
@@ -133,7 +133,7 @@ func (c *child) conclude(ctx context.Context, o chat.Outcome) {
 
 // Report returns a child's report. For one that has none, as after a crash, it
 // makes one from the child's last text.
-func (*Team) Report(s *job.Store, j *job.Job, name string) (job.Report, bool) {
+func Report(s *job.Store, j *job.Job, name string) (job.Report, bool) {
 	report, ok := j.Reports[name]
 	if ok && report.Summary != "" {
 		return report, true

@@ -1,6 +1,7 @@
 package team
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -118,8 +119,8 @@ func (r *run) stage(ctx context.Context, n int, s job.Stage) error {
 	all.Wait()
 
 	failed := slices.DeleteFunc(due, r.latest().Finished)
-	if i := slices.IndexFunc(unsaved, func(err error) bool { return err != nil }); i >= 0 {
-		return unsaved[i]
+	if err := cmp.Or(unsaved...); err != nil {
+		return err
 	}
 	if len(failed) > 0 {
 		return fmt.Errorf("%s did not finish; running the job again reruns only the unfinished children", text.Excerpt(strings.Join(failed, ", "), 200))

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"cell/internal/team"
 	"cell/internal/team/job"
 	"cell/internal/text"
 )
@@ -15,7 +16,7 @@ func (d Desk) Reports(q Query, room int) (string, error) {
 	children, err := d.children(q)
 	reports := map[*job.Child]job.Report{}
 	children = slices.DeleteFunc(children, func(f found) bool {
-		r, ok := d.Report(f.store, f.job, f.child.Name)
+		r, ok := team.Report(f.store, f.job, f.child.Name)
 		if ok {
 			reports[f.child] = r
 		}
@@ -70,7 +71,7 @@ func (d Desk) OneReport(id, worker string) (string, error) {
 		return "", fmt.Errorf("name a worker: %s has %d", id, len(children))
 	}
 	f := children[0]
-	r, ok := d.Report(f.store, f.job, f.child.Name)
+	r, ok := team.Report(f.store, f.job, f.child.Name)
 	if !ok {
 		return "", fmt.Errorf("%s/%s has no report yet", id, f.child.Name)
 	}
