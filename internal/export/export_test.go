@@ -18,6 +18,7 @@ func TestMarkdownIsInert(t *testing.T) {
 		"<script>\nx\n</script>":           "<p class=\"text\">&lt;script&gt;\nx\n&lt;/script&gt;</p>",
 		"[a](javascript:x)":                "<p>a (javascript:x)</p>",
 		"[a](&#106;avascript:x)":           "<p>a (&amp;#106;avascript:x)</p>",
+		"[a](HTTP)":                        "<p>a (HTTP)</p>",
 		"<javascript:x>":                   "<p>javascript:x</p>",
 		"![a](https://example.com/a.png)":  "<p>![a](https://example.com/a.png)</p>",
 		`[a](<https://example.com/"on=x>)`: `<p><a rel="noreferrer" href="https://example.com/&#34;on=x">a</a></p>`,

@@ -99,9 +99,9 @@ func around[N ast.Node](parts func(n N, source []byte) (before, after string)) h
 }
 
 func anchor(address string) (open string, ok bool) {
-	scheme, _, _ := strings.Cut(strings.ToLower(address), ":")
+	scheme, _, found := strings.Cut(strings.ToLower(address), ":")
 	return `<a rel="noreferrer" href="` + template.HTMLEscapeString(address) + `">`,
-		scheme != address && (scheme == "https" || scheme == "http" || scheme == "mailto")
+		found && (scheme == "https" || scheme == "http" || scheme == "mailto")
 }
 
 func highlighted(language, code string) template.HTML {
