@@ -18,6 +18,31 @@ func TestStdoutHasOnlyTheAnswer(t *testing.T) {
 	w.Run("-p", "go").WantAnswer("Empty.").WantStderr("ls .")
 }
 
+func TestAnUnfinishedTurnLeavesStdoutEmpty(t *testing.T) {
+	t.Parallel()
+	looking := llmtest.Call("ls", `{}`).Saying("Looking.")
+	w := celltest.New(t, llmtest.Sequence(looking, llmtest.Fail(400, "no"), looking, llmtest.Say("")))
+	for _, r := range []celltest.Result{
+		w.Run("-p", "go").WantCode(1).WantStderr("unfinished reply: Looking."),
+		w.Run("-c", "-p", "/reload", "--max-rounds", "1").WantCode(4).WantStderr("unfinished reply: Looking."),
+		w.Run("-p", "go").WantCode(0).WantStderr("reply has no text"),
+	} {
+		if r.Stdout != "" {
+			t.Error(r)
+		}
+	}
+}
+
+func TestAResultIsAtMost40KiBWithItsWrapper(t *testing.T) {
+	t.Parallel()
+	w := celltest.New(t, llmtest.Sequence(llmtest.Call("exec", `{"cmd":"seq 200000"}`), llmtest.Say("ok")))
+	w.Run("-p", "/context 1000000").WantCode(0)
+	result := w.Run("-p", "go", "--yes", "--json").WantCode(0).Events("tool_result")[0]
+	if n := len(result.Content); n > 40<<10 || n < 39<<10 {
+		t.Errorf("the result has %d bytes", n)
+	}
+}
+
 func TestJSONEvents(t *testing.T) {
 	t.Parallel()
 	w := celltest.New(t, llmtest.Sequence(llmtest.Call("read", `{"path":"gone"}`).Thinking("Hm."), llmtest.Say("No \u009b\u202efile.")))
@@ -118,7 +143,7 @@ func TestBadFlags(t *testing.T) {
 	if ids := w.Sessions(); len(ids) > 0 {
 		t.Errorf("sessions were left: %q", ids)
 	}
-	w.Run("--help").WantCode(0).WantStdout("--max-rounds")
+	celltest.Lacks(t, w.Run("--help").WantCode(0).WantStdout("--max-rounds").Stdout, "true|false")
 	w.Run("--version").WantCode(0).WantStdout("cell ")
 }
 

@@ -115,6 +115,7 @@ func (t *turn) runCall(ctx context.Context, call chat.Call, limit int, skip erro
 	plan.Arguments = call.Arguments
 	emit(chat.CallStarted{Call: call, Subject: cmp.Or(plan.Title, plan.Subject), Paths: plan.Paths()})
 
+	limit = max(limit-len(tool.Wrap(call.Name, plan.Subject, "")), minResult)
 	var out tool.Result
 	if err = cmp.Or(skip, ctx.Err(), err); err == nil {
 		out, err = t.carryOut(ctx, call.Name, plan, tool.Runtime{

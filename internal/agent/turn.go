@@ -79,6 +79,9 @@ func (t *turn) loop(ctx context.Context) error {
 		case reply.Stop == llm.StopLength:
 			err = t.add(chat.Note(cutShort))
 		case reply.Stop == llm.StopDone && len(results) == 0 && !t.Inbox.Steered():
+			if t.outcome.Text == "" {
+				t.emit(chat.Info{Warning: true, Text: "the model's last reply has no text"})
+			}
 			return nil
 		}
 		if err = errors.Join(err, t.watchForLoop(reply, results)); err != nil {

@@ -90,6 +90,7 @@ func (f *flags) parse(args []string) error {
 func (f *flags) given(name string) bool { return f.set.Changed(name) }
 
 func (f *flags) usage() string {
+	const boolValue = "[=true|false]" // pflag puts it after every switch
 	return `cell is a terminal coding agent.
 
 Usage:
@@ -98,5 +99,5 @@ Usage:
   git diff | cell -p "review this"
 
 Flags:
-` + f.set.FlagUsages()
+` + strings.ReplaceAll(f.set.FlagUsages(), boolValue, strings.Repeat(" ", len(boolValue)))
 }

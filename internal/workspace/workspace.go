@@ -41,7 +41,7 @@ func New(o Options) (*Workspace, error) {
 	}
 	for _, p := range folders {
 		if info, err := os.Stat(*p); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("cannot use a folder as workspace: %w", err)
 		} else if !info.IsDir() {
 			return nil, fmt.Errorf("%s is not a folder", *p)
 		}

@@ -108,7 +108,18 @@ func (ui *UI) Run(ctx context.Context, a *app.App, message string) (chat.Outcome
 		s := a.Session()
 		ui.printJSON(sessionEvent{header{Type: "session"}, s.ID, s.Dir, model.Name()})
 	}
-	return a.Submit(ctx, message)
+	outcome, err := a.Submit(ctx, message)
+	return ui.answerOnly(outcome), err
+}
+
+// answerOnly moves the text of an unfinished turn to stderr, so that the next
+// program in a pipe cannot take it for an answer. JSON has a reason beside it.
+func (ui *UI) answerOnly(o chat.Outcome) chat.Outcome {
+	if !ui.JSON && o.Ending != chat.Answered && o.Text != "" {
+		ui.Sink(chat.Event{What: chat.Info{Text: "unfinished reply: " + o.Text}})
+		o.Text = ""
+	}
+	return o
 }
 
 // Command runs a slash command. What it prints stands for the answer.
@@ -120,7 +131,7 @@ func (ui *UI) Command(ctx context.Context, a *app.App, input string) (chat.Outco
 	var printed strings.Builder
 	result, err := command.Run(ctx, a, input, &printed)
 	if result.Outcome != nil {
-		return *result.Outcome, err
+		return ui.answerOnly(*result.Outcome), err
 	}
 	return chat.Outcome{Ending: chat.Answered, Text: printed.String()}, err
 }
