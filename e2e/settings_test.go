@@ -71,4 +71,9 @@ func TestLogAndUsage(t *testing.T) {
 	w.Run("-p", "hi", "--verbose").WantAnswer("ok").WantStderr("round=2 model=test:scripted")
 	celltest.Contains(t, w.Read("~/.cell/logs/cell.log"), "INFO  [llm  ] round=1 model=test:scripted ctx_msgs=2 tok_in=", "tools=1 attempts=1")
 	celltest.Contains(t, strings.Join(strings.Fields(w.Read("~/.cell/usages.json")), ""), w.Session(), `"test:scripted":{`, `"requests":2`)
+
+	w.Run("-p", "/think high").WantCode(0)
+	w.Run("-p", "/autoallow on").WantCode(0)
+	celltest.Contains(t, w.Read("~/.cell/logs/cell.log"), "[boot ] pid=", "[user ] message bytes=2",
+		"[think] level=high", "[sandbox] mode=full-access autoallow=true")
 }

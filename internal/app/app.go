@@ -120,6 +120,6 @@ func (a *App) Close() error {
 
 func (a *App) saveUsage() {
 	if err := a.Usage.Flush(); err != nil {
-		a.Warn("usage was not saved: " + err.Error())
+		a.warnOnce("usage was not saved: " + err.Error())
 	}
 }

@@ -26,8 +26,27 @@ func (a *App) Change(change func(*config.Config) error) error {
 func (a *App) UseMode(mode chat.Mode) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.config = a.config.Clone()
-	a.config.SetMode(mode)
+	next := a.config.Clone()
+	next.SetMode(mode)
+	a.adopt(next)
+}
+
+// adopt puts settings in force, and logs what changed. The caller holds a.mu.
+func (a *App) adopt(next *config.Config) {
+	old := a.config
+	if next.CurrentProvider != old.CurrentProvider {
+		a.Log.Infof("provider", "name=%s", next.CurrentProvider)
+	}
+	if next.CurrentModel != old.CurrentModel {
+		a.Log.Infof("model", "name=%s", next.CurrentModel)
+	}
+	if next.Think != old.Think {
+		a.Log.Infof("think", "level=%s", next.Think)
+	}
+	if next.Mode != old.Mode || next.Autoallow != old.Autoallow {
+		a.Log.Infof("sandbox", "mode=%s autoallow=%t", next.Mode, next.Autoallow)
+	}
+	a.config = next
 }
 
 // changeWith calls alongside just before the settings are written, if they are
@@ -50,7 +69,7 @@ func (a *App) changeWith(change func(*config.Config) error, alongside func() err
 			return err
 		}
 	}
-	a.config = next
+	a.adopt(next)
 	return nil
 }
 

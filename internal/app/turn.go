@@ -17,6 +17,7 @@ import (
 // Submit runs a turn on the user's message, until it ends or ctx is done. The
 // error says why no turn could begin; how a turn ended is in the outcome.
 func (a *App) Submit(ctx context.Context, text string, media ...chat.Media) (chat.Outcome, error) {
+	a.Log.Infof("user", "message bytes=%d attachments=%d", len(text), len(media))
 	return a.turn(ctx, &chat.Message{Role: chat.User, Kind: chat.KindTyped, Content: text, Media: media})
 }
 

@@ -86,6 +86,7 @@ func start(f *flags, mirror io.Writer, warn func(string)) (*app.Host, *config.Co
 		mirror = nil
 	}
 	host := app.NewHost(root, home, os.Environ(), cfg, mirror)
+	host.Log.Infof("boot", "pid=%d interactive=%t", os.Getpid(), f.app.Interactive)
 	notes, err := f.apply(host, cfg)
 	if err != nil {
 		host.Close()
