@@ -14,9 +14,6 @@ import (
 )
 
 const (
-	attachedTag   = "cell-attached"
-	attachedStart = "\n\n<" + attachedTag + ">\n"
-
 	maxAttachments = 32
 	minAttachment  = 512 // bytes
 )
@@ -60,7 +57,7 @@ func (a *App) Attach(ctx context.Context, words string) (message string, media [
 			l.kit.files.Forget()
 			return "", nil, notAttached(l, m, err)
 		}
-		result := tool.EscapeTag(attachedTag, tool.Wrap(m.tool, m.given, filtered(out)))
+		result := tool.EscapeTag(chat.AttachedTag, tool.Wrap(m.tool, m.given, filtered(out)))
 		room -= len(result)
 		results, media = append(results, result), append(media, out.Media...)
 		reports = append(reports, fmt.Sprintf("attached %s (%s)", m.given, extent(m, out)))
@@ -68,15 +65,7 @@ func (a *App) Attach(ctx context.Context, words string) (message string, media [
 	for _, report := range reports {
 		a.say(report)
 	}
-	return words + attachedStart + strings.Join(results, "\n") + "\n</" + attachedTag + ">", media, nil
-}
-
-// Words returns what the person typed, without what [App.Attach] added.
-func Words(m *chat.Message) string {
-	if at := strings.LastIndex(m.Content, attachedStart); at >= 0 {
-		return m.Content[:at]
-	}
-	return m.Content
+	return words + chat.AttachedStart + strings.Join(results, "\n") + "\n</" + chat.AttachedTag + ">", media, nil
 }
 
 // notAttached rewords the gate's refusals, which speak to a model.

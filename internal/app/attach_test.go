@@ -93,7 +93,7 @@ func TestAttachFindsMentions(t *testing.T) {
 		if got := strings.Join(p.told(), "; "); err != nil || got != want || (message == words) != (want == "") {
 			t.Errorf("%.40q: told %q, want %q; error %v", words, got, want, err)
 		}
-		if got := app.Words(&chat.Message{Content: message}); got != words || !strings.HasPrefix(message, words) {
+		if got := (&chat.Message{Content: message}).Words(); got != words || !strings.HasPrefix(message, words) {
 			t.Errorf("%.40q came back as %.80q", words, got)
 		}
 	}

@@ -55,7 +55,7 @@ func (in *inbox) Deliver(add func(...*chat.Message) error) error {
 	}
 	for _, m := range in.pending {
 		if m.Typed() {
-			in.emit(chat.Steered{Text: Words(m)})
+			in.emit(chat.Steered{Text: m.Words()})
 		}
 	}
 	in.pending = nil
@@ -73,7 +73,7 @@ func (in *inbox) takeTyped() (typed []string) {
 	defer in.mu.Unlock()
 	in.pending = slices.DeleteFunc(in.pending, func(m *chat.Message) bool {
 		if m.Typed() {
-			typed = append(typed, Words(m))
+			typed = append(typed, m.Words())
 		}
 		return m.Typed()
 	})

@@ -84,6 +84,20 @@ func (m *Message) Typed() bool {
 	return m.Role == User && (m.Kind == "" || m.Kind == KindTyped || m.Kind == KindSteering)
 }
 
+// The files that a typed message attaches follow its words, inside this tag.
+const (
+	AttachedTag   = "cell-attached"
+	AttachedStart = "\n\n<" + AttachedTag + ">\n"
+)
+
+// Words returns what the person typed, without the files that were attached.
+func (m *Message) Words() string {
+	if at := strings.LastIndex(m.Content, AttachedStart); at >= 0 {
+		return m.Content[:at]
+	}
+	return m.Content
+}
+
 // Note returns a message from cell itself. It has the user's role, because a
 // request has one system message only, and is marked so that the model can tell.
 func Note(text string) *Message {

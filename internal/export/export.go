@@ -61,7 +61,7 @@ func Write(w io.Writer, s Session, now time.Time) error {
 	}
 	for _, m := range s.Messages {
 		if m.Typed() {
-			p.Title = text.Excerpt(m.Content, 120)
+			p.Title = text.Excerpt(m.Words(), 120)
 			break
 		}
 	}

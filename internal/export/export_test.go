@@ -31,6 +31,18 @@ func TestMarkdownIsInert(t *testing.T) {
 	}
 }
 
+func TestTitleLeavesOutAttachments(t *testing.T) {
+	m := &chat.Message{Role: chat.User, Content: "explain @a.go" + chat.AttachedStart + "package a"}
+	var page strings.Builder
+	if err := Write(&page, Session{Messages: []*chat.Message{m}}, time.Now()); err != nil {
+		t.Fatal(err)
+	}
+	_, title, _ := strings.Cut(page.String(), "<title>")
+	if title, _, _ = strings.Cut(title, "</title>"); title != "explain @a.go" {
+		t.Errorf("the title is %q", title)
+	}
+}
+
 // Half of the messages are Markdown replies, and each message has about 1 KB.
 func BenchmarkWrite(b *testing.B) {
 	for _, n := range []int{1000, 10_000} {

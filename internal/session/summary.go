@@ -45,7 +45,7 @@ func firstMessage(path string) string {
 	for lines := bufio.NewReader(file); ; {
 		data, err := lines.ReadBytes('\n')
 		if messages, _, err := decode(bytes.TrimSpace(data)); err == nil && len(messages) > 0 && messages[0].Typed() {
-			return messages[0].Content
+			return messages[0].Words()
 		}
 		if err != nil {
 			return ""

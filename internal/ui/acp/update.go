@@ -8,7 +8,6 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"cell/internal/app"
 	"cell/internal/chat"
 	"cell/internal/text"
 	"cell/internal/tool"
@@ -145,7 +144,7 @@ func (c *conversation) replay() {
 	for _, m := range c.app.Session().Messages() {
 		switch {
 		case m.Typed():
-			c.send(sdk.UpdateUserMessageText(app.Words(m)))
+			c.send(sdk.UpdateUserMessageText(m.Words()))
 		case m.Role == chat.Tool:
 			_, body := tool.Unwrap(m.Content)
 			c.send(ended(sdk.ToolCallId(m.CallID), chat.CallEnded{Result: m, Body: body}))

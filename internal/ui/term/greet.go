@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 
-	"cell/internal/app"
 	"cell/internal/chat"
 	"cell/internal/text"
 )
@@ -33,7 +32,7 @@ func (ui *UI) recall() {
 	ui.draft.Forget()
 	for _, m := range s.Messages() {
 		if m.Typed() {
-			ui.draft.Remember(app.Words(m))
+			ui.draft.Remember(m.Words())
 		}
 		if m.Typed() || m.Role == chat.Assistant && m.Content != "" {
 			said = append(said, m)
@@ -41,7 +40,7 @@ func (ui *UI) recall() {
 	}
 	for _, m := range said[max(len(said)-recalledTexts, 0):] {
 		if ui.screen.space(); m.Typed() {
-			v.echo(app.Words(m))
+			v.echo(m.Words())
 		} else {
 			v.print(inAnswer, append(v.answer.Write(text.Middle(m.Content, recalledBytes)), v.answer.Flush()...)...)
 		}
