@@ -51,6 +51,22 @@ func TestAKeyInTheEnvironmentIsEnough(t *testing.T) {
 	celltest.Lacks(t, w.LastRequest().LastResult(), "dummy-key")
 }
 
+func TestLeavingAProviderFromTheEnvironmentDropsItsModel(t *testing.T) {
+	t.Parallel()
+	for name, want := range map[string]string{"openai": "chosen", "local": "scripted"} {
+		w := celltest.New(t, llmtest.Always(llmtest.Say("ok")), celltest.NoConfig(), celltest.Serving(llmtest.Options{Models: []string{"scripted"}}))
+		base := w.Server.Base(llmtest.Chat)
+		w.Setenv("OPENAI_API_KEY", "dummy-key")
+		w.Setenv("OPENAI_BASE_URL", base)
+		w.Run("--model", "chosen").WantCode(0)
+		w.Run("--provider", name, "--base", base).WantCode(0)
+		w.Run("-p", "hi").WantAnswer("ok")
+		if got := w.LastRequest().Model; got != want {
+			t.Errorf("%s was asked for %s, want %s", name, got, want)
+		}
+	}
+}
+
 func TestHandEditedConfig(t *testing.T) {
 	t.Parallel()
 	w := celltest.New(t, llmtest.Always(llmtest.Say("ok")))

@@ -77,6 +77,12 @@ func (s Setup) choose(c *config.Config) error {
 		if err != nil {
 			return err
 		}
+		// A provider from the environment is not in c, though its model is.
+		if implied := c.Clone(); s.Getenv != nil && FromEnvironment(implied, s.Getenv) {
+			if was := implied.Current(); was.Name != p.Name || !sameHost(was.Base, p.Base) {
+				c.CurrentModel = ""
+			}
+		}
 		c.Providers, name = append(c.Providers, p), p.Name
 	}
 	c.Select(name)
