@@ -15,7 +15,6 @@ import (
 	"cell/internal/gate"
 	"cell/internal/text"
 	"cell/internal/tool"
-	"cell/internal/untrusted"
 )
 
 // result is what came of one call.
@@ -130,10 +129,7 @@ func (t *turn) runCall(ctx context.Context, call chat.Call, limit int, skip erro
 		out = tool.Result{Text: err.Error(), IsError: true}
 	}
 
-	if out.Untrusted {
-		out.Text = untrusted.Filter(out.Text)
-	}
-	body := t.fit(out.Text, limit)
+	body := t.fit(out.Filtered(), limit)
 	m := &chat.Message{
 		Role: chat.Tool, CallID: call.ID, Name: call.Name, Content: tool.Wrap(call.Name, plan.Subject, body),
 		Media: out.Media, IsError: out.IsError, Millis: time.Since(start).Milliseconds(),

@@ -10,7 +10,6 @@ import (
 	"cell/internal/gate"
 	"cell/internal/text"
 	"cell/internal/tool"
-	"cell/internal/untrusted"
 )
 
 const (
@@ -57,7 +56,7 @@ func (a *App) Attach(ctx context.Context, words string) (message string, media [
 			l.kit.files.Forget()
 			return "", nil, notAttached(l, m, err)
 		}
-		result := tool.EscapeTag(chat.AttachedTag, tool.Wrap(m.tool, m.given, filtered(out)))
+		result := tool.EscapeTag(chat.AttachedTag, tool.Wrap(m.tool, m.given, out.Filtered()))
 		room -= len(result)
 		results, media = append(results, result), append(media, out.Media...)
 		reports = append(reports, fmt.Sprintf("attached %s (%s)", m.given, extent(m, out)))
@@ -99,11 +98,4 @@ func extent(m mention, out tool.Result) string {
 
 type readArguments struct {
 	Path string `json:"path"`
-}
-
-func filtered(out tool.Result) string {
-	if out.Untrusted {
-		return untrusted.Filter(out.Text)
-	}
-	return out.Text
 }

@@ -102,7 +102,7 @@ func (s supervisor) Check(ctx context.Context, id, command string) (output strin
 	if err != nil {
 		return err.Error(), false
 	}
-	return filtered(result), !result.IsError
+	return result.Filtered(), !result.IsError
 }
 
 func (s supervisor) Announce(from, topic, body string) {

@@ -45,7 +45,7 @@ func (a *App) Shell(ctx context.Context, line string) error {
 	if err != nil {
 		out = tool.Result{Text: err.Error(), IsError: true}
 	}
-	body := filtered(out)
+	body := out.Filtered()
 	result := &chat.Message{
 		Role: chat.Tool, CallID: from.Call, Name: "!", Content: tool.Wrap("exec", line, body),
 		IsError: out.IsError, Millis: time.Since(start).Milliseconds(),

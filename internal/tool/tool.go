@@ -10,6 +10,7 @@ import (
 	"context"
 
 	"cell/internal/chat"
+	"cell/internal/untrusted"
 )
 
 // MaxResult is the most that a result's text may hold, in bytes.
@@ -121,4 +122,12 @@ type Result struct {
 	IsError bool
 	// Untrusted sends Text through the injection filter.
 	Untrusted bool
+}
+
+// Filtered returns the text as a model may be given it.
+func (r Result) Filtered() string {
+	if r.Untrusted {
+		return untrusted.Filter(r.Text)
+	}
+	return r.Text
 }
