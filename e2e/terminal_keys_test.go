@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/charmbracelet/x/ansi"
@@ -225,6 +226,19 @@ func TestTerminalCtrlGOpensTheEditor(t *testing.T) {
 }
 
 // An editor in a window of its own leaves the terminal cooked, where Ctrl+C is a signal.
+func TestTerminalSignalEndsTheEditor(t *testing.T) {
+	t.Parallel()
+	w := celltest.New(t, nil)
+	w.Setenv("EDITOR", "sh "+w.Write("~/editor", `trap 'touch told; exit 1' TERM; stty raw -echo; printf 'waiting '; while :; do sleep 0.05; done`))
+	term := w.Terminal()
+	term.Type(ctrl('G'))
+	term.WaitRow("waiting", 8)
+	term.Signal(syscall.SIGTERM)
+	term.Wait()
+	term.WantSane()
+	w.WantFile("told", "")
+}
+
 func TestTerminalCtrlCStopsOnlyTheEditor(t *testing.T) {
 	t.Parallel()
 	w := celltest.New(t, nil)

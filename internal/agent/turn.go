@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"cell/internal/chat"
+	"cell/internal/crash"
 	"cell/internal/llm"
 )
 
@@ -118,7 +119,10 @@ func (t *turn) end(ctx context.Context, err error) {
 	}
 	if t.Ending != nil {
 		var alongside sync.WaitGroup
-		alongside.Go(t.Ending)
+		alongside.Go(func() {
+			defer crash.Guard(ctx)
+			t.Ending()
+		})
 		defer alongside.Wait()
 	}
 	var unsaved error

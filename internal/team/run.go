@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"cell/internal/crash"
 	"cell/internal/team/job"
 	"cell/internal/text"
 )
@@ -111,7 +112,10 @@ func (r *run) stage(ctx context.Context, n int, s job.Stage) error {
 	unsaved := make([]error, len(due))
 	for i, name := range due {
 		if s.Mode == job.Parallel {
-			all.Go(func() { unsaved[i] = r.child(ctx, n, name) })
+			all.Go(func() {
+				defer crash.Guard(ctx)
+				unsaved[i] = r.child(ctx, n, name)
+			})
 		} else {
 			unsaved[i] = r.child(ctx, n, name)
 		}

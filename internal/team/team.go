@@ -19,6 +19,7 @@ import (
 	"cell/internal/agent"
 	"cell/internal/chat"
 	"cell/internal/config"
+	"cell/internal/crash"
 	"cell/internal/llm"
 	"cell/internal/team/job"
 	"cell/internal/workspace"
@@ -167,6 +168,7 @@ func (t *Team) start(ctx context.Context, id string) (*run, error) {
 	t.running[id], t.ran = r, append(t.ran, id)
 	go func() {
 		defer close(r.done)
+		defer crash.Guard(ctx)
 		r.toEnd(ctx)
 	}()
 	return r, nil

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"cell/internal/crash"
 	"cell/internal/text"
 	"cell/internal/tool"
 
@@ -35,7 +36,10 @@ func list(ctx context.Context, rt tool.Runtime, servers []*server, query string)
 			results[i] = failure("%s: %v", s.name, err)
 			continue
 		}
-		group.Go(func() { results[i] = s.use(ctx, listOne(s.name, query)) })
+		group.Go(func() {
+			defer crash.Guard(ctx)
+			results[i] = s.use(ctx, listOne(s.name, query))
+		})
 	}
 	group.Wait()
 

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"sync"
 
+	"cell/internal/crash"
 	"cell/internal/walk"
 )
 
@@ -38,6 +39,7 @@ func scanAll(ctx context.Context, q *query, files func(context.Context) iter.Seq
 		wg.Go(func() {
 			defer close(todo)
 			defer close(ordered)
+			defer crash.Guard(ctx)
 			for b := range batches(q, files(ctx)) {
 				select {
 				case ordered <- b:
@@ -80,6 +82,7 @@ func batches(q *query, files iter.Seq2[walk.File, error]) iter.Seq[batch] {
 }
 
 func scanBatches(ctx context.Context, q *query, todo <-chan batch) {
+	defer crash.Guard(ctx)
 	var s *scanner
 	for b := range todo {
 		if s == nil { // a small search needs only one

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"cell/internal/crash"
 	"cell/internal/tool"
 )
 
@@ -23,7 +24,10 @@ func (s *Shell) run(ctx context.Context, rt tool.Runtime, c tool.Command, timeou
 	}
 	// Waiting has its own goroutine, so that a slow screen cannot delay a kill.
 	ended := make(chan outcome, 1)
-	go func() { ended <- r.wait(ctx, timeout) }()
+	go func() {
+		defer crash.Guard(ctx)
+		ended <- r.wait(ctx, timeout)
+	}()
 	o := tickUntil(ended, func() { output.report(rt.Progress) })
 	stdout.close()
 	stderr.close()

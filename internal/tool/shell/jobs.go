@@ -13,6 +13,7 @@ import (
 	"time"
 	"unicode"
 
+	"cell/internal/crash"
 	"cell/internal/tool"
 )
 
@@ -155,6 +156,7 @@ func (s *Shell) runInBackground(c tool.Command, timeout time.Duration) (tool.Res
 }
 
 func (s *Shell) supervise(ctx context.Context, j *job, output *cleaner, timeout time.Duration) {
+	defer crash.Guard(ctx)
 	o := j.run.wait(ctx, timeout)
 	output.finish()
 	j.mu.Lock()

@@ -48,14 +48,14 @@ func (ui *UI) nextQuestion() <-chan *question {
 func (ui *UI) asked() bool { return ui.asking != nil && ui.asking.answer != nil }
 
 // offerQuestion shows the waiting question once no key typed before could answer it.
-func (ui *UI) offerQuestion() {
+func (ui *UI) offerQuestion(ctx context.Context) {
 	if ui.asking != nil && ui.asking.ctx.Err() != nil {
 		ui.asking = nil
 	}
 	if ui.asking == nil || ui.asked() {
 		return
 	}
-	ui.takeTyped()
+	ui.takeTyped(ctx)
 	if q := ui.asking; q != nil && (ui.draft.Empty() || time.Since(ui.lastKey) > pause) {
 		ui.view.question(q.Question)
 		q.answer = editor.New()

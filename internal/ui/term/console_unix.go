@@ -3,9 +3,11 @@
 package term
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -30,9 +32,14 @@ func (*console) resizes() (resized <-chan os.Signal, stop func()) {
 func suspend() error { return syscall.Kill(0, syscall.SIGTSTP) }
 
 // editorCommand lets the shell split the setting, which may be "code --wait".
-func editorCommand(editor, file string) *exec.Cmd {
+func editorCommand(ctx context.Context, editor, file string) *exec.Cmd {
 	if editor == "" {
 		editor = "vi"
 	}
-	return exec.Command("/bin/sh", "-c", editor+` "$1"`, "sh", file)
+	if !strings.ContainsAny(editor, ";&|(\n") {
+		editor = "exec env " + editor // so that a signal reaches the editor, not its shell
+	}
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", editor+` "$1"`, "sh", file)
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	return cmd
 }

@@ -1,6 +1,7 @@
 package term
 
 import (
+	"context"
 	"os"
 	"os/exec"
 
@@ -26,10 +27,10 @@ func (*console) resizes() (resized <-chan os.Signal, stop func()) { return nil, 
 
 func suspend() error { return nil }
 
-func editorCommand(editor, file string) *exec.Cmd {
+func editorCommand(ctx context.Context, editor, file string) *exec.Cmd {
 	words, _ := windows.DecomposeCommandLine(editor)
 	if len(words) == 0 {
 		words = []string{"notepad"}
 	}
-	return exec.Command(words[0], append(words[1:], file)...)
+	return exec.CommandContext(ctx, words[0], append(words[1:], file)...)
 }

@@ -2,12 +2,14 @@ package term
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
 	"strings"
 	"time"
 
 	uv "github.com/charmbracelet/ultraviolet"
+	"golang.org/x/term"
 
 	"cell/internal/command"
 	"cell/internal/text"
@@ -22,7 +24,7 @@ func (ui *UI) editor() *editor.Editor {
 	return ui.draft
 }
 
-func (ui *UI) press(key uv.Key) {
+func (ui *UI) press(ctx context.Context, key uv.Key) {
 	e, name := ui.editor(), key.Keystroke()
 	if key.Text != "" && key.Mod&(uv.ModCtrl|uv.ModAlt) == 0 {
 		e.Insert(key.Text)
@@ -55,7 +57,7 @@ func (ui *UI) press(key uv.Key) {
 	case "ctrl+l":
 		ui.screen.clear()
 	case "ctrl+g":
-		ui.lend(ui.editElsewhere)
+		ui.lend(func() error { return ui.editElsewhere(ctx) })
 	case "ctrl+z":
 		ui.lend(suspend)
 	}
@@ -85,8 +87,8 @@ func (ui *UI) lend(use func() error) {
 	}
 }
 
-// editElsewhere opens the draft in the person's own editor.
-func (ui *UI) editElsewhere() error {
+// editElsewhere opens the draft in the person's own editor, which ends with ctx.
+func (ui *UI) editElsewhere(ctx context.Context) error {
 	file, err := os.CreateTemp("", "cell-*.md")
 	if err != nil {
 		return err
@@ -96,8 +98,13 @@ func (ui *UI) editElsewhere() error {
 	if err = errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	cmd := editorCommand(cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR")), file.Name())
+	cmd := editorCommand(ctx, cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR")), file.Name())
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = ui.In, ui.Out, ui.Out
+	cmd.WaitDelay = 2 * time.Second
+	// An editor that is killed cannot undo its own modes.
+	if modes, err := term.GetState(int(ui.In.Fd())); err == nil {
+		defer func() { _ = term.Restore(int(ui.In.Fd()), modes) }()
+	}
 	if err := cmd.Run(); err != nil {
 		return errors.New("the editor failed, so the draft is as it was: " + err.Error())
 	}

@@ -17,6 +17,7 @@ import (
 
 	"cell/internal/app"
 	"cell/internal/chat"
+	"cell/internal/crash"
 	"cell/internal/ui/term/editor"
 )
 
@@ -80,6 +81,7 @@ const (
 // Run is the prompt, until the person leaves or ctx is done. It returns when
 // its jobs have ended, with the terminal as it found it.
 func (ui *UI) Run(ctx context.Context, a *app.App) error {
+	ctx = crash.Before(ctx, ui.console.leave)
 	ui.app = a
 	if err := ui.console.enter(); err != nil {
 		return fmt.Errorf("cannot use the terminal: %w", err)
@@ -95,7 +97,7 @@ func (ui *UI) Run(ctx context.Context, a *app.App) error {
 	for signalled := ctx.Done(); !ui.leaving || ui.work.busy(); {
 		ui.showEvents()
 		ui.advance(ctx)
-		ui.offerQuestion()
+		ui.offerQuestion(ctx)
 		ui.screen.draw(ui.liveRows())
 
 		var ticked <-chan time.Time
@@ -114,8 +116,8 @@ func (ui *UI) Run(ctx context.Context, a *app.App) error {
 			case <-ready:
 				rested = time.After(frame)
 			case input := <-ui.console.input:
-				ui.take(input)
-				ui.takeTyped()
+				ui.take(ctx, input)
+				ui.takeTyped(ctx)
 			case ui.asking = <-ui.nextQuestion():
 			case j := <-ui.work.done:
 				ui.showEvents()
@@ -141,18 +143,18 @@ func (ui *UI) showEvents() {
 }
 
 // takeTyped takes the keys that have already arrived.
-func (ui *UI) takeTyped() {
+func (ui *UI) takeTyped(ctx context.Context) {
 	for len(ui.console.input) > 0 {
-		ui.take(<-ui.console.input)
+		ui.take(ctx, <-ui.console.input)
 	}
 }
 
-func (ui *UI) take(input uv.Event) {
+func (ui *UI) take(ctx context.Context, input uv.Event) {
 	ui.lastKey, ui.hints = time.Now(), nil
 	ui.lent.Store(false)
 	switch input := input.(type) {
 	case uv.KeyPressEvent:
-		ui.press(uv.Key(input))
+		ui.press(ctx, uv.Key(input))
 	case uv.PasteEvent:
 		ui.editor().Insert(input.Content)
 	case hangUp:

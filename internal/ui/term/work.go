@@ -9,6 +9,7 @@ import (
 
 	"cell/internal/chat"
 	"cell/internal/command"
+	"cell/internal/crash"
 )
 
 // work is the input that has been sent, and has not yet had its effect. It takes
@@ -78,19 +79,12 @@ func (ui *UI) advance(ctx context.Context) {
 	}
 	ctx, j.cancel = context.WithCancelCause(ctx)
 	go func() {
-		defer ui.restoreOnPanic()
+		defer crash.Guard(ctx)
 		j.err = ui.carryOut(ctx, j, steers)
 		j.cancelled = ctx.Err() != nil
 		j.cancel(nil)
 		w.done <- j
 	}()
-}
-
-func (ui *UI) restoreOnPanic() {
-	if p := recover(); p != nil {
-		ui.console.leave()
-		panic(p)
-	}
 }
 
 // carryOut runs beside the loop, and touches only the app and its own job.
