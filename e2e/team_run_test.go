@@ -126,6 +126,14 @@ func TestTeamChildrenGetWhatThePlanGives(t *testing.T) {
 	}
 }
 
+func TestTeamChildThinksAtItsOwnLevel(t *testing.T) {
+	t.Parallel()
+	w := newTeam(t, `{"think":"low","list":[{"name":"deep","works":"One.","think":"high"},`+plainChild("plain")+`]}`)
+	w.Run("-p", runJobFile).WantCode(0)
+	celltest.Contains(t, string(w.requestsOf("deep")[0].Body), `"reasoning_effort":"high"`)
+	celltest.Contains(t, string(w.requestsOf("plain")[0].Body), `"reasoning_effort":"low"`)
+}
+
 func TestTeamChildCompactsItself(t *testing.T) {
 	t.Parallel()
 	const steps = 12

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -144,12 +145,23 @@ func (g *Gate) examinePaths(s script.Script) (envFile string, err error) {
 			if what != "" {
 				return "", protected(given, what)
 			}
-			if isEnvFile(given, path) {
+			if isEnvFile(given, path) || globsEnvFile(given) {
 				envFile = given
 			}
 		}
 	}
 	return envFile, nil
+}
+
+// globsEnvFile reports a pattern such as .env*. It must start as the name does,
+// since ".*" is far more often a regular expression.
+func globsEnvFile(word string) bool {
+	pattern := filepath.Base(word)
+	return strings.HasPrefix(pattern, ".e") && strings.ContainsAny(pattern, "*?[") &&
+		slices.ContainsFunc([]string{".env", ".env.local"}, func(name string) bool {
+			matches, _ := filepath.Match(pattern, name)
+			return matches
+		})
 }
 
 func denied(r rule) error {

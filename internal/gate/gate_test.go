@@ -113,10 +113,10 @@ func TestAutoallowStopsOnlyAtRisksAndSecrets(t *testing.T) {
 		runs: {
 			"go test ./...", "git diff main..HEAD", "tail app/logs/x.log", "cd build && cmake ..", "cat src/config.json",
 			`grep "rm -rf" notes.txt`, "echo git push", "git log --grep commit", "rm x", "rm --verbose x", "cat ../notes", "cp ../a b",
-			"cd build && touch ../x", "cat .env.example", "ls ~/.ssh", "cat ~/.ssh/id_rsa.pub", "ls venv/.env", "sed -i s/../x/ a",
+			"cd build && touch ../x", "cat .env.example", "grep '.*' x", "cat .eslint*", "ls ~/.ssh", "cat ~/.ssh/id_rsa.pub", "ls venv/.env", "sed -i s/../x/ a",
 			"cat <<EOF\nrm -rf /\nEOF", "grep --exclude-dir=.git x", "echo {1..99999999}",
 		},
-		asks: {"cat .env", "source ./.env.local", "node --env-file=.env", "wc < .env"},
+		asks: {"cat .env", "source ./.env.local", "node --env-file=.env", "wc < .env", "cat .env*", "cat .en?", "cat build/.env.*"},
 		twice: {
 			"rm -rf x", "rm x -R", "rm --force x", "/bin/rm -f x", `\rm -r x`, "find . -delete", "find . -exec rm -rf {} +",
 			"sudo ls", "chmod +x a", "env A=1 nice -n 5 chown a b", "ls | xargs rm -f", "echo $(git reset --hard)",
