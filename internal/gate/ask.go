@@ -7,7 +7,10 @@ import (
 )
 
 // Denial is a question that got no yes.
-type Denial struct{ chat.Answer }
+type Denial struct {
+	chat.Answer
+	Why string // why it was asked, so that the model can tell which part to leave out
+}
 
 // EndsTurn reports a plain no. With a reason, or nobody to ask, the turn goes on.
 func (d *Denial) EndsTurn() bool { return d.Verdict == chat.No && d.Reason == "" }
@@ -15,7 +18,11 @@ func (d *Denial) EndsTurn() bool { return d.Verdict == chat.No && d.Reason == ""
 func (d *Denial) Error() string {
 	switch {
 	case d.Verdict == chat.Nobody:
-		return "not run: it needs an approval, and there is nobody to ask. Go on without it if you can, and say what was left undone"
+		why := ""
+		if d.Why != "" {
+			why = " (" + d.Why + ")"
+		}
+		return "not run: it needs an approval" + why + ", and there is nobody to ask. Go on without it if you can, and say what was left undone"
 	case d.Reason != "":
 		return "not run: the user said no, and added: " + d.Reason
 	}
@@ -28,7 +35,7 @@ func (g *Gate) ask(ctx context.Context, q chat.Question) error {
 		return err
 	}
 	if answer.Verdict != chat.Yes && answer.Verdict != chat.Always {
-		return &Denial{answer}
+		return &Denial{Answer: answer, Why: q.Why}
 	}
 	return nil
 }
