@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"cell/internal/store"
 	"cell/internal/workspace"
 )
 
@@ -139,9 +140,6 @@ func touch(path string) {
 
 // readRegular returns nothing for a FIFO, which would block, or a huge file.
 func readRegular(path string) []byte {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<20 {
-		return nil
-	}
-	data, _ := os.ReadFile(path)
+	data, _ := store.ReadRegular(path, 1<<20)
 	return data
 }

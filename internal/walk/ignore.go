@@ -8,6 +8,7 @@ import (
 
 	"github.com/git-pkgs/gitignore"
 
+	"cell/internal/store"
 	"cell/internal/workspace"
 )
 
@@ -133,9 +134,6 @@ func isRegular(path string) bool {
 
 // readSmall returns a regular file's bytes, or none if it cannot.
 func readSmall(path string) []byte {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 || info.Size() > maxIgnoreFile {
-		return nil
-	}
-	text, _ := os.ReadFile(path) // as in git, rules that cannot be read do not apply
+	text, _ := store.ReadRegular(path, maxIgnoreFile) // as in git, rules that cannot be read do not apply
 	return text
 }

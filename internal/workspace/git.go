@@ -1,19 +1,17 @@
 package workspace
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
+
+	"cell/internal/store"
 )
 
 // GitFolder returns the git folder of the work tree at repo: its .git, or for
 // a linked worktree or a submodule, the folder that its .git file names.
 func GitFolder(repo string) string {
 	dotGit := filepath.Join(repo, ".git")
-	if info, err := os.Stat(dotGit); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<16 {
-		return dotGit // reading a FIFO would block
-	}
-	pointer, _ := os.ReadFile(dotGit)
+	pointer, _ := store.ReadRegular(dotGit, 1<<16)
 	target, ok := strings.CutPrefix(strings.TrimSpace(string(pointer)), "gitdir: ")
 	if !ok {
 		return dotGit

@@ -5,10 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -39,22 +37,13 @@ type Project struct {
 // LoadProject reads the workspace's file. One that is missing or bad has no servers.
 func LoadProject(ws *workspace.Workspace) (p Project, warnings []string, err error) {
 	path := filepath.Join(ws.Root, ProjectFile)
-	info, err := os.Stat(path)
+	data, err := store.ReadRegular(path, maxProjectFile)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return p, nil, nil
-	case err != nil:
-		return p, nil, err
-	case !info.Mode().IsRegular() || info.Size() > maxProjectFile:
+	case errors.Is(err, store.ErrUnfit):
 		return p, nil, fmt.Errorf("%s must be a regular file of at most 256 KiB", path)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return p, nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxProjectFile))
-	if err != nil {
+	case err != nil:
 		return p, nil, err
 	}
 	p = Project{
