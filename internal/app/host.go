@@ -7,11 +7,11 @@ import (
 	"cell/internal/config"
 	"cell/internal/jail"
 	"cell/internal/notice"
+	"cell/internal/proc"
 	"cell/internal/provider"
 	"cell/internal/session"
 	"cell/internal/store"
 	"cell/internal/team"
-	"cell/internal/tool/shell"
 	"cell/internal/usage"
 	"cell/internal/vault"
 )
@@ -36,7 +36,7 @@ type Host struct {
 // NewHost opens a data root. Keys, proxies and the passphrase come from environ,
 // not from the process. The log's lines also go to mirror, unless it is nil.
 func NewHost(root, home string, environ []string, cfg *config.Config, mirror io.Writer) *Host {
-	getenv := func(name string) string { return shell.Getenv(environ, name) }
+	getenv := func(name string) string { return proc.Getenv(environ, name) }
 	keys := vault.New(root, getenv(vault.PassphraseVariable))
 	log, sessions := store.OpenLog(root, cfg.LogMaxLines, mirror), session.NewStore(root)
 	return &Host{

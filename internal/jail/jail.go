@@ -8,7 +8,6 @@ package jail
 
 import (
 	"errors"
-	"strings"
 
 	"cell/internal/proc"
 	"cell/internal/workspace"
@@ -53,12 +52,3 @@ type refuser struct{}
 
 func (refuser) Start(proc.Spec) (proc.Process, error) { return nil, errNoJail }
 func (refuser) Close() error                          { return nil }
-
-func getenv(environ []string, name string) (value string) {
-	for _, entry := range environ {
-		if rest, ok := strings.CutPrefix(entry, name+"="); ok {
-			value = rest
-		}
-	}
-	return value
-}

@@ -22,7 +22,7 @@ const probeTime = 10 * time.Second
 // CELL_JAIL=landlock or CELL_JAIL=none in environ caps the level.
 func Probe(environ []string) Status {
 	best, why := Full, ""
-	switch limit := getenv(environ, "CELL_JAIL"); limit {
+	switch limit := proc.Getenv(environ, "CELL_JAIL"); limit {
 	case "":
 	case "landlock":
 		best, why = Partial, "CELL_JAIL=landlock"

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 
+	"cell/internal/proc"
 	"cell/internal/workspace"
 )
 
@@ -15,7 +16,7 @@ import (
 func (o Options) writable(work []string) (dirs, programs []string) {
 	w := o.Workspace
 	caches := o.caches()
-	wanted := slices.Concat([]string{"/tmp", getenv(o.Environ, "TMPDIR")}, caches)
+	wanted := slices.Concat([]string{"/tmp", proc.Getenv(o.Environ, "TMPDIR")}, caches)
 	for _, path := range o.Writable {
 		path = filepath.Clean(w.Abs(w.Root, path))
 		if !exists(path) {
@@ -34,7 +35,7 @@ func (o Options) writable(work []string) (dirs, programs []string) {
 	for i, cache := range caches {
 		caches[i], _ = workspace.Real(cache)
 	}
-	for _, dir := range filepath.SplitList(getenv(o.Environ, "PATH")) {
+	for _, dir := range filepath.SplitList(proc.Getenv(o.Environ, "PATH")) {
 		if real, err := filepath.EvalSymlinks(dir); err == nil && inside(caches, real) && !inside(work, real) {
 			programs = append(programs, real)
 		}
@@ -59,7 +60,7 @@ func linkedFrom(dirs []string, path string) bool {
 // could not create from inside. It names no tool's whole home, where programs
 // and start-up scripts live.
 func (o Options) caches() (dirs []string) {
-	env := func(name string) string { return getenv(o.Environ, name) }
+	env := func(name string) string { return proc.Getenv(o.Environ, name) }
 	home := o.Workspace.Home
 	under := func(variable, usual string) string { return cmp.Or(env(variable), filepath.Join(home, usual)) }
 	add := func(tool string, paths ...string) {

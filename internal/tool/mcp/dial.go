@@ -12,7 +12,6 @@ import (
 
 	"cell/internal/config"
 	"cell/internal/proc"
-	"cell/internal/tool/shell"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -99,7 +98,7 @@ func (e *expander) expand(s string) string {
 			return out.String() + s
 		}
 		name, fallback, optional := strings.Cut(inside, ":-")
-		value := shell.Getenv(e.environ, name)
+		value := proc.Getenv(e.environ, name)
 		if value == "" && !optional && !slices.Contains(e.environ, name+"=") {
 			e.missing = name
 		}

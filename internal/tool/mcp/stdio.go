@@ -13,7 +13,6 @@ import (
 	"cell/internal/config"
 	"cell/internal/proc"
 	"cell/internal/text"
-	"cell/internal/tool/shell"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -21,11 +20,11 @@ import (
 const stderrTail = 2000 // bytes
 
 func (d dialer) startProgram(s config.MCPServer) (*link, error) {
-	env := append(shell.Without(d.Environ, d.Secrets), "PWD="+d.Dir)
+	env := append(proc.Without(d.Environ, d.Secrets), "PWD="+d.Dir)
 	for name, value := range s.Env {
 		env = append(env, name+"="+value)
 	}
-	program, err := find(s.Command, d.Dir, shell.Getenv(env, "PATH"))
+	program, err := find(s.Command, d.Dir, proc.Getenv(env, "PATH"))
 	if err != nil {
 		return nil, err
 	}

@@ -3,9 +3,9 @@ package shell
 import (
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"strings"
+
+	"cell/internal/proc"
 )
 
 // interpreter is the program that runs command lines.
@@ -33,32 +33,7 @@ func environment(environ, secrets []string, dir string) []string {
 		"CELL_VAULT_PASSPHRASE", "OPENAI_API_KEY", "ANTHROPIC_API_KEY",
 		"SSH_ASKPASS", "SUDO_ASKPASS", "GPG_TTY",
 	})
-	return append(Without(environ, unset), set...)
-}
-
-// Without returns a copy of environ that lacks the named variables.
-func Without(environ, names []string) []string {
-	return slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return sameVariable(entry, name) })
-	})
-}
-
-// sameVariable compares two of NAME or NAME=VALUE by name.
-func sameVariable(a, b string) bool {
-	a, _, _ = strings.Cut(a, "=")
-	b, _, _ = strings.Cut(b, "=")
-	return a == b || runtime.GOOS == "windows" && strings.EqualFold(a, b)
-}
-
-// Getenv is [os.Getenv] for a given environment.
-func Getenv(environ []string, name string) string {
-	for _, entry := range slices.Backward(environ) {
-		if sameVariable(entry, name) {
-			_, value, _ := strings.Cut(entry, "=")
-			return value
-		}
-	}
-	return ""
+	return append(proc.Without(environ, unset), set...)
 }
 
 // findProgram returns the first dir/name that is a program, or "". Relative

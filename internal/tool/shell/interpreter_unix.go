@@ -5,10 +5,12 @@ package shell
 import (
 	"cmp"
 	"path/filepath"
+
+	"cell/internal/proc"
 )
 
 func findInterpreter(environ []string) interpreter {
-	dirs := append(filepath.SplitList(Getenv(environ, "PATH")), "/bin", "/usr/bin")
+	dirs := append(filepath.SplitList(proc.Getenv(environ, "PATH")), "/bin", "/usr/bin")
 	if path := findProgram(dirs, "bash"); path != "" {
 		return interpreter{name: "bash", path: path}
 	}

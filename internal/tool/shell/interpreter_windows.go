@@ -3,27 +3,29 @@ package shell
 import (
 	"cmp"
 	"path/filepath"
+
+	"cell/internal/proc"
 )
 
 // findInterpreter looks for bash only within Git for Windows: the bash.exe on
 // PATH is often WSL's, which runs commands in another system.
 func findInterpreter(environ []string) interpreter {
-	dirs := filepath.SplitList(Getenv(environ, "PATH"))
+	dirs := filepath.SplitList(proc.Getenv(environ, "PATH"))
 	var gitRoots []string
 	if git := findProgram(dirs, "git.exe"); git != "" { // in cmd, bin or mingw64\bin
 		gitRoots = append(gitRoots, filepath.Join(git, `..\..`), filepath.Join(git, `..\..\..`))
 	}
 	gitRoots = append(gitRoots,
-		Getenv(environ, "ProgramFiles")+`\Git`,
-		Getenv(environ, "ProgramFiles(x86)")+`\Git`,
-		Getenv(environ, "LocalAppData")+`\Programs\Git`)
+		proc.Getenv(environ, "ProgramFiles")+`\Git`,
+		proc.Getenv(environ, "ProgramFiles(x86)")+`\Git`,
+		proc.Getenv(environ, "LocalAppData")+`\Programs\Git`)
 	if path := findProgram(gitRoots, `bin\bash.exe`); path != "" {
 		return interpreter{name: "Git Bash", path: path}
 	}
 	if path := findProgram(dirs, "pwsh.exe"); path != "" {
 		return interpreter{name: "PowerShell", path: path, powerShell: true}
 	}
-	system := cmp.Or(Getenv(environ, "SystemRoot"), `C:\Windows`)
+	system := cmp.Or(proc.Getenv(environ, "SystemRoot"), `C:\Windows`)
 	path := filepath.Join(system, `System32\WindowsPowerShell\v1.0\powershell.exe`)
 	return interpreter{name: "Windows PowerShell", path: path, powerShell: true}
 }
