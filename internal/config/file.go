@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"cell/internal/store"
+	"cell/internal/workspace"
 )
 
 const version = 1
@@ -14,7 +15,7 @@ const version = 1
 func Root(getenv func(string) string, home string) string {
 	if dir := getenv("CELL_HOME"); dir != "" {
 		// Editors and service files pass "~" on unexpanded.
-		if dir == "~" || len(dir) > 1 && dir[0] == '~' && os.IsPathSeparator(dir[1]) {
+		if workspace.FromHome(dir) {
 			dir = filepath.Join(home, dir[1:])
 		}
 		if abs, err := filepath.Abs(dir); err == nil {

@@ -132,7 +132,7 @@ func (b *Bus) others(from Sender, prefix string) []string {
 
 func (s Sender) path(name string) string {
 	switch {
-	case name == "~" || strings.HasPrefix(name, "~/"):
+	case workspace.FromHome(name):
 		return filepath.Join(s.Home, name[1:])
 	case filepath.IsAbs(name):
 		return name

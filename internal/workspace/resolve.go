@@ -29,7 +29,7 @@ func (w *Workspace) Resolve(given string) (string, error) {
 // ".." after a link does not mean what it seems to.
 func (w *Workspace) Abs(dir, path string) string {
 	switch {
-	case path == "~" || len(path) > 1 && path[0] == '~' && os.IsPathSeparator(path[1]):
+	case FromHome(path):
 		return w.Home + path[1:]
 	case filepath.IsAbs(path):
 		return path
@@ -37,6 +37,11 @@ func (w *Workspace) Abs(dir, path string) string {
 		return filepath.VolumeName(dir) + path
 	}
 	return dir + string(filepath.Separator) + path
+}
+
+// FromHome reports whether a path starts with a ~ that stands for the home folder.
+func FromHome(path string) bool {
+	return path == "~" || len(path) > 1 && path[0] == '~' && os.IsPathSeparator(path[1])
 }
 
 // Climbs reports whether a path, relative to dir, leaves the workspace by "..".
