@@ -117,7 +117,7 @@ func describe(s chat.Setup) string {
 	case chat.ReadOnly:
 		mode += " (write, edit and exec are refused)"
 	case chat.EditOnly:
-		mode += " (changes only in the workspace; commands are jailed, with no network)"
+		mode += " (changes only in the workspace; commands are jailed, as a rule with no network)"
 	}
 	return strings.Join(append(parts, mode), ". ") + "."
 }
