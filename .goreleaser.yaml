@@ -24,6 +24,8 @@ archives:
     files:
       - LICENSE
       - README.md
+      - README.zh.md
+      - CONTRIBUTING.md
       - docs/*
       - examples/*
       - { src: dist/share/cell.1.gz, dst: man, strip_parent: true }
@@ -40,6 +42,8 @@ nfpms:
     contents:
       - { src: LICENSE, dst: /usr/share/doc/cell/copyright }
       - { src: README.md, dst: /usr/share/doc/cell/README.md }
+      - { src: README.zh.md, dst: /usr/share/doc/cell/README.zh.md }
+      - { src: CONTRIBUTING.md, dst: /usr/share/doc/cell/CONTRIBUTING.md }
       - { src: docs/*, dst: /usr/share/doc/cell/docs }
       - { src: examples/*, dst: /usr/share/doc/cell/examples }
       - { src: dist/share/cell.1.gz, dst: /usr/share/man/man1/cell.1.gz }
