@@ -39,6 +39,10 @@ func (c *child) rights() string {
 	if len(c.Editable) > 0 {
 		fmt.Fprintf(&b, "\nYou may also edit %s. Each such edit is reviewed against these rules: %s", strings.Join(c.Granted(c.run.Workspace), ", "), c.EditRules)
 	}
+	b.WriteString("\nEvery other existing file is read-only.")
+	if check := c.run.plan.Stages()[c.Stage].Check; check != "" {
+		b.WriteString("\nAfter your stage, this command must pass: " + check)
+	}
 	if len(c.report.Files) > 0 {
 		fmt.Fprintf(&b, "\nAn earlier try at this task was cut short, and had changed these files: %s", strings.Join(c.report.Files, ", "))
 	}
