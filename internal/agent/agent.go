@@ -61,7 +61,8 @@ type Transcript interface {
 // Inbox holds what arrives while a turn runs.
 type Inbox interface {
 	// Deliver passes what is pending to add, and forgets it once add succeeds.
-	Deliver(add func(...*chat.Message) error) error
+	// Notices past room bytes stay pending.
+	Deliver(room int, add func(...*chat.Message) error) error
 	// Steered reports whether the user has typed something that is still pending.
 	Steered() bool
 }

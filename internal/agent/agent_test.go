@@ -61,8 +61,8 @@ func (a answers) Decide(_ context.Context, _ chat.Source, name string, _ *tool.P
 
 type emptyInbox struct{}
 
-func (emptyInbox) Deliver(func(...*chat.Message) error) error { return nil }
-func (emptyInbox) Steered() bool                              { return false }
+func (emptyInbox) Deliver(int, func(...*chat.Message) error) error { return nil }
+func (emptyInbox) Steered() bool                                   { return false }
 
 // run returns the outcome of a turn, and the bodies of its results.
 func run(t *testing.T, model calling, denied answers, tools ...tool.Tool) (chat.Outcome, []string) {

@@ -59,7 +59,7 @@ func (t *turn) loop(ctx context.Context) error {
 		if t.MaxRounds > 0 && t.outcome.Rounds == t.MaxRounds {
 			return stall(fmt.Sprintf("the limit of %d rounds was reached", t.MaxRounds))
 		}
-		if err := t.Inbox.Deliver(t.add); err != nil {
+		if err := t.Inbox.Deliver(t.share(), t.add); err != nil {
 			return err
 		}
 		if err := t.relieve(ctx); err != nil {

@@ -7,6 +7,7 @@ import (
 	"cell/internal/chat"
 	"cell/internal/notice"
 	"cell/internal/store"
+	"cell/internal/text"
 )
 
 // inbox holds what arrives for an agent between its rounds.
@@ -20,7 +21,7 @@ type inbox struct {
 	sync     func() error // of the transcript
 	exists   func(session string) bool
 	log      *store.Log
-	unsynced []notice.Notice // in the transcript, but not safely; the box's lock guards it
+	unsynced []notice.Notice // in the transcript, but not safely; only deliverNotices uses it
 
 	mu      sync.Mutex
 	pending []*chat.Message
@@ -44,8 +45,12 @@ func (in *inbox) emit(what chat.Happening) {
 	in.sink(chat.Event{Source: chat.Source{Session: in.session, Agent: in.agent}, What: what})
 }
 
-func (in *inbox) Deliver(add func(...*chat.Message) error) error {
-	if err := in.deliverNotices(notice.Filter{}, add); err != nil {
+func (in *inbox) Deliver(room int, add func(...*chat.Message) error) error {
+	left, err := in.deliverNotices(notice.Filter{}, room, add)
+	if err == nil && left > 0 {
+		err = add(chat.Note(text.Count(left, "more notice") + " did not fit, and will come with later rounds; notice drain gets the next."))
+	}
+	if err != nil {
 		return err
 	}
 	in.mu.Lock()

@@ -20,60 +20,71 @@ func (in *inbox) jobEnded(j shell.Job) {
 	in.wake()
 }
 
-// deliverNotices fails only if the transcript does. Trouble with the bus leaves
+// deliverNotices adds the oldest notices, up to room bytes, and counts the rest.
+// The first goes whatever its size, or it would block the others for ever.
+//
+// It fails only if the transcript does. Trouble with the bus leaves
 // its notices pending, and is no reason to end a turn.
-func (in *inbox) deliverNotices(f notice.Filter, add func(...*chat.Message) error) error {
+func (in *inbox) deliverNotices(f notice.Filter, room int, add func(...*chat.Message) error) (left int, err error) {
 	var added []notice.Notice
 	defer func() { // not under the box's lock: a front end may be slow
 		for _, n := range added {
 			in.emit(chat.NoticeDelivered{ID: n.ID, From: n.From, Topic: n.Topic, Body: n.Body})
 		}
 	}()
-	keep := func(notices []notice.Notice) error {
-		if len(notices) == 0 {
-			return nil
+	used := 0
+	keep := func(notices []notice.Notice) (count int, err error) {
+		var fresh []notice.Notice
+		var messages []*chat.Message
+		for _, n := range notices {
+			if !holds(in.unsynced, n) {
+				m := in.message(n)
+				if left > 0 || used > 0 && used+len(m.Content) > room {
+					break
+				}
+				used += len(m.Content)
+				fresh, messages = append(fresh, n), append(messages, m)
+			}
+			count++
 		}
-		messages := make([]*chat.Message, len(notices))
-		for i, n := range notices {
-			messages[i] = in.message(n)
+		left += len(notices) - count
+		if len(messages) > 0 {
+			if err := add(messages...); err != nil {
+				return 0, err
+			}
 		}
-		if err := add(messages...); err != nil {
-			return err
-		}
-		added = append(added, notices...)
-		return nil
+		added = append(added, fresh...)
+		return count, nil
 	}
 
-	if err := keep(in.endedJobs(f)); err != nil {
-		return err
+	if _, err := keep(in.endedJobs(f)); err != nil {
+		return 0, err
 	}
 	in.mu.Lock()
-	in.ended = except(in.ended, added)
+	in.ended = slices.DeleteFunc(in.ended, func(n notice.Notice) bool { return holds(added, n) })
 	in.mu.Unlock()
 	if in.box == nil {
-		return nil
+		return left, nil
 	}
 
 	var unsaved error
-	err := in.box.Take(f, func(notices []notice.Notice) error {
-		if unsaved = keep(except(notices, in.unsynced)); unsaved != nil {
-			return unsaved
+	err = in.box.Take(f, func(notices []notice.Notice) (count int, _ error) {
+		if count, unsaved = keep(notices); unsaved != nil {
+			return 0, unsaved
 		}
 		if unsaved = in.sync(); unsaved != nil {
 			in.unsynced = append(in.unsynced, added...)
 		}
-		return unsaved
+		return count, unsaved
 	})
 	if err != nil {
 		in.log.Warnf("notice", "%v", err)
 	}
-	return unsaved
+	return left, unsaved
 }
 
-func except(all, these []notice.Notice) []notice.Notice {
-	return slices.DeleteFunc(slices.Clone(all), func(n notice.Notice) bool {
-		return slices.ContainsFunc(these, func(this notice.Notice) bool { return this.ID == n.ID })
-	})
+func holds(notices []notice.Notice, n notice.Notice) bool {
+	return slices.ContainsFunc(notices, func(held notice.Notice) bool { return held.ID == n.ID })
 }
 
 // message marks a notice as somebody else's words.

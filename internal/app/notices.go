@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 	"time"
@@ -92,7 +93,7 @@ func (a *App) Addressee(name string) (string, error) {
 	return a.Notices.Resolve(a.sender(a.current()), name)
 }
 
-// PendingNotices returns what the next round would deliver.
+// PendingNotices returns the notices that are not yet delivered.
 func (a *App) PendingNotices() ([]notice.Notice, error) {
 	return a.current().inbox.Waiting(notice.Filter{})
 }
@@ -111,10 +112,11 @@ func (a *App) TakeNotices(ctx context.Context, f notice.Filter, patience time.Du
 		return 0, err
 	}
 	err = a.between(ctx, func(l *live, add func(...*chat.Message) error) error {
-		return l.inbox.deliverNotices(f, func(messages ...*chat.Message) error {
+		_, err := l.inbox.deliverNotices(f, math.MaxInt, func(messages ...*chat.Message) error {
 			count += len(messages)
 			return add(messages...)
 		})
+		return err
 	})
 	return count, err
 }

@@ -103,16 +103,17 @@ func (b *Box) Pending(f Filter) (pending []Notice, err error) {
 	return pending, err
 }
 
-// Take gives keep the notices that f picks, and deletes them once it has
-// succeeded. It is for the session's owner, whose keep must store the ids
-// durably: after a crash, [Box.Recover] asks for them.
-func (b *Box) Take(f Filter, keep func([]Notice) error) error {
+// Take gives keep the notices that f picks, and once it has succeeded deletes
+// the first count, which it kept. It is for the session's owner, whose keep must
+// store the ids durably: after a crash, [Box.Recover] asks for them.
+func (b *Box) Take(f Filter, keep func([]Notice) (count int, err error)) error {
 	return b.with(f, func(picked []Notice) error {
-		if err := keep(picked); err != nil {
+		count, err := keep(picked)
+		if err != nil || count == 0 {
 			return err
 		}
-		b.record(Delivered, picked...)
-		b.remove(picked...)
+		b.record(Delivered, picked[:count]...)
+		b.remove(picked[:count]...)
 		return nil
 	})
 }

@@ -147,7 +147,7 @@ func TestATakeThatFailsLosesNothing(t *testing.T) {
 	kept := must(b.Send(Notice{Body: "kept"}))
 	must(b.Send(Notice{Body: "not yet"}))
 	full := errors.New("disk full")
-	if err := b.Take(Filter{}, func([]Notice) error { return full }); !errors.Is(err, full) {
+	if err := b.Take(Filter{}, func([]Notice) (int, error) { return 0, full }); !errors.Is(err, full) {
 		t.Error(err)
 	}
 	wantPending(t, b, "kept", "not yet")

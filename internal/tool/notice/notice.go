@@ -163,7 +163,8 @@ func (t Tool) wait(ctx context.Context, a arguments) (string, error) {
 	return t.report(a.filter(), fmt.Sprintf("no notice came in %g s", seconds))
 }
 
-// report says what the loop is about to deliver, which is everything, picked or not.
+// report says what the loop is about to deliver, which is everything, picked or
+// not. The loop itself says if some must wait for a later round.
 func (t Tool) report(f notice.Filter, none string) (string, error) {
 	all, err := t.Inbox.Waiting(notice.Filter{})
 	picked := 0
