@@ -17,11 +17,12 @@ func TestAPanicRestoresTheTerminal(t *testing.T) {
 	case "loop":
 		t.Fatal(ui.Run(t.Context(), nil))
 	case "job":
-		if err := ui.console.enter(); err != nil {
+		ctx, err := ui.console.occupy(t.Context())
+		if err != nil {
 			t.Fatal(err)
 		}
 		ui.work.waiting = []string{"!true"}
-		ui.advance(t.Context())
+		ui.advance(ctx)
 		t.Fatal(<-ui.work.done)
 	}
 

@@ -17,7 +17,6 @@ import (
 
 	"cell/internal/app"
 	"cell/internal/chat"
-	"cell/internal/crash"
 	"cell/internal/ui/term/editor"
 )
 
@@ -81,9 +80,9 @@ const (
 // Run is the prompt, until the person leaves or ctx is done. It returns when
 // its jobs have ended, with the terminal as it found it.
 func (ui *UI) Run(ctx context.Context, a *app.App) error {
-	ctx = crash.Before(ctx, ui.console.leave)
 	ui.app = a
-	if err := ui.console.enter(); err != nil {
+	ctx, err := ui.console.occupy(ctx)
+	if err != nil {
 		return fmt.Errorf("cannot use the terminal: %w", err)
 	}
 	defer ui.console.leave()
