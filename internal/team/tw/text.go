@@ -125,13 +125,13 @@ func Standing(j *job.Job) string {
 	case j.NextStage > 0 && j.NextStage <= len(stages) && stages[j.NextStage-1].Gate:
 		why = "at the gate after stage " + stages[j.NextStage-1].Name + "; run it again to go on"
 	}
-	standing := strings.TrimSpace(Headline(j) + "\n" + why)
+	lines := []string{strings.TrimSpace(Headline(j) + "\n" + why)}
 	for n, stage := range stages {
 		if n < j.NextStage && stage.Check != "" {
-			standing += fmt.Sprintf("\nthe check of stage %s passed: %s", stage.Name, text.Excerpt(stage.Check, shortTask))
+			lines = append(lines, fmt.Sprintf("the check of stage %s passed: %s", stage.Name, text.Excerpt(stage.Check, shortTask)))
 		}
 	}
-	return standing
+	return strings.Join(lines, "\n")
 }
 
 // Status is a job's standing and its plan. Checks, files and rules are never
