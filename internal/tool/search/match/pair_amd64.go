@@ -1,19 +1,17 @@
 package match
 
-// indexPair returns the first i at which a[i] == x and b[i]|mask == y, or -1.
-// b is at least as long as a.
-func indexPair(a, b []byte, x, y, mask byte) int {
-	from := skipBlocks(a, b[:len(a)], x, y, mask)
-	for i := from; i < len(a); i++ {
-		if a[i] == x && b[i]|mask == y {
-			return i
-		}
+import "golang.org/x/sys/cpu"
+
+// skipBlocks returns an index before which there is no pair.
+func skipBlocks(a, b []byte, x, y, mask byte) int {
+	if !cpu.X86.HasAVX2 {
+		return 0
 	}
-	return -1
+	return skipBlocksAVX2(a, b, x, y, mask)
 }
 
-// skipBlocks returns the index of the first pair in the whole blocks of 32
-// bytes, or else where those end. It needs only SSE2, which every amd64 has.
+// skipBlocksAVX2 returns the index of the first pair in the whole blocks of 64
+// bytes, or else where those end.
 //
 //go:noescape
-func skipBlocks(a, b []byte, x, y, mask byte) int
+func skipBlocksAVX2(a, b []byte, x, y, mask byte) int

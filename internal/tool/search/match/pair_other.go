@@ -2,18 +2,5 @@
 
 package match
 
-import "bytes"
-
-// indexPair returns the first i at which a[i] == x and b[i]|mask == y, or -1.
-// b is at least as long as a.
-func indexPair(a, b []byte, x, y, mask byte) int {
-	for from := 0; ; from++ {
-		i := bytes.IndexByte(a[from:], x)
-		if i < 0 {
-			return -1
-		}
-		if from += i; b[from]|mask == y {
-			return from
-		}
-	}
-}
+// skipBlocks skips nothing: only amd64 has a vector search for pairs.
+func skipBlocks(_, _ []byte, _, _, _ byte) int { return 0 }

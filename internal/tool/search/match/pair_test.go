@@ -4,7 +4,7 @@ import "testing"
 
 func TestIndexPairAtEveryPlace(t *testing.T) {
 	t.Parallel()
-	for size := range 100 {
+	for size := range 200 {
 		for at := range size + 1 {
 			// Each half of the pair also occurs alone, and the last place is out of range.
 			a, b := make([]byte, size+1), make([]byte, size+1)
