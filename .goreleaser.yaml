@@ -4,7 +4,7 @@ dist: dist/release # --clean empties it, and dist/test is not ours
 
 before:
   hooks:
-    - go run -trimpath ./internal/manual dist/share
+    - go run -trimpath ./dev/manual dist/share
 
 builds:
   - main: ./cmd/cell

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"cell/internal/celltest"
-	"cell/internal/llm/llmtest"
-	"cell/internal/session"
+	"cell/dev/celltest"
+	"cell/internal/model/llm/llmtest"
+	"cell/internal/state/session"
 )
 
 // cellCppFolder lays out a data folder as cell.cpp leaves it, with one session

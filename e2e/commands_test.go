@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"cell/internal/celltest"
-	"cell/internal/llm/llmtest"
+	"cell/dev/celltest"
+	"cell/internal/model/llm/llmtest"
 )
 
 const dummyKey = "dummy-key-4711"

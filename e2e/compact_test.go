@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"cell/internal/celltest"
-	"cell/internal/celltest/tinyllama"
-	"cell/internal/llm/llmtest"
+	"cell/dev/celltest"
+	"cell/dev/celltest/tinyllama"
+	"cell/internal/model/llm/llmtest"
 )
 
 func isSummary(r *llmtest.Request) bool { return strings.HasPrefix(r.System, "You summarise") }

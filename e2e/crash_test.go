@@ -15,10 +15,10 @@ import (
 	"testing"
 	"time"
 
-	"cell/internal/celltest"
+	"cell/dev/celltest"
 	"cell/internal/chat"
-	"cell/internal/llm/llmtest"
-	"cell/internal/session"
+	"cell/internal/model/llm/llmtest"
+	"cell/internal/state/session"
 )
 
 func TestAKillDuringACommand(t *testing.T) {

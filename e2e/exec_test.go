@@ -10,9 +10,9 @@ import (
 	"syscall"
 	"testing"
 
-	"cell/internal/celltest"
-	"cell/internal/llm/llmtest"
-	"cell/internal/proc/proctest"
+	"cell/dev/celltest"
+	"cell/internal/model/llm/llmtest"
+	"cell/internal/sys/proc/proctest"
 )
 
 func execCall(line string, background bool) llmtest.Reply {

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"cell/internal/celltest"
-	"cell/internal/celltest/browser"
-	"cell/internal/llm/llmtest"
+	"cell/dev/celltest"
+	"cell/dev/celltest/browser"
+	"cell/internal/model/llm/llmtest"
 )
 
 const (

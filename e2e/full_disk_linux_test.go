@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"cell/internal/celltest"
-	"cell/internal/llm/llmtest"
+	"cell/dev/celltest"
+	"cell/internal/model/llm/llmtest"
 )
 
 // onSmallDisk runs cell with its data folder on a file system of its own that has

@@ -5,8 +5,8 @@ import (
 	"os"
 	"testing"
 
-	"cell/internal/celltest"
-	"cell/internal/llm/llmtest"
+	"cell/dev/celltest"
+	"cell/internal/model/llm/llmtest"
 )
 
 // oneCall runs a turn of one call, and returns the run and the call's result.

@@ -10,9 +10,9 @@ import (
 	"testing"
 	"unicode/utf16"
 
-	"cell/internal/celltest"
+	"cell/dev/celltest"
 	"cell/internal/chat"
-	"cell/internal/llm/llmtest"
+	"cell/internal/model/llm/llmtest"
 )
 
 func linkTo(t *testing.T, w *celltest.World, name, target string) {

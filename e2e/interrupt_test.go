@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"testing"
 
-	"cell/internal/celltest"
-	"cell/internal/llm/llmtest"
+	"cell/dev/celltest"
+	"cell/internal/model/llm/llmtest"
 )
 
 // stopInMidCall sends the signal while a call is being streamed, and returns the

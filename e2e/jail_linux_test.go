@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"cell/internal/celltest"
-	"cell/internal/llm/llmtest"
-	"cell/internal/proc/proctest"
+	"cell/dev/celltest"
+	"cell/internal/model/llm/llmtest"
+	"cell/internal/sys/proc/proctest"
 )
 
 // attempts prints, for each line of a file, whether that Python did what it tried.

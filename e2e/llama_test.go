@@ -3,9 +3,9 @@ package e2e
 import (
 	"testing"
 
-	"cell/internal/celltest"
-	"cell/internal/celltest/tinyllama"
-	"cell/internal/llm/llmtest"
+	"cell/dev/celltest"
+	"cell/dev/celltest/tinyllama"
+	"cell/internal/model/llm/llmtest"
 )
 
 func TestLlamaToolRoundTrip(t *testing.T) {

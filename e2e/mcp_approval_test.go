@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"cell/internal/celltest"
+	"cell/dev/celltest"
 )
 
 func TestMCPRulesAndModes(t *testing.T) {

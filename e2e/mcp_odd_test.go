@@ -9,8 +9,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"cell/internal/celltest"
-	"cell/internal/llm/llmtest"
+	"cell/dev/celltest"
+	"cell/internal/model/llm/llmtest"
 )
 
 func oddServer(t testing.TB, w *celltest.World, flags ...string) mcpServer {

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"cell/internal/celltest"
-	"cell/internal/llm/llmtest"
+	"cell/dev/celltest"
+	"cell/internal/model/llm/llmtest"
 )
 
 func TestARoundTakesOnlyItsShareOfNotices(t *testing.T) {

@@ -12,10 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"cell/internal/celltest"
+	"cell/dev/celltest"
 	"cell/internal/chat"
-	"cell/internal/llm/llmtest"
-	"cell/internal/untrusted"
+	"cell/internal/model/llm/llmtest"
+	"cell/internal/safety/untrusted"
 )
 
 const waitForNotice = `{"operation":"wait"}`

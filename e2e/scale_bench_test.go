@@ -9,12 +9,12 @@ import (
 	"testing"
 	"time"
 
-	"cell/internal/celltest"
+	"cell/dev/celltest"
 	"cell/internal/chat"
-	"cell/internal/llm/llmtest"
-	"cell/internal/session"
+	"cell/internal/model/llm/llmtest"
+	"cell/internal/state/session"
+	"cell/internal/state/usage"
 	"cell/internal/tool"
-	"cell/internal/usage"
 )
 
 // timedWorld is a world whose server notes when each request has arrived whole.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"cell/internal/celltest"
+	"cell/dev/celltest"
 )
 
 // staysUntouched returns a check that no file of the world, TMPDIR's included,

@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"cell/internal/celltest"
-	"cell/internal/llm/llmtest"
+	"cell/dev/celltest"
+	"cell/internal/model/llm/llmtest"
 )
 
 func TestContinueAndSession(t *testing.T) {

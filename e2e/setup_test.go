@@ -8,10 +8,10 @@ import (
 	"syscall"
 	"testing"
 
-	"cell/internal/celltest"
+	"cell/dev/celltest"
 	"cell/internal/chat"
-	"cell/internal/config"
-	"cell/internal/llm/llmtest"
+	"cell/internal/model/llm/llmtest"
+	"cell/internal/state/config"
 )
 
 // firstRun is cell with an empty data folder, in a narrow window.

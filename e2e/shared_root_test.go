@@ -7,12 +7,12 @@ import (
 	"sync"
 	"testing"
 
-	"cell/internal/celltest"
+	"cell/dev/celltest"
 	"cell/internal/chat"
-	"cell/internal/config"
-	"cell/internal/llm/llmtest"
-	"cell/internal/session"
-	"cell/internal/vault"
+	"cell/internal/model/llm/llmtest"
+	"cell/internal/state/config"
+	"cell/internal/state/session"
+	"cell/internal/state/vault"
 )
 
 func storedConfig(t *testing.T, w *celltest.World) *config.Config {

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"cell/internal/celltest"
-	"cell/internal/llm/llmtest"
+	"cell/dev/celltest"
+	"cell/internal/model/llm/llmtest"
 )
 
 func TestFirstRequestIsSmall(t *testing.T) {
@@ -35,7 +35,7 @@ func BenchmarkOneShot(b *testing.B) {
 	request := recorder.Write("request.json", string(recorder.LastRequest().Body))
 
 	w := celltest.New(b, hello, celltest.Serving(llmtest.Options{Fast: true}))
-	floor, url := celltest.Build(b, "internal/celltest/floor"), w.Server.Base(llmtest.Chat)+"/chat/completions"
+	floor, url := celltest.Build(b, "dev/celltest/floor"), w.Server.Base(llmtest.Chat)+"/chat/completions"
 	timed := func(cmd *exec.Cmd) float64 {
 		start := time.Now()
 		run := w.Launch(cmd).Wait()

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"cell/internal/celltest"
-	"cell/internal/llm/llmtest"
+	"cell/dev/celltest"
+	"cell/internal/model/llm/llmtest"
 )
 
 func TestChildAndSupervisorAreToldOfTheCheck(t *testing.T) {

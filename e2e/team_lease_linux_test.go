@@ -4,8 +4,8 @@ import (
 	"sync"
 	"testing"
 
-	"cell/internal/celltest"
-	"cell/internal/llm/llmtest"
+	"cell/dev/celltest"
+	"cell/internal/model/llm/llmtest"
 )
 
 func TestLeaseBindsCommands(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"cell/internal/llm/llmtest"
+	"cell/internal/model/llm/llmtest"
 )
 
 // BenchmarkHundredChildren times a whole process that runs 100 children at once,

@@ -6,8 +6,8 @@ import (
 	"os"
 	"testing"
 
-	"cell/internal/celltest"
-	"cell/internal/llm/llmtest"
+	"cell/dev/celltest"
+	"cell/internal/model/llm/llmtest"
 	"cell/internal/team/job"
 )
 

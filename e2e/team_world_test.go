@@ -7,8 +7,8 @@ import (
 	"sync"
 	"testing"
 
-	"cell/internal/celltest"
-	"cell/internal/llm/llmtest"
+	"cell/dev/celltest"
+	"cell/internal/model/llm/llmtest"
 	"cell/internal/team/job"
 )
 

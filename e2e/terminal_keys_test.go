@@ -10,8 +10,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"cell/internal/celltest"
-	"cell/internal/llm/llmtest"
+	"cell/dev/celltest"
+	"cell/internal/model/llm/llmtest"
 )
 
 // Keys, as xterm sends them.

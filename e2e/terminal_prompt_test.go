@@ -8,9 +8,9 @@ import (
 	"syscall"
 	"testing"
 
-	"cell/internal/celltest"
-	"cell/internal/command"
-	"cell/internal/llm/llmtest"
+	"cell/dev/celltest"
+	"cell/internal/model/llm/llmtest"
+	"cell/internal/ui/command"
 )
 
 func leaveTerminal(term *celltest.Terminal) {

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"cell/internal/celltest"
-	"cell/internal/llm/llmtest"
+	"cell/dev/celltest"
+	"cell/internal/model/llm/llmtest"
 )
 
 // hundredLines never ends, so that a resize is always within the stream.

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"cell/internal/celltest"
-	"cell/internal/llm/llmtest"
+	"cell/dev/celltest"
+	"cell/internal/model/llm/llmtest"
 )
 
 func reportMilliseconds(b *testing.B, total time.Duration, unit string) {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"cell/internal/celltest"
-	"cell/internal/llm/llmtest"
+	"cell/dev/celltest"
+	"cell/internal/model/llm/llmtest"
 )
 
 // pane is cell in a tmux server of its own. Unlike the emulator, tmux reflows.

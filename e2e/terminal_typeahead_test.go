@@ -5,8 +5,8 @@ package e2e
 import (
 	"testing"
 
-	"cell/internal/celltest"
-	"cell/internal/llm/llmtest"
+	"cell/dev/celltest"
+	"cell/internal/model/llm/llmtest"
 )
 
 func TestALineTypedBeforeThePromptIsSent(t *testing.T) {

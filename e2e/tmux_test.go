@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"cell/internal/celltest"
-	"cell/internal/celltest/tinyllama"
+	"cell/dev/celltest"
+	"cell/dev/celltest/tinyllama"
 )
 
 // tmux is a server of the test's own, whose one pane has a shell.

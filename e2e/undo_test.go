@@ -6,8 +6,8 @@ import (
 	"os"
 	"testing"
 
-	"cell/internal/celltest"
-	"cell/internal/llm/llmtest"
+	"cell/dev/celltest"
+	"cell/internal/model/llm/llmtest"
 )
 
 func undoWorld(t *testing.T, replies ...llmtest.Reply) *celltest.World {

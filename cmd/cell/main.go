@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"cell/internal/cli"
+	"cell/internal/ui/cli"
 )
 
 // version is set by the release build.

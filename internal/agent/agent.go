@@ -7,10 +7,10 @@ import (
 	"context"
 
 	"cell/internal/chat"
-	"cell/internal/llm"
-	"cell/internal/store"
+	"cell/internal/model/llm"
+	"cell/internal/state/usage"
+	"cell/internal/sys/store"
 	"cell/internal/tool"
-	"cell/internal/usage"
 )
 
 // Agent is the parts that a turn needs. It keeps nothing between turns: its

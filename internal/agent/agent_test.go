@@ -8,11 +8,11 @@ import (
 	"testing"
 
 	"cell/internal/chat"
-	"cell/internal/gate"
-	"cell/internal/llm"
-	"cell/internal/session"
+	"cell/internal/model/llm"
+	"cell/internal/safety/gate"
+	"cell/internal/state/session"
+	"cell/internal/state/usage"
 	"cell/internal/tool"
-	"cell/internal/usage"
 )
 
 // The loop is mostly tested through the real binary. These tests need tools and

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"cell/internal/chat"
-	"cell/internal/llm"
-	"cell/internal/usage"
+	"cell/internal/model/llm"
+	"cell/internal/state/usage"
 )
 
 // ask gets the next reply and appends it. If the service rejects something in

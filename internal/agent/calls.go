@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"cell/internal/chat"
-	"cell/internal/gate"
-	"cell/internal/text"
+	"cell/internal/safety/gate"
+	"cell/internal/sys/text"
 	"cell/internal/tool"
 )
 

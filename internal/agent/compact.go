@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"cell/internal/chat"
-	"cell/internal/llm"
+	"cell/internal/model/llm"
 )
 
 // Compaction is how and when an agent makes room in its context. It always does

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"cell/internal/chat"
-	"cell/internal/text"
+	"cell/internal/sys/text"
 )
 
 // Without a tokenizer, sizes are bytes times a rate, which the server's own

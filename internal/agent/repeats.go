@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"cell/internal/chat"
-	"cell/internal/llm"
+	"cell/internal/model/llm"
 )
 
 // How many identical rounds in a row earn a note, and end the turn.

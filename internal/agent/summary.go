@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"cell/internal/chat"
-	"cell/internal/llm"
-	"cell/internal/text"
+	"cell/internal/model/llm"
+	"cell/internal/safety/untrusted"
+	"cell/internal/sys/text"
 	"cell/internal/tool"
-	"cell/internal/untrusted"
 )
 
 const summaryPrompt = `You summarise a coding agent's conversation, so that the agent can carry on from your summary alone. Write as the agent, under these headings: Goal, Constraints, Decisions (with the reasoning behind them), Files changed, Done, Next.

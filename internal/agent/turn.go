@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"cell/internal/chat"
-	"cell/internal/crash"
-	"cell/internal/llm"
+	"cell/internal/model/llm"
+	"cell/internal/sys/crash"
 )
 
 // turn is the state of one [Agent.Turn].

@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"cell/internal/chat"
-	"cell/internal/config"
-	"cell/internal/session"
+	"cell/internal/state/config"
+	"cell/internal/state/session"
 )
 
 // Options say which session to open, and how this run differs from the config.

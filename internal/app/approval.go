@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"cell/internal/chat"
-	"cell/internal/gate"
-	"cell/internal/jail"
+	"cell/internal/safety/gate"
+	"cell/internal/safety/jail"
 )
 
 func (a *App) newGate(l *live) *gate.Gate {

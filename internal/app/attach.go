@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"cell/internal/chat"
-	"cell/internal/gate"
-	"cell/internal/text"
+	"cell/internal/safety/gate"
+	"cell/internal/sys/text"
 	"cell/internal/tool"
 )
 

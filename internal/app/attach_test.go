@@ -11,11 +11,11 @@ import (
 	"strings"
 	"testing"
 
+	"cell/dev/celltest"
 	"cell/internal/app"
-	"cell/internal/celltest"
 	"cell/internal/chat"
-	"cell/internal/config"
-	"cell/internal/llm/llmtest"
+	"cell/internal/model/llm/llmtest"
+	"cell/internal/state/config"
 )
 
 // person is a front end that keeps every event, and says no to every question.

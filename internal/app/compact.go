@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"cell/internal/agent"
-	"cell/internal/llm"
+	"cell/internal/model/llm"
+	"cell/internal/sys/text"
 	"cell/internal/team/job"
-	"cell/internal/text"
 	"cell/internal/tool/shell"
 )
 

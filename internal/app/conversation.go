@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"cell/internal/chat"
-	"cell/internal/session"
+	"cell/internal/state/session"
 )
 
 // replace is [App.hold] for a change that a running team must not see.

@@ -4,16 +4,16 @@ import (
 	"io"
 	"sync"
 
-	"cell/internal/config"
-	"cell/internal/jail"
-	"cell/internal/notice"
-	"cell/internal/proc"
-	"cell/internal/provider"
-	"cell/internal/session"
-	"cell/internal/store"
+	"cell/internal/model/provider"
+	"cell/internal/safety/jail"
+	"cell/internal/state/config"
+	"cell/internal/state/notice"
+	"cell/internal/state/session"
+	"cell/internal/state/usage"
+	"cell/internal/state/vault"
+	"cell/internal/sys/proc"
+	"cell/internal/sys/store"
 	"cell/internal/team"
-	"cell/internal/usage"
-	"cell/internal/vault"
 )
 
 // Host is what all the sessions of one process share.

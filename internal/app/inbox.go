@@ -5,9 +5,9 @@ import (
 	"sync"
 
 	"cell/internal/chat"
-	"cell/internal/notice"
-	"cell/internal/store"
-	"cell/internal/text"
+	"cell/internal/state/notice"
+	"cell/internal/sys/store"
+	"cell/internal/sys/text"
 )
 
 // inbox holds what arrives for an agent between its rounds.

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"cell/internal/safety/untrusted"
 	"cell/internal/tool/shell"
-	"cell/internal/untrusted"
 )
 
 func TestJobNoticeIsFiltered(t *testing.T) {

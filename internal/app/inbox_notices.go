@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"cell/internal/chat"
-	"cell/internal/notice"
+	"cell/internal/safety/untrusted"
+	"cell/internal/state/notice"
 	"cell/internal/tool"
 	"cell/internal/tool/shell"
-	"cell/internal/untrusted"
 )
 
 func (in *inbox) jobEnded(j shell.Job) {

@@ -9,10 +9,10 @@ import (
 	"sync"
 
 	"cell/internal/agent"
-	"cell/internal/prompt"
-	"cell/internal/text"
+	"cell/internal/agent/prompt"
+	"cell/internal/sys/text"
+	"cell/internal/sys/workspace"
 	"cell/internal/tool"
-	"cell/internal/workspace"
 )
 
 // newGuidance reads a session's instructions and skills at the first call only,

@@ -8,9 +8,9 @@ import (
 
 	"cell/internal/agent"
 	"cell/internal/chat"
-	"cell/internal/jail"
-	"cell/internal/proc"
-	"cell/internal/provider"
+	"cell/internal/model/provider"
+	"cell/internal/safety/jail"
+	"cell/internal/sys/proc"
 	"cell/internal/tool"
 	"cell/internal/tool/files"
 	"cell/internal/tool/search"

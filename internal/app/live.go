@@ -4,13 +4,13 @@ import (
 	"errors"
 	"sync"
 
-	"cell/internal/prompt"
-	"cell/internal/session"
+	"cell/internal/agent/prompt"
+	"cell/internal/state/session"
+	"cell/internal/state/undo"
+	"cell/internal/sys/workspace"
 	"cell/internal/team"
 	"cell/internal/team/tw"
 	"cell/internal/tool/files"
-	"cell/internal/undo"
-	"cell/internal/workspace"
 )
 
 // live is an open session, with the parts that last as long as it does.

@@ -6,10 +6,10 @@ import (
 	"sync/atomic"
 
 	"cell/internal/chat"
-	"cell/internal/gate"
-	"cell/internal/provider"
+	"cell/internal/model/provider"
+	"cell/internal/safety/gate"
+	"cell/internal/state/vault"
 	"cell/internal/tool/mcp"
-	"cell/internal/vault"
 )
 
 // servers are a session's MCP servers. They are fixed when it opens, so that

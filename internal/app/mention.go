@@ -8,8 +8,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"cell/internal/untrusted"
-	"cell/internal/workspace"
+	"cell/internal/safety/untrusted"
+	"cell/internal/sys/workspace"
 )
 
 const (

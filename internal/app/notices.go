@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"cell/internal/chat"
-	"cell/internal/notice"
-	"cell/internal/text"
+	"cell/internal/state/notice"
+	"cell/internal/sys/text"
 	"cell/internal/tool"
 	noticetool "cell/internal/tool/notice"
 )

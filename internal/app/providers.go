@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"cell/internal/config"
-	"cell/internal/provider"
+	"cell/internal/model/provider"
+	"cell/internal/state/config"
 )
 
 // entry returns c's entry for p, and adds it if need be: a provider that the

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"cell/internal/config"
-	"cell/internal/gate"
+	"cell/internal/safety/gate"
+	"cell/internal/state/config"
 )
 
 // Rule is an allow rule, and where it comes from.

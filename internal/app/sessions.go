@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 
-	"cell/internal/config"
-	"cell/internal/session"
-	"cell/internal/workspace"
+	"cell/internal/state/config"
+	"cell/internal/state/session"
+	"cell/internal/sys/workspace"
 )
 
 // firstSession opens the session that the options ask for.

@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"cell/internal/chat"
-	"cell/internal/config"
-	"cell/internal/llm"
-	"cell/internal/provider"
+	"cell/internal/model/llm"
+	"cell/internal/model/provider"
+	"cell/internal/state/config"
 )
 
 // Config returns the settings in force. They must not be changed: see [App.Change].

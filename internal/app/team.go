@@ -10,13 +10,13 @@ import (
 
 	"cell/internal/agent"
 	"cell/internal/chat"
-	"cell/internal/llm"
-	"cell/internal/provider"
-	"cell/internal/session"
+	"cell/internal/model/llm"
+	"cell/internal/model/provider"
+	"cell/internal/state/session"
+	"cell/internal/state/usage"
 	"cell/internal/team"
 	"cell/internal/team/job"
 	"cell/internal/tool"
-	"cell/internal/usage"
 )
 
 // Team returns the open session's jobs.

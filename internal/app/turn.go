@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"cell/internal/agent"
+	"cell/internal/agent/prompt"
 	"cell/internal/chat"
-	"cell/internal/llm"
-	"cell/internal/prompt"
+	"cell/internal/model/llm"
+	"cell/internal/state/usage"
 	"cell/internal/tool/shell"
-	"cell/internal/usage"
 )
 
 // Submit runs a turn on the user's message, until it ends or ctx is done. The

@@ -10,9 +10,9 @@ import (
 	"slices"
 
 	"cell/internal/chat"
-	"cell/internal/session"
+	"cell/internal/state/session"
+	"cell/internal/state/undo"
 	"cell/internal/tool"
-	"cell/internal/undo"
 )
 
 const undoFolder = "undo"

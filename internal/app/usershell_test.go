@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"cell/internal/celltest"
+	"cell/dev/celltest"
 	"cell/internal/chat"
-	"cell/internal/config"
-	"cell/internal/llm/llmtest"
-	"cell/internal/untrusted"
+	"cell/internal/model/llm/llmtest"
+	"cell/internal/safety/untrusted"
+	"cell/internal/state/config"
 )
 
 func TestShellRunsAsTheUser(t *testing.T) {

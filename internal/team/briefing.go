@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"cell/internal/chat"
+	"cell/internal/sys/text"
 	"cell/internal/team/job"
-	"cell/internal/text"
 	"cell/internal/tool"
 )
 

@@ -10,10 +10,10 @@ import (
 
 	"cell/internal/agent"
 	"cell/internal/chat"
-	"cell/internal/session"
+	"cell/internal/safety/untrusted"
+	"cell/internal/state/session"
+	"cell/internal/sys/text"
 	"cell/internal/team/job"
-	"cell/internal/text"
-	"cell/internal/untrusted"
 )
 
 const (

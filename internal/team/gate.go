@@ -11,10 +11,10 @@ import (
 
 	"cell/internal/agent"
 	"cell/internal/chat"
+	"cell/internal/sys/workspace"
 	"cell/internal/team/job"
 	"cell/internal/tool"
 	"cell/internal/tool/files"
-	"cell/internal/workspace"
 )
 
 // leaseGate narrows the session's gate to what one child may change.

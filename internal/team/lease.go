@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"cell/internal/sys/workspace"
 	"cell/internal/team/job"
-	"cell/internal/workspace"
 )
 
 // Leases says which child has each file that a running job created. It goes by

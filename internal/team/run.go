@@ -10,9 +10,9 @@ import (
 	"sync"
 	"time"
 
-	"cell/internal/crash"
+	"cell/internal/sys/crash"
+	"cell/internal/sys/text"
 	"cell/internal/team/job"
-	"cell/internal/text"
 )
 
 // run is one stretch of a job: from a start or a resumption until it ends or waits.

@@ -18,11 +18,11 @@ import (
 
 	"cell/internal/agent"
 	"cell/internal/chat"
-	"cell/internal/config"
-	"cell/internal/crash"
-	"cell/internal/llm"
+	"cell/internal/model/llm"
+	"cell/internal/state/config"
+	"cell/internal/sys/crash"
+	"cell/internal/sys/workspace"
 	"cell/internal/team/job"
-	"cell/internal/workspace"
 )
 
 // Supervisor is the session that a team works for.

@@ -10,7 +10,7 @@ import (
 	"context"
 
 	"cell/internal/chat"
-	"cell/internal/untrusted"
+	"cell/internal/safety/untrusted"
 )
 
 // MaxResult is the most that a result's text may hold, in bytes.

@@ -3,7 +3,7 @@ package tool
 import (
 	"strings"
 
-	"cell/internal/text"
+	"cell/internal/sys/text"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"cell/internal/chat"
-	"cell/internal/session"
+	"cell/internal/state/session"
 	"cell/internal/tool"
 )
 

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"cell/internal/store"
-	"cell/internal/text"
+	"cell/internal/sys/store"
+	"cell/internal/sys/text"
 )
 
 // NoChild is the error for a name that is not in the job.

@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"cell/internal/config"
-	"cell/internal/text"
+	"cell/internal/state/config"
+	"cell/internal/sys/text"
 	"cell/internal/tool"
 )
 

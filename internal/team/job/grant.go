@@ -11,7 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"cell/internal/workspace"
+	"cell/internal/sys/workspace"
 )
 
 // grant is the files that a child may change, and the rules for that.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"unicode"
 
-	"cell/internal/config"
-	"cell/internal/text"
-	"cell/internal/workspace"
+	"cell/internal/state/config"
+	"cell/internal/sys/text"
+	"cell/internal/sys/workspace"
 )
 
 // Planner checks plans, and makes jobs of them. Its errors name the field.

@@ -11,9 +11,9 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"cell/internal/chat"
-	"cell/internal/config"
-	"cell/internal/store"
-	"cell/internal/workspace"
+	"cell/internal/state/config"
+	"cell/internal/sys/store"
+	"cell/internal/sys/workspace"
 )
 
 func must[T any](value T, err error) T {

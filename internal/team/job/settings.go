@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"cell/internal/chat"
-	"cell/internal/text"
+	"cell/internal/sys/text"
 )
 
 func (p Planner) settings(o object) Settings {

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"cell/internal/store"
+	"cell/internal/sys/store"
 )
 
 const version = 1

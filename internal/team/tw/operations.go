@@ -7,8 +7,8 @@ import (
 	"errors"
 	"fmt"
 
+	"cell/internal/sys/text"
 	"cell/internal/team/job"
-	"cell/internal/text"
 	"cell/internal/tool"
 )
 

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"cell/internal/sys/text"
 	"cell/internal/team"
 	"cell/internal/team/job"
-	"cell/internal/text"
 )
 
 // Reports is what the children said. With a positive room, the reports share

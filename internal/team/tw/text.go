@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"cell/internal/chat"
+	"cell/internal/sys/text"
 	"cell/internal/team/job"
-	"cell/internal/text"
 )
 
 // Query chooses jobs and children.

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"cell/internal/chat"
+	"cell/internal/sys/text"
 	"cell/internal/team"
 	"cell/internal/team/job"
-	"cell/internal/text"
 	"cell/internal/tool"
 )
 

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"cell/internal/config"
+	"cell/internal/state/config"
+	"cell/internal/sys/workspace"
 	"cell/internal/team/job"
-	"cell/internal/workspace"
 )
 
 // Every request pays for the definition.

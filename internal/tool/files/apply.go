@@ -12,8 +12,8 @@ import (
 	"sync"
 
 	"cell/internal/chat"
-	"cell/internal/store"
-	"cell/internal/workspace"
+	"cell/internal/sys/store"
+	"cell/internal/sys/workspace"
 )
 
 // ErrChanged says that a file is no longer what a change was worked out from.

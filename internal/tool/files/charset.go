@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 
-	"cell/internal/text"
+	"cell/internal/sys/text"
 )
 
 // charset is how a file's bytes stand for text. The zero value is UTF-8.

@@ -11,9 +11,9 @@ import (
 	"sync"
 
 	"cell/internal/chat"
-	"cell/internal/text"
+	"cell/internal/sys/text"
+	"cell/internal/sys/workspace"
 	"cell/internal/tool"
-	"cell/internal/workspace"
 )
 
 const (

@@ -13,8 +13,8 @@ package files
 import (
 	"cmp"
 
+	"cell/internal/sys/workspace"
 	"cell/internal/tool"
-	"cell/internal/workspace"
 )
 
 // Set is the file tools of one agent, and its record of reads.

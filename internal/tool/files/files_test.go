@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"cell/internal/sys/workspace"
 	"cell/internal/tool"
-	"cell/internal/workspace"
 )
 
 // args are a call's arguments, which a test may make as wrong as a model does.

@@ -14,9 +14,9 @@ import (
 	"unicode"
 
 	"cell/internal/chat"
-	"cell/internal/text"
+	"cell/internal/sys/text"
+	"cell/internal/sys/workspace"
 	"cell/internal/tool"
-	"cell/internal/workspace"
 )
 
 const maxPageSize = 500

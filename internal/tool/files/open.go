@@ -8,7 +8,7 @@ import (
 	"io/fs"
 	"os"
 
-	"cell/internal/workspace"
+	"cell/internal/sys/workspace"
 )
 
 // maxEdit is the largest file that is held in memory to be changed.

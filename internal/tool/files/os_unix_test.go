@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"testing"
 
+	"cell/internal/sys/workspace"
 	"cell/internal/tool"
-	"cell/internal/workspace"
 )
 
 func TestFIFONeverBlocks(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"unicode/utf8"
 
 	"cell/internal/chat"
-	"cell/internal/text"
+	"cell/internal/sys/text"
 	"cell/internal/tool"
 )
 

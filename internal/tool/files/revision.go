@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"cell/internal/text"
+	"cell/internal/sys/text"
 )
 
 // revision is what an edit comes to in a file's text.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"cell/internal/text"
+	"cell/internal/sys/text"
 )
 
 // suggest returns a clause that offers names near the first missing part of a

@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"cell/internal/chat"
-	"cell/internal/text"
+	"cell/internal/sys/text"
 	"cell/internal/tool"
 )
 

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"cell/internal/config"
-	"cell/internal/proc"
+	"cell/internal/state/config"
+	"cell/internal/sys/proc"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )

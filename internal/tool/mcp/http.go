@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"cell/internal/config"
+	"cell/internal/state/config"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"cell/internal/config"
+	"cell/internal/state/config"
 	"cell/internal/tool"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"cell/internal/crash"
-	"cell/internal/text"
+	"cell/internal/sys/crash"
+	"cell/internal/sys/text"
 	"cell/internal/tool"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"

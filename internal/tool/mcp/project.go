@@ -12,9 +12,9 @@ import (
 	"strconv"
 	"strings"
 
-	"cell/internal/config"
-	"cell/internal/store"
-	"cell/internal/workspace"
+	"cell/internal/state/config"
+	"cell/internal/sys/store"
+	"cell/internal/sys/workspace"
 )
 
 // ProjectFile is where a project lists its servers, in the workspace's root.

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"cell/internal/chat"
-	"cell/internal/store"
-	"cell/internal/text"
+	"cell/internal/sys/store"
+	"cell/internal/sys/text"
 	"cell/internal/tool"
 	"cell/internal/tool/files"
 

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"cell/internal/config"
-	"cell/internal/proc"
-	"cell/internal/text"
+	"cell/internal/state/config"
+	"cell/internal/sys/proc"
+	"cell/internal/sys/text"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )

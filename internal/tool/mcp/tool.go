@@ -14,9 +14,9 @@ import (
 	"strings"
 
 	"cell/internal/chat"
-	"cell/internal/config"
-	"cell/internal/proc"
-	"cell/internal/text"
+	"cell/internal/state/config"
+	"cell/internal/sys/proc"
+	"cell/internal/sys/text"
 	"cell/internal/tool"
 
 	"golang.org/x/sync/errgroup"

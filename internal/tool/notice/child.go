@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"cell/internal/chat"
-	"cell/internal/notice"
+	"cell/internal/state/notice"
 	"cell/internal/tool"
 )
 

@@ -3,8 +3,8 @@ package notice
 import (
 	"testing"
 
-	"cell/internal/notice"
-	"cell/internal/session"
+	"cell/internal/state/notice"
+	"cell/internal/state/session"
 	"cell/internal/tool"
 )
 

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"cell/internal/chat"
-	"cell/internal/notice"
-	"cell/internal/text"
+	"cell/internal/state/notice"
+	"cell/internal/sys/text"
 	"cell/internal/tool"
 )
 

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"cell/internal/celltest"
+	"cell/dev/celltest"
 )
 
 // BenchmarkRg counts matching lines in the Go toolchain's source, taking turns

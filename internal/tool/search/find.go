@@ -14,8 +14,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"cell/internal/chat"
+	"cell/internal/sys/walk"
 	"cell/internal/tool"
-	"cell/internal/walk"
 )
 
 type find struct{ searcher }

@@ -6,8 +6,8 @@ import (
 	"runtime"
 	"sync"
 
-	"cell/internal/crash"
-	"cell/internal/walk"
+	"cell/internal/sys/crash"
+	"cell/internal/sys/walk"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"cell/internal/text"
-	"cell/internal/workspace"
+	"cell/internal/sys/text"
+	"cell/internal/sys/workspace"
 )
 
 // noteRoom is kept free in a report for its heading and notes.

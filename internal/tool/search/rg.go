@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"cell/internal/chat"
-	"cell/internal/text"
+	"cell/internal/sys/text"
+	"cell/internal/sys/walk"
 	"cell/internal/tool"
 	"cell/internal/tool/search/match"
-	"cell/internal/walk"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"cell/internal/sys/walk"
 	"cell/internal/tool/search/match"
-	"cell/internal/walk"
 )
 
 // bufferSize is all of a file that is held at once. It fits a core's cache.

@@ -18,9 +18,9 @@ import (
 	"strings"
 	"time"
 
+	"cell/internal/sys/walk"
+	"cell/internal/sys/workspace"
 	"cell/internal/tool"
-	"cell/internal/walk"
-	"cell/internal/workspace"
 )
 
 const (

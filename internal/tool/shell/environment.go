@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"cell/internal/proc"
+	"cell/internal/sys/proc"
 )
 
 // interpreter is the program that runs command lines.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"cell/internal/text"
+	"cell/internal/sys/text"
 )
 
 // tail is the end of a text: at least size bytes of it, and at most twice that.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"cell/internal/crash"
+	"cell/internal/sys/crash"
 	"cell/internal/tool"
 )
 

@@ -6,7 +6,7 @@ import (
 	"cmp"
 	"path/filepath"
 
-	"cell/internal/proc"
+	"cell/internal/sys/proc"
 )
 
 func findInterpreter(environ []string) interpreter {

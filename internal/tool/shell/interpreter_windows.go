@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 
-	"cell/internal/proc"
+	"cell/internal/sys/proc"
 )
 
 // findInterpreter looks for bash only within Git for Windows: the bash.exe on

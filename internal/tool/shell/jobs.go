@@ -13,7 +13,7 @@ import (
 	"time"
 	"unicode"
 
-	"cell/internal/crash"
+	"cell/internal/sys/crash"
 	"cell/internal/tool"
 )
 

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"cell/internal/proc/proctest"
+	"cell/internal/sys/proc/proctest"
 )
 
 func TestJobOutlivesItsTurnAndReportsItsEnd(t *testing.T) {

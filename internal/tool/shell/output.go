@@ -5,8 +5,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"cell/internal/store"
-	"cell/internal/text"
+	"cell/internal/sys/store"
+	"cell/internal/sys/text"
 )
 
 const maxFile = store.MaxOutputFile

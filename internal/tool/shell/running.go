@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"cell/internal/proc"
+	"cell/internal/sys/proc"
 	"cell/internal/tool"
 )
 

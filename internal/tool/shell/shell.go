@@ -17,9 +17,9 @@ import (
 	"time"
 
 	"cell/internal/chat"
-	"cell/internal/proc"
+	"cell/internal/sys/proc"
+	"cell/internal/sys/workspace"
 	"cell/internal/tool"
-	"cell/internal/workspace"
 )
 
 const (

@@ -12,10 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"cell/internal/proc"
-	"cell/internal/proc/proctest"
+	"cell/internal/sys/proc"
+	"cell/internal/sys/proc/proctest"
+	"cell/internal/sys/workspace"
 	"cell/internal/tool"
-	"cell/internal/workspace"
 )
 
 type args = map[string]any

@@ -17,10 +17,10 @@ import (
 
 	"cell/internal/app"
 	"cell/internal/chat"
-	"cell/internal/config"
-	"cell/internal/session"
-	"cell/internal/text"
-	"cell/internal/workspace"
+	"cell/internal/state/config"
+	"cell/internal/state/session"
+	"cell/internal/sys/text"
+	"cell/internal/sys/workspace"
 )
 
 // Options are what a server is made from.

@@ -13,8 +13,8 @@ import (
 
 	"cell/internal/app"
 	"cell/internal/chat"
-	"cell/internal/command"
-	"cell/internal/config"
+	"cell/internal/state/config"
+	"cell/internal/ui/command"
 )
 
 // conversation is one of the client's sessions.

@@ -7,7 +7,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"cell/internal/chat"
-	"cell/internal/untrusted"
+	"cell/internal/safety/untrusted"
 )
 
 func (c *conversation) ask(ctx context.Context, q chat.Question) chat.Answer {

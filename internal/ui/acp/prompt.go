@@ -12,9 +12,9 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"cell/internal/chat"
-	"cell/internal/command"
 	"cell/internal/tool"
 	"cell/internal/tool/files"
+	"cell/internal/ui/command"
 )
 
 // prompt runs a turn or a command. Its updates have all been sent when it returns.

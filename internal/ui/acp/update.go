@@ -9,9 +9,9 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"cell/internal/chat"
-	"cell/internal/text"
+	"cell/internal/safety/untrusted"
+	"cell/internal/sys/text"
 	"cell/internal/tool"
-	"cell/internal/untrusted"
 )
 
 // send fails only when the client has gone, which ends the server.

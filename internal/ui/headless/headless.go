@@ -12,8 +12,8 @@ import (
 
 	"cell/internal/app"
 	"cell/internal/chat"
-	"cell/internal/command"
-	"cell/internal/untrusted"
+	"cell/internal/safety/untrusted"
+	"cell/internal/ui/command"
 )
 
 // Options are the streams and flags of a headless run.

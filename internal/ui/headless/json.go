@@ -7,7 +7,7 @@ import (
 	"io"
 
 	"cell/internal/chat"
-	"cell/internal/untrusted"
+	"cell/internal/safety/untrusted"
 )
 
 // The events of --json. Scripts depend on them: fields may be added, never changed.

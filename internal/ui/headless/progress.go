@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"cell/internal/chat"
-	"cell/internal/text"
-	"cell/internal/untrusted"
+	"cell/internal/safety/untrusted"
+	"cell/internal/sys/text"
 )
 
 // The colours of stderr's lines.

@@ -13,7 +13,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 
-	"cell/internal/untrusted"
+	"cell/internal/safety/untrusted"
 )
 
 // console asks questions a line at a time, and leaves editing to the terminal.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"cell/internal/provider"
-	"cell/internal/text"
-	"cell/internal/untrusted"
+	"cell/internal/model/provider"
+	"cell/internal/safety/untrusted"
+	"cell/internal/sys/text"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"cell/internal/provider"
+	"cell/internal/model/provider"
 )
 
 func (v *interview) askService() error {

@@ -10,9 +10,9 @@ import (
 
 	"cell/internal/app"
 	"cell/internal/chat"
-	"cell/internal/config"
-	"cell/internal/jail"
-	"cell/internal/provider"
+	"cell/internal/model/provider"
+	"cell/internal/safety/jail"
+	"cell/internal/state/config"
 )
 
 // ErrLeft says that the person left before the last answer.

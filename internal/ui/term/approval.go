@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"cell/internal/chat"
+	"cell/internal/safety/untrusted"
 	"cell/internal/ui/term/editor"
-	"cell/internal/untrusted"
 )
 
 // pause is how long a person who is writing a draft must have stopped before a

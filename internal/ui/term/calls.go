@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"cell/internal/chat"
-	"cell/internal/text"
+	"cell/internal/sys/text"
 )
 
 // How many lines of each kind are shown.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"cell/internal/chat"
-	"cell/internal/text"
+	"cell/internal/sys/text"
 )
 
 const mostChildRows = 8

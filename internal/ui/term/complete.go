@@ -7,8 +7,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"cell/internal/command"
-	"cell/internal/text"
+	"cell/internal/sys/text"
+	"cell/internal/ui/command"
 )
 
 const mostHintRows = 6

@@ -10,7 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 
-	"cell/internal/crash"
+	"cell/internal/sys/crash"
 )
 
 // hangUp is the input that says there will be no more.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"cell/internal/chat"
-	"cell/internal/text"
+	"cell/internal/sys/text"
 )
 
 // What is reprinted of a resumed conversation.

@@ -11,8 +11,8 @@ import (
 	uv "github.com/charmbracelet/ultraviolet"
 	"golang.org/x/term"
 
-	"cell/internal/command"
-	"cell/internal/text"
+	"cell/internal/sys/text"
+	"cell/internal/ui/command"
 	"cell/internal/ui/term/editor"
 )
 

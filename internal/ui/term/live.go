@@ -8,7 +8,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"cell/internal/text"
+	"cell/internal/sys/text"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"os"
 	"testing"
 
-	"cell/internal/celltest"
+	"cell/dev/celltest"
 )
 
 // The test runs itself on a terminal, where having no app makes it panic.

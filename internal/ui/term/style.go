@@ -5,8 +5,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"cell/internal/text"
-	"cell/internal/untrusted"
+	"cell/internal/safety/untrusted"
+	"cell/internal/sys/text"
 )
 
 // style is the parameters of an SGR sequence. Only the basic colours are used,

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"cell/internal/chat"
-	"cell/internal/text"
+	"cell/internal/sys/text"
 	"cell/internal/ui/term/markdown"
 )
 

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"cell/internal/chat"
-	"cell/internal/command"
-	"cell/internal/crash"
+	"cell/internal/sys/crash"
+	"cell/internal/ui/command"
 )
 
 // work is the input that has been sent, and has not yet had its effect. It takes

@@ -7,7 +7,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"cell/internal/untrusted"
+	"cell/internal/safety/untrusted"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"cell/internal/untrusted"
+	"cell/internal/safety/untrusted"
 )
 
 func TestView(t *testing.T) {

@@ -3,7 +3,7 @@ package markdown
 import (
 	"strings"
 
-	"cell/internal/highlight"
+	"cell/internal/ui/highlight"
 )
 
 // fence is an open block of code.

@@ -3,7 +3,7 @@ package markdown
 import (
 	"strings"
 
-	"cell/internal/untrusted"
+	"cell/internal/safety/untrusted"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"github.com/yuin/goldmark/v2/ast"
 	"github.com/yuin/goldmark/v2/util"
 
-	"cell/internal/text"
-	"cell/internal/untrusted"
+	"cell/internal/safety/untrusted"
+	"cell/internal/sys/text"
 )
 
 const (

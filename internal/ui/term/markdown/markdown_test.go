@@ -10,7 +10,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"cell/internal/untrusted"
+	"cell/internal/safety/untrusted"
 )
 
 func narrow() int { return 40 }

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"cell/internal/text"
-	"cell/internal/untrusted"
+	"cell/internal/safety/untrusted"
+	"cell/internal/sys/text"
 )
 
 // pendingBytes is about how much unfinished text Pending looks at.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"cell/internal/text"
+	"cell/internal/sys/text"
 )
 
 const (

@@ -1,0 +1,133 @@
+package prompt
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cell/internal/chat"
+	"cell/internal/sys/workspace"
+	"cell/internal/tool"
+)
+
+// Limits of the search in each folder of skills.
+const (
+	maxDepth   = 6
+	maxEntries = 10_000 // a link may lead into a vast tree
+)
+
+// Skill is instructions for one kind of task, which are read only when needed.
+type Skill struct {
+	Name, Description string // each one printable line
+	Path              string // resolved, in the form that the read tool takes
+	Body              string
+}
+
+// Message returns the message that loads the skill.
+func (s Skill) Message() *chat.Message {
+	m := chat.Note(fmt.Sprintf("The user loaded this skill. Follow it; paths in it start at its folder.\n<skill name=\"%s\" path=\"%s\">\n%s\n</skill>",
+		tool.Attribute(s.Name), tool.Attribute(s.Path), tool.EscapeTag("cell-note", tool.EscapeTag("skill", s.Body))))
+	m.Kind, m.Ref = chat.KindSkill, s.Name
+	return m
+}
+
+// SkillFolders returns where skills are looked for. Of two skills with one name,
+// the one from the earlier folder is used.
+func SkillFolders(w *workspace.Workspace) (folders []string) {
+	for _, dir := range slices.Backward(between(w.Root, w.Dir)) {
+		for _, owner := range []string{".cell", ".agents", ".claude"} {
+			folders = append(folders, filepath.Join(dir, owner, "skills"))
+		}
+	}
+	if w.DataRoot != "" {
+		folders = append(folders, filepath.Join(w.DataRoot, "skills"))
+	}
+	if w.Home != "" {
+		folders = append(folders, filepath.Join(w.Home, ".agents", "skills"))
+	}
+	return folders
+}
+
+// FindSkills returns the skills in order of name, and why each other file was
+// left out.
+func FindSkills(w *workspace.Workspace) (skills []Skill, problems []error) {
+	s := skillSearch{w: w, byName: map[string]Skill{}, seen: map[string]bool{}}
+	for _, dir := range SkillFolders(w) {
+		if absent(dir) {
+			continue
+		}
+		if s.entries = 0; !s.visit(dir, 0, false) {
+			s.problems = append(s.problems, fmt.Errorf("%s has over %d entries, and the rest were not searched", w.Show(dir), maxEntries))
+		}
+	}
+	return slices.SortedFunc(maps.Values(s.byName), func(a, b Skill) int { return strings.Compare(a.Name, b.Name) }), s.problems
+}
+
+type skillSearch struct {
+	w        *workspace.Workspace
+	byName   map[string]Skill
+	seen     map[string]bool // resolved paths, since links may loop or meet
+	entries  int
+	problems []error
+}
+
+// visit loads the file or searches the folder at path, and reports whether the
+// search may go on. inSkill says that a folder above has a SKILL.md, whose
+// supporting files need no front matter.
+func (s *skillSearch) visit(path string, depth int, inSkill bool) bool {
+	info, err := os.Stat(path)
+	isDir := err == nil && info.IsDir()
+	if isDir && depth > maxDepth || err == nil && !isDir && !strings.EqualFold(filepath.Ext(path), ".md") {
+		return true
+	}
+	real, err := admit(s.w, path)
+	var entries []fs.DirEntry
+	switch {
+	case err != nil:
+	case s.seen[real]:
+		return true
+	case isDir:
+		entries, err = os.ReadDir(real)
+	default:
+		err = s.load(path, real)
+	}
+	s.seen[real] = true
+	if err != nil && (!inSkill || isManifest(path) || !errors.Is(err, errNoFrontMatter)) {
+		s.problems = append(s.problems, notLoaded(s.w, path, err))
+	}
+
+	inSkill = inSkill || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return isManifest(e.Name()) })
+	for _, e := range entries {
+		if e.Name() == ".git" || e.Name() == "node_modules" {
+			continue
+		}
+		if s.entries++; s.entries > maxEntries || !s.visit(filepath.Join(path, e.Name()), depth+1, inSkill) {
+			return false
+		}
+	}
+	return true
+}
+
+func isManifest(path string) bool { return strings.EqualFold(filepath.Base(path), "SKILL.md") }
+
+func (s *skillSearch) load(path, real string) error {
+	source, err := readText(real)
+	if err != nil {
+		return err
+	}
+	skill, err := parseSkill(path, source)
+	if err != nil {
+		return err
+	}
+	if first, taken := s.byName[skill.Name]; taken {
+		return fmt.Errorf("%s has the same name, and overrides it", first.Path)
+	}
+	skill.Path = s.w.Show(real)
+	s.byName[skill.Name] = skill
+	return nil
+}

@@ -1,0 +1,204 @@
+package llm
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"cell/internal/chat"
+	"cell/internal/sys/text"
+)
+
+// maxReply bounds a reply, and any one event of its stream.
+const maxReply = 32 << 20
+
+// Draft is a reply that is still arriving. It reports text as it comes, and
+// decides in the end what is whole enough to keep.
+type Draft struct {
+	Usage chat.Usage
+	Phase string
+
+	emit     func(chat.Happening)
+	tags     thinkTags
+	text     strings.Builder
+	thoughts []*Thought
+	calls    []*DraftCall
+	held     int
+	stop     Stop
+	finished bool
+}
+
+// Thought is a block of reasoning in a [Draft].
+type Thought struct {
+	chat.Reasoning
+	text strings.Builder
+}
+
+// DraftCall is a call in a [Draft].
+type DraftCall struct {
+	ID, Name  string
+	Arguments strings.Builder
+	Signed    json.RawMessage
+}
+
+// newDraft returns an empty draft that reports to emit.
+func newDraft(emit func(chat.Happening)) *Draft { return &Draft{emit: emit} }
+
+// Say adds to the text. What a leading <think> tag encloses becomes reasoning.
+func (d *Draft) Say(s string) { d.sort(d.tags.split(s)) }
+
+func (d *Draft) sort(reasoning, text string) {
+	if reasoning != "" {
+		if d.tags.thought == nil {
+			d.tags.thought = d.NewThought()
+		}
+		d.Think(d.tags.thought, reasoning)
+	}
+	if text != "" {
+		d.text.WriteString(text)
+		d.emit(chat.TextDelta{Text: text})
+	}
+}
+
+// NewThought opens a block of reasoning, after all that has arrived.
+func (d *Draft) NewThought() *Thought {
+	t := &Thought{Reasoning: chat.Reasoning{AfterText: d.text.Len(), AfterCalls: len(d.calls)}}
+	d.thoughts = append(d.thoughts, t)
+	return t
+}
+
+// Think adds to a block of reasoning.
+func (d *Draft) Think(t *Thought, s string) {
+	if s != "" {
+		t.text.WriteString(s)
+		t.Text = t.text.String()
+		d.emit(chat.ReasoningDelta{Text: s})
+	}
+}
+
+// NewCall opens a call.
+func (d *Draft) NewCall(id, name string) *DraftCall {
+	c := &DraftCall{ID: id, Name: name}
+	d.calls = append(d.calls, c)
+	return c
+}
+
+// Finish records the service's signal that the reply is whole. A plain stop
+// does not undo an earlier reason.
+func (d *Draft) Finish(stop Stop) {
+	if d.finished = true; d.stop == StopDone {
+		d.stop = stop
+	}
+}
+
+// Hold counts bytes that an assembler keeps on the side towards the reply's limit.
+func (d *Draft) Hold(bytes int) { d.held += bytes }
+
+// Exhausted handles a reply that stopped at the end of the context window: it
+// is cut short, or an overflow if there was no room even to begin.
+func (d *Draft) Exhausted() error {
+	if d.text.Len() == 0 && len(d.calls) == 0 {
+		return &Error{Fault: Overflow, Message: "the model's context window is full"}
+	}
+	d.Finish(StopLength)
+	return nil
+}
+
+// size is about the memory that the draft holds.
+func (d *Draft) size() int {
+	const overhead = 8 << 10 // so that a flood of empty parts is bounded too
+	n := d.text.Len() + d.held
+	for _, t := range d.thoughts {
+		n += overhead + len(t.Text) + len(t.Signed)
+	}
+	for _, c := range d.calls {
+		n += overhead + len(c.ID) + len(c.Name) + c.Arguments.Len() + len(c.Signed)
+	}
+	return n
+}
+
+// take gives an assembler one event's data, and refuses a reply that has grown too large.
+func (d *Draft) take(assemble func(string) error, data string) error {
+	if err := assemble(data); err != nil {
+		return err
+	}
+	if d.size() > maxReply {
+		return errTooLarge()
+	}
+	return nil
+}
+
+func errTooLarge() error {
+	return &Error{Message: "the reply is larger than 32 MiB", Hint: "the model may be repeating itself: try again, or choose another"}
+}
+
+// reply closes the draft, given the error that ended its stream, if any.
+func (d *Draft) reply(err error) (Reply, error) {
+	d.sort(d.tags.flush())
+	if err == nil && !d.finished {
+		err = &Error{Fault: Passing, Message: "the stream ended before the reply did"}
+	}
+	m := &chat.Message{Role: chat.Assistant, Content: d.text.String(), Phase: d.Phase, Usage: d.Usage}
+	for _, t := range d.thoughts {
+		if err != nil {
+			t.Signed = nil // it vouches for a reply that never became whole
+		}
+		if t.Text != "" || t.Signed != nil {
+			m.Reasoning = append(m.Reasoning, t.Reasoning)
+		}
+	}
+	if reasoning, text, ok := cutUnopened(m.Content); ok && len(m.Reasoning) == 0 {
+		m.Content, m.Reasoning = text, []chat.Reasoning{{Text: reasoning}}
+	}
+	if err != nil {
+		if m.Content == "" && len(m.Reasoning) == 0 {
+			m = nil
+		}
+		return Reply{Message: m, Attempts: 1}, err
+	}
+	m.Calls = d.wholeCalls()
+	return Reply{Message: m, Stop: d.stop, Attempts: 1}, nil
+}
+
+func (d *Draft) wholeCalls() (calls []chat.Call) {
+	if d.stop == StopRefusal {
+		return nil
+	}
+	for _, c := range d.calls {
+		arguments := c.Arguments.String()
+		if c.Name == "" && Blank(arguments) || d.stop == StopLength && !isObject(arguments) {
+			continue
+		}
+		if Blank(arguments) {
+			arguments = "{}"
+		}
+		if c.ID == "" || slices.ContainsFunc(calls, func(other chat.Call) bool { return other.ID == c.ID }) {
+			c.ID = "call_" + rand.Text()
+		}
+		call := chat.NewCall(c.ID, c.Name, arguments)
+		call.Signed = c.Signed
+		calls = append(calls, call)
+	}
+	return calls
+}
+
+// ParseEvent checks an event's data. Skipping a damaged event would leave a hole
+// in a call's arguments, so it fails the try. Data that is no object is ignored.
+func ParseEvent(data string) (gjson.Result, error) {
+	switch {
+	case !strings.HasPrefix(data, "{"):
+		return gjson.Result{}, nil
+	case !json.Valid([]byte(data)):
+		return gjson.Result{}, &Error{Fault: Passing, Message: "the server sent a damaged event: " + text.Excerpt(data, 100)}
+	}
+	return gjson.Parse(data), nil
+}
+
+// Raw encodes a value made of strings and of parts of checked events, which cannot fail.
+func Raw(v any) json.RawMessage {
+	raw, _ := appendJSON(nil, v)
+	return raw
+}

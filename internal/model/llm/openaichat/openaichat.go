@@ -1,0 +1,123 @@
+// Package openaichat speaks OpenAI's Chat Completions, as the many servers that
+// imitate it need it spoken. A known host's habits are set from the start, and
+// any other's are learnt from what it rejects.
+package openaichat
+
+import (
+	"strings"
+
+	"cell/internal/chat"
+	"cell/internal/model/llm"
+)
+
+// New returns a client for the endpoint.
+func New(e llm.Endpoint) llm.Client {
+	d := &dialect{
+		Endpoint: e, service: e.Service(llm.OpenAIChat),
+		limitName: "max_tokens", highest: "high", ids: llm.IDRule{Longest: 40},
+	}
+	switch {
+	case e.On("openai.com", "azure.com"):
+		d.limitName, d.highest = "max_completion_tokens", "xhigh"
+	case e.On("deepseek.com", "moonshot.ai", "moonshot.cn", "kimi.com"):
+		d.replay = always
+	case e.On("groq.com"):
+		d.replay = never
+	case e.On("mistral.ai"):
+		d.replay, d.alternates, d.ids = never, true, mistralIDs()
+	case e.On("googleapis.com"):
+		d.signsCalls = true
+	case e.On("openrouter.ai"):
+		d.highest, d.marksCache = "xhigh", strings.Contains(e.Model, "claude")
+	}
+	return llm.NewClient(e, llm.Wire{Style: llm.OpenAIChat, Path: "/chat/completions", List: "messages"}, d)
+}
+
+type dialect struct {
+	llm.Endpoint
+	service    string
+	limitName  string // the member that limits the output
+	highest    string // the effort for the highest think level
+	ids        llm.IDRule
+	replay     replay
+	alternates bool // a user message may not follow a result
+	signsCalls bool // calls need a thought signature
+	marksCache bool // caching needs breakpoints
+}
+
+// replay is what a server wants of earlier reasoning.
+type replay int
+
+const (
+	asReceived replay = iota // its own, under the name it used
+	always                   // reasoning_content in every reply, even if empty
+	neverEmpty               // the same, but it takes empty for missing
+	never
+)
+
+func mistralIDs() llm.IDRule { return llm.IDRule{Longest: 9, Exact: true} }
+
+func (d *dialect) Fields(req llm.Request) []llm.Field {
+	fields := []llm.Field{llm.May("stream_options", map[string]bool{"include_usage": true})}
+	if req.MaxOutput > 0 {
+		fields = append(fields, llm.May(d.limitName, req.MaxOutput))
+	}
+	if req.CacheKey != "" && d.On("openai.com", "azure.com", "openrouter.ai", "moonshot.ai", "moonshot.cn") {
+		fields = append(fields, llm.May("prompt_cache_key", req.CacheKey))
+	}
+	if d.On("openai.com") {
+		fields = append(fields, llm.May("store", false))
+	}
+	if len(req.Tools) > 0 && d.On("z.ai", "bigmodel.cn") {
+		fields = append(fields, llm.May("tool_stream", true))
+	}
+	return append(fields, d.thinking(req.Think)...)
+}
+
+func (d *dialect) thinking(level chat.Think) []llm.Field {
+	type thinking struct {
+		Type  string `json:"type"`
+		Clear *bool  `json:"clear_thinking,omitempty"`
+	}
+	effort := llm.Effort(level, d.highest)
+	switch {
+	case level == chat.ThinkOff:
+		return nil
+	case d.On("openrouter.ai"):
+		return []llm.Field{llm.Want("reasoning", map[string]string{"effort": effort})}
+	case d.On("z.ai", "bigmodel.cn"):
+		return []llm.Field{llm.Want("thinking", thinking{"enabled", new(false)})}
+	case d.On("moonshot.ai", "moonshot.cn", "kimi.com"):
+		return []llm.Field{llm.Want("thinking", thinking{Type: "enabled"})}
+	case d.On("aliyuncs.com"):
+		return []llm.Field{llm.Want("enable_thinking", true), llm.Want("thinking_budget", llm.Budget(level)), llm.May("preserve_thinking", true)}
+	case strings.Contains(strings.ToLower(d.Model), "qwen"):
+		return []llm.Field{llm.Want("reasoning_effort", effort), llm.May("chat_template_kwargs", map[string]bool{"enable_thinking": true})}
+	}
+	return []llm.Field{llm.Want("reasoning_effort", effort)}
+}
+
+func (d *dialect) Adapt(req llm.Request, e *llm.Error) bool {
+	switch {
+	case e.Mentions("reasoning_content") && e.Mentions("passed back", "is missing", "is required"):
+		if d.replay == always || d.replay == neverEmpty {
+			return llm.Learn(&d.replay, neverEmpty)
+		}
+		return llm.Learn(&d.replay, always)
+	case e.Mentions("reasoning_content", "reasoning_details", "reasoning_text"), e.Mentions("messages") && e.Mentions("'reasoning'", `"reasoning"`):
+		return llm.Learn(&d.replay, never)
+	case e.Mentions("after role 'tool'", "roles must alternate"):
+		return llm.Learn(&d.alternates, true)
+	case e.Mentions("length of 9", "length 9"):
+		return llm.Learn(&d.ids, mistralIDs())
+	case e.Mentions("missing a thought_signature"):
+		return llm.Learn(&d.signsCalls, true)
+	case e.Mentions("cache_control"):
+		return llm.Learn(&d.marksCache, false)
+	case e.Mentions("'max_completion_tokens' instead"):
+		return llm.Learn(&d.limitName, "max_completion_tokens")
+	case req.Think == chat.ThinkMax && e.Mentions("xhigh"):
+		return llm.Learn(&d.highest, "high")
+	}
+	return false
+}

@@ -1,0 +1,115 @@
+package provider
+
+import (
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"unicode"
+
+	"cell/internal/state/config"
+)
+
+// sharedKey is the vault entry for providers that have no other key.
+const sharedKey = "api_key"
+
+// runKey is a key that lasts for this run, held to the host it was first used for.
+type runKey struct{ key, base string }
+
+// UseKey gives a provider a key for this run only, ahead of every other. An
+// empty key takes it back.
+func (pool *Pool) UseKey(provider, key string) {
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	pool.runKeys[provider] = runKey{key: key}
+}
+
+// CarryKey keeps p's key for this run under another name, still held to p's host.
+func (pool *Pool) CarryKey(p config.Provider, name string) {
+	key := pool.runKey(p)
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	delete(pool.runKeys, p.Name)
+	pool.runKeys[name] = runKey{key, Base(p)}
+}
+
+func (pool *Pool) runKey(p config.Provider) string {
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	k := pool.runKeys[p.Name]
+	if k.base == "" || k.key == "" {
+		k.base = Base(p)
+		pool.runKeys[p.Name] = k
+	}
+	if !sameHost(k.base, Base(p)) {
+		return ""
+	}
+	return k.key
+}
+
+// keyVariable returns the one environment variable that p may take a key from.
+func keyVariable(p config.Provider) string {
+	preset, known := presetOf(p)
+	_, atHome := vendorAt(Base(p))
+	switch {
+	case atHome, known && preset.Name != config.OpenAI && preset.Name != config.Anthropic:
+		return preset.KeyVariable
+	case p.APIStyle == config.Anthropic:
+		return anthropicKey
+	}
+	return openAIKey
+}
+
+// KeyState says where a provider's key would come from: "this run", "stored",
+// "$VARIABLE", "stored (api_key)" or "none". It decrypts nothing.
+func (pool *Pool) KeyState(p config.Provider) string {
+	switch variable := keyVariable(p); {
+	case pool.runKey(p) != "":
+		return "this run"
+	case p.Key != "" && pool.vault.Has(p.Key):
+		return "stored"
+	case strings.TrimSpace(pool.getenv(variable)) != "":
+		return "$" + variable
+	case pool.vault.Has(sharedKey):
+		return "stored (" + sharedKey + ")"
+	}
+	return "none"
+}
+
+// key returns a provider's key, or "" if it has none.
+func (pool *Pool) key(p config.Provider) (key string, err error) {
+	key = pool.runKey(p)
+	if key == "" && p.Key != "" {
+		if key, _, err = pool.vault.Get(p.Key); err != nil {
+			return "", err
+		}
+	}
+	if key == "" {
+		key = strings.TrimSpace(pool.getenv(keyVariable(p)))
+	}
+	if key == "" {
+		if key, _, err = pool.vault.Get(sharedKey); err != nil {
+			return "", err
+		}
+	}
+	if key = strings.TrimSpace(key); strings.ContainsFunc(key, unicode.IsControl) {
+		return "", fmt.Errorf("the key for %s (%s) has a line break or control character in it: set it again", p.Name, pool.KeyState(p))
+	}
+	return key, nil
+}
+
+// keptKey spares each round a read of the vault.
+type keptKey struct {
+	atomic.Pointer[string]
+	find func() (string, error)
+}
+
+func (k *keptKey) get() (string, error) {
+	if key := k.Load(); key != nil {
+		return *key, nil
+	}
+	key, err := k.find()
+	if err == nil {
+		k.Store(&key)
+	}
+	return key, err
+}

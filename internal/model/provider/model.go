@@ -1,0 +1,177 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"cell/internal/chat"
+	"cell/internal/model/llm"
+	"cell/internal/model/llm/anthropic"
+	"cell/internal/model/llm/openaichat"
+	"cell/internal/model/llm/responses"
+	"cell/internal/state/config"
+)
+
+const (
+	defaultWindow = 128_000
+	// leastOutput is asked for however full the window seems, since its size is
+	// only estimated. The server says if it overflows.
+	leastOutput = 1024
+	// roomyWindow is enough for real work, and spares the warning about truncation.
+	roomyWindow = 32_000
+	// grace is how long a question about the model is put off, so that it never
+	// competes with the first request and a quick one-shot run never asks it.
+	grace = 100 * time.Millisecond
+)
+
+// Open returns a new client for one agent. It does no I/O. warn, which may be
+// nil, is called only from within Stream.
+func (pool *Pool) Open(p config.Provider, name string, warn func(string)) (llm.Model, error) {
+	if name == "" {
+		return nil, fmt.Errorf("no model is named for %s: use --model NAME", p.Name)
+	}
+	l, err := pool.link(p)
+	if err != nil {
+		return nil, err
+	}
+	m := &model{link: l, name: name, warn: warn, configured: configured(p, name), catalogued: lookUp(l.host, name)}
+	m.endpoint.Model = name
+	m.key.find, m.endpoint.Key = m.endpoint.Key, m.key.get
+	m.endpoint.Thinking = func() (llm.ThinkingSupport, bool) {
+		if support := m.info().Thinking; support != nil {
+			return *support, true
+		}
+		return llm.ThinkingSupport{}, false
+	}
+	client, err := m.dial()
+	if err != nil {
+		return nil, err
+	}
+	m.client = llm.Retrying(client, &m.cooldown)
+	return m, nil
+}
+
+func (l link) dial() (llm.Client, error) {
+	switch l.style {
+	case llm.OpenAIChat:
+		return openaichat.New(l.endpoint), nil
+	case llm.OpenAIResponses:
+		return responses.New(l.endpoint), nil
+	case llm.Anthropic:
+		return anthropic.New(l.endpoint), nil
+	}
+	return nil, fmt.Errorf("unknown API style %q: use openai-chat, openai-responses or anthropic", l.style)
+}
+
+// model adds what is known of a model to its style's client.
+type model struct {
+	link
+	client                 llm.Client
+	name                   string
+	warn                   func(string)
+	configured, catalogued ModelInfo
+	key                    keptKey
+}
+
+func configured(p config.Provider, model string) ModelInfo {
+	info := ModelInfo{ID: model, Window: p.ModelContextWindows[model], MaxOutput: p.MaxOutputTokens}
+	if price, ok := p.ModelPrices[model]; ok {
+		info.Price = &price
+	}
+	return info
+}
+
+// told returns what the server has said of a model so far.
+func (s *service) told(model string) (info ModelInfo) {
+	s.with(model, func(k *knowledge) { info = ModelInfo{Window: k.ceiling}.or(k.listed) })
+	return info
+}
+
+func (m *model) info() ModelInfo { return m.configured.or(m.told(m.name)).or(m.catalogued) }
+
+func (m *model) Name() string { return m.endpoint.Provider + ":" + m.name }
+
+// Window prefers config, except to a smaller window that an overflow has proved.
+func (m *model) Window() int {
+	window := cmp.Or(m.info().Window, defaultWindow)
+	m.with(m.name, func(k *knowledge) { window = min(window, cmp.Or(k.ceiling, window)) })
+	return window
+}
+
+func (m *model) Stream(ctx context.Context, req llm.Request, emit func(chat.Happening)) (llm.Reply, error) {
+	m.warnOfTruncation()
+	defer m.warnOfTruncation()
+	req.MaxOutput = m.outputLimit(req)
+
+	start, loaded := time.Now(), false
+	slow := time.AfterFunc(grace, func() { m.learn(m.name, beforeReply) })
+	reply, err := m.client.Stream(ctx, req, func(h chat.Happening) {
+		switch h.(type) {
+		case chat.TextDelta, chat.ReasoningDelta:
+			if !loaded && time.Since(start) > grace {
+				loaded = true
+				m.learn(m.name, afterReply)
+			}
+		}
+		emit(h)
+	})
+	slow.Stop()
+	if err != nil {
+		m.key.Store(nil) // the person may set another before trying again
+	}
+
+	if e, ok := errors.AsType[*llm.Error](err); ok && e.Window > 0 {
+		m.with(m.name, func(k *knowledge) { k.ceiling = e.Window })
+	}
+	if reply.Message != nil {
+		m.price(reply.Message)
+	}
+	switch {
+	case err != nil:
+	case len(reply.Message.Calls) > 0: // the run goes on
+		m.learn(m.name, afterReply)
+	default:
+		time.AfterFunc(grace, func() { m.learn(m.name, afterReply) })
+	}
+	return reply, err
+}
+
+// outputLimit keeps the reply within the window, as some servers count the limit
+// against it. Zero leaves a limit that nobody knows to the server.
+func (m *model) outputLimit(req llm.Request) int {
+	limit := m.info().MaxOutput
+	if req.MaxOutput > 0 {
+		limit = min(req.MaxOutput, cmp.Or(limit, req.MaxOutput))
+	}
+	room := m.Window() - req.Tokens - req.Tokens/10
+	return min(limit, max(room, leastOutput))
+}
+
+func (m *model) price(message *chat.Message) {
+	p, u := m.info().Price, message.Usage
+	if p == nil || u.Cost > 0 { // the service's own figure is the better one
+		return
+	}
+	fresh := max(u.Input-u.Cached-u.CacheWrite, 0)
+	message.Usage.Cost = (float64(fresh)*p.Input + float64(u.Output)*p.Output +
+		float64(u.Cached)*cmp.Or(p.CacheRead, p.Input) + float64(u.CacheWrite)*cmp.Or(p.CacheWrite, p.Input)) / 1e6
+}
+
+func (m *model) warnOfTruncation() {
+	if m.warn == nil {
+		return
+	}
+	var window int
+	m.with(m.name, func(k *knowledge) {
+		if n := k.listed.Window; k.truncates && !k.warned && n > 0 && n < max(roomyWindow, m.configured.Window) {
+			window, k.warned = n, true
+		}
+	})
+	if window > 0 {
+		m.warn(fmt.Sprintf("Ollama runs %s with a window of %d tokens, and silently drops what does not fit: restart it with OLLAMA_CONTEXT_LENGTH=%d or more",
+			m.name, window, max(32768, m.configured.Window)))
+	}
+}

@@ -1,0 +1,169 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cell/internal/chat"
+	"cell/internal/safety/gate/script"
+	"cell/internal/sys/workspace"
+	"cell/internal/tool"
+)
+
+// finding is what a command line holds that bears on the question.
+type finding struct {
+	allowed bool     // rules cover all of it
+	rules   []string // those that would, if any can
+	opaque  string   // why none can
+	risk    string   // a high risk that no rule waives
+	envFile string   // a .env file that it names
+}
+
+func (g *Gate) command(ctx context.Context, policy Policy, q chat.Question, c *tool.Command) error {
+	if policy.Mode == chat.ReadOnly {
+		return errReadOnly
+	}
+	found, err := g.examine(policy, c)
+	if err != nil {
+		return err
+	}
+	q.Why, q.Rules = cmp.Or(found.risk, found.opaque), found.rules
+	ask := !found.allowed && !policy.Autoallow || found.risk != ""
+
+	where := tool.Unconfined
+	switch {
+	case g.Child && c.Unjailed:
+		return errors.New("refused: a child agent cannot leave the jail. Say in your report what you could not run")
+	case g.Child && g.HasJail():
+		where, ask = tool.Scratch, false // it can change nothing
+	case policy.Mode == chat.FullAccess:
+		ask = ask || g.Child && !found.allowed
+	case c.Unjailed:
+		ask, q.Rules, q.PersonOnly = true, nil, true
+		q.Why = both(found.risk, "it would run outside the jail")
+	case !g.HasJail():
+		ask, q.Rules = true, nil
+		q.Why = both(found.risk, "there is no jail here, so it would run unconfined")
+	default:
+		where = tool.Jailed
+	}
+	if found.envFile != "" {
+		ask, q.Rules = true, nil
+		q.Why = both(q.Why, "it names "+found.envFile+", which may hold secrets")
+	}
+	if c.Dir != g.Workspace.Dir {
+		q.Why = both(q.Why, "it runs in "+g.Workspace.Show(c.Dir))
+	}
+	q.Twice = found.risk != "" && where == tool.Unconfined
+	if ask {
+		if err := g.ask(ctx, q); err != nil {
+			return err
+		}
+	}
+	c.Where = where
+	return nil
+}
+
+// both joins two reasons, the first of which may be empty.
+func both(first, second string) string { return strings.TrimPrefix(first+"; "+second, "; ") }
+
+// examine judges every part of a command line. Its error is a refusal.
+func (g *Gate) examine(policy Policy, c *tool.Command) (found finding, err error) {
+	ws := g.Workspace
+	if what := ws.Protected(c.Dir); what != "" {
+		return found, protected(c.Dir, what)
+	}
+	read := script.Parse
+	if c.PowerShell {
+		read = script.Guess
+	}
+	s := read(c.Line, c.Dir, map[string]string{"HOME": ws.Home, "CELL_HOME": ws.DataRoot})
+	if found.envFile, err = g.examinePaths(s); err != nil {
+		return found, err
+	}
+	for _, r := range s.Redirects {
+		if r.Writes && !r.Computed && ws.Climbs(r.Dir, r.Text) {
+			found.risk = climbs
+		}
+	}
+
+	allow, deny := parseRules(policy.Allow), parseRules(policy.Deny)
+	found.opaque, found.allowed = s.Opaque, s.Opaque == "" && len(s.Commands) > 0
+	suggestable := found.allowed
+	for _, part := range s.Commands {
+		if i := slices.IndexFunc(deny, func(r rule) bool { return r.denies(part) }); i >= 0 {
+			return found, denied(deny[i])
+		}
+		risk, through := g.risk(part)
+		if part.Transparent || s.Opaque == "" && slices.ContainsFunc(allow, func(r rule) bool { return r.covers(part, through) }) {
+			continue
+		}
+		found.allowed, found.risk = false, cmp.Or(found.risk, risk)
+		if !suggestable {
+			continue
+		}
+		r := suggest(part, through)
+		suggestable, allow = r != nil, append(allow, r)
+		found.rules = append(found.rules, r.String())
+	}
+	if !suggestable {
+		found.rules = nil
+	}
+	return found, nil
+}
+
+// examinePaths refuses a literal word that resolves to a protected path, and
+// returns the name of any .env file.
+func (g *Gate) examinePaths(s script.Script) (envFile string, err error) {
+	words := slices.Clone(s.Redirects)
+	for _, c := range s.Commands {
+		for _, w := range c.Words[c.Start:] {
+			words = append(words, script.Redirect{Word: w, Dir: c.Dir})
+		}
+	}
+	const longestPath = 4096
+	for _, w := range words {
+		if w.Computed || w.Text == "" || len(w.Text) > longestPath {
+			continue
+		}
+		// A path may follow "--file=" or curl's "@".
+		_, value, _ := strings.Cut(w.Text, "=")
+		for _, given := range slices.Compact([]string{w.Text, strings.TrimPrefix(cmp.Or(value, w.Text), "@")}) {
+			path, err := workspace.Real(g.Workspace.Abs(w.Dir, given))
+			if err != nil {
+				continue
+			}
+			what := g.Workspace.Protected(path)
+			if w.Writes {
+				what = g.Workspace.ProtectedFromWrites(path)
+			}
+			if what != "" {
+				return "", protected(given, what)
+			}
+			if isEnvFile(given, path) || globsEnvFile(given) {
+				envFile = given
+			}
+		}
+	}
+	return envFile, nil
+}
+
+// globsEnvFile reports a pattern such as .env*. It must start as the name does,
+// since ".*" is far more often a regular expression.
+func globsEnvFile(word string) bool {
+	pattern := filepath.Base(word)
+	return strings.HasPrefix(pattern, ".e") && strings.ContainsAny(pattern, "*?[") &&
+		slices.ContainsFunc([]string{".env", ".env.local"}, func(name string) bool {
+			matches, _ := filepath.Match(pattern, name)
+			return matches
+		})
+}
+
+func denied(r rule) error {
+	return fmt.Errorf("refused: the user's deny rule %q forbids it. Do not work around that; say what was left undone", r)
+}

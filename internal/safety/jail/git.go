@@ -1,0 +1,145 @@
+package jail
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cell/internal/sys/store"
+	"cell/internal/sys/workspace"
+)
+
+// sharedGitFolder returns the git folder outside root that a commit there
+// writes to, or "". A command may have written the .git file, so it is believed
+// only if the other end agrees.
+func sharedGitFolder(root string) string {
+	dir, err := filepath.EvalSymlinks(workspace.GitFolder(root))
+	if err != nil || workspace.Within(root, dir) {
+		return ""
+	}
+	if common := filepath.Dir(filepath.Dir(dir)); filepath.Base(filepath.Dir(dir)) == "worktrees" && isGitFolder(common) {
+		back := strings.TrimSpace(string(readRegular(filepath.Join(dir, "gitdir"))))
+		if !filepath.IsAbs(back) {
+			back = filepath.Join(dir, back)
+		}
+		if tree, _ := filepath.EvalSymlinks(filepath.Dir(back)); tree == root {
+			return common
+		}
+		return ""
+	}
+	// A submodule's git folder is kept by the repository around it.
+	if outer := workspace.RepositoryOf(filepath.Dir(root)); outer != "" && isGitFolder(dir) &&
+		workspace.Within(filepath.Join(workspace.GitFolder(outer), "modules"), dir) {
+		return dir
+	}
+	return ""
+}
+
+func isGitFolder(dir string) bool {
+	return exists(filepath.Join(dir, "HEAD")) && isDir(filepath.Join(dir, "objects"))
+}
+
+// guardRepository protects the files by which the user's own git, outside the
+// jail, could be made to run a program. It goes by nothing that an earlier
+// command could have removed, and a folder that one has made unreadable, to hide
+// what is in it, becomes read-only as a whole.
+func (p *policy) guardRepository(root, shared string) {
+	dotGit := filepath.Join(root, ".git")
+	if info, err := os.Lstat(dotGit); errors.Is(err, fs.ErrPermission) || err == nil && info.Mode().IsRegular() {
+		p.ReadOnly = append(p.ReadOnly, dotGit)
+	}
+	dir, _ := filepath.EvalSymlinks(workspace.GitFolder(root))
+	if dir = cmp.Or(shared, dir); inside(p.Work, dir) {
+		p.Pinned = append(p.Pinned, dotGit) // it may be a link
+		p.guardGitFolder(dir)
+	}
+}
+
+// folders lists the folders in dir, unless dir is a link.
+func (p *policy) folders(dir string) (paths []string) {
+	if _, err := os.Readlink(dir); err == nil {
+		return nil
+	}
+	entries, err := os.ReadDir(dir + "/.") // the dot needs the right to search
+	if errors.Is(err, fs.ErrPermission) {
+		p.ReadOnly = append(p.ReadOnly, dir)
+	}
+	for _, entry := range entries {
+		if entry.IsDir() {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths
+}
+
+// guard makes files read-only. Only what exists can be, so it first creates a
+// missing one: empty, which changes nothing for git.
+func (p *policy) guard(dir string, names ...string) {
+	for _, name := range names {
+		path := filepath.Join(dir, name)
+		if name == "hooks" {
+			_ = os.Mkdir(path, 0o755)
+		} else {
+			touch(path)
+		}
+		if _, err := os.Lstat(path); err != nil {
+			path = dir
+		}
+		p.ReadOnly = append(p.ReadOnly, path)
+	}
+}
+
+func (p *policy) guardGitFolder(dir string) {
+	p.guard(dir, "hooks", "config")
+	p.Banned = append(p.Banned, filepath.Join(dir, "commondir")) // would point git at another config
+
+	settings := string(readRegular(filepath.Join(dir, "config")))
+	for _, tree := range append(p.folders(filepath.Join(dir, "worktrees")), dir) {
+		if tree != dir {
+			p.ReadOnly = append(p.ReadOnly, filepath.Join(tree, "commondir"), filepath.Join(tree, "gitdir"))
+		}
+		if strings.Contains(strings.ToLower(settings), "worktreeconfig") {
+			p.guard(tree, "config.worktree")
+		}
+		p.guardSubmodules(filepath.Join(tree, "modules"))
+	}
+	// A submodule's config says where its work tree is, and so its .git file.
+	for line := range strings.Lines(settings) {
+		if tree, ok := strings.CutPrefix(strings.TrimSpace(line), "worktree = "); ok {
+			if pointer := filepath.Join(dir, tree, ".git"); !isDir(pointer) {
+				p.ReadOnly = append(p.ReadOnly, pointer)
+			}
+		}
+	}
+}
+
+// guardSubmodules looks at any depth, as a submodule's name may have slashes.
+func (p *policy) guardSubmodules(dir string) {
+	config := filepath.Join(dir, "config")
+	found := exists(config) && !isDir(config)
+	if found {
+		p.guardGitFolder(dir)
+	}
+	for _, folder := range p.folders(dir) {
+		if !found || !slices.Contains([]string{"objects", "refs", "logs", "lfs", "modules", "worktrees"}, filepath.Base(folder)) {
+			p.guardSubmodules(folder)
+		}
+	}
+}
+
+// touch creates a missing file, and never through a link.
+func touch(path string) {
+	if f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o644); err == nil {
+		_ = f.Close()
+	}
+}
+
+// readRegular returns nothing for a FIFO, which would block, or a huge file.
+func readRegular(path string) []byte {
+	data, _ := store.ReadRegular(path, 1<<20)
+	return data
+}

@@ -1,0 +1,183 @@
+package jail
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"os/exec"
+	"os/signal"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"cell/internal/sys/proc"
+)
+
+const helperArg = "--internal-jail-helper"
+
+// Main runs the helper if args ask for it. Call it before anything else.
+func Main(args []string) (code int, handled bool) {
+	if len(args) != 1 || args[0] != helperArg {
+		return 0, false
+	}
+	if err := serve(); err != nil {
+		fmt.Fprintf(os.Stderr, "cell: %s is only for cell's own use: %v\n", helperArg, err)
+		return 2, true
+	}
+	return 0, true
+}
+
+// launcher starts cmd under a policy. release is called once cmd has ended.
+type launcher func(cmd *exec.Cmd, p policy) (release func(), err error)
+
+// helper starts a jail's commands, and adopts their orphans.
+type helper struct {
+	launch launcher
+	host   *proc.Host
+
+	mu       sync.Mutex
+	commands []proc.Process // by ID, less one
+	awaited  map[int]bool   // pids that host will reap
+	latest   policy
+}
+
+// serve answers calls until cell's end of the control socket closes, as it does
+// however cell ends.
+func serve() error {
+	control, err := unixConn(os.Stdin)
+	if err != nil {
+		return err
+	}
+	c, _, err := accept(control)
+	if err != nil {
+		return err
+	}
+	var first request
+	if err := c.Decode(&first); err != nil || first.Setup == nil {
+		return fmt.Errorf("no setup: %w", err)
+	}
+	h, err := newHelper(*first.Setup)
+	c.answer(reply{}, err)
+	if _ = c.socket.Close(); err != nil {
+		return err
+	}
+	defer h.close()
+	for {
+		c, files, err := accept(control)
+		if err != nil {
+			return nil
+		}
+		go h.handle(c, files)
+	}
+}
+
+func newHelper(s setup) (h *helper, err error) {
+	// Commands have the same uid, and must not reach this memory or these descriptors.
+	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
+		return nil, err
+	}
+	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+		return nil, err
+	}
+	// A descriptor that cell inherited would be a way out.
+	if err := unix.CloseRange(3, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC); err != nil {
+		return nil, fmt.Errorf("close inherited descriptors: %w", err)
+	}
+	h = &helper{host: proc.NewHost(), awaited: map[int]bool{}}
+	if s.Level == Full {
+		h.launch, err = inNamespaces(s)
+	} else {
+		h.launch, err = underLandlock(s)
+	}
+	// Signals are caught, not ignored, which commands would inherit. Any of them
+	// is a fine moment to look for orphans that have ended.
+	signals := make(chan os.Signal, 1)
+	for sig := unix.SIGHUP; sig <= unix.SIGSYS; sig++ {
+		if sig != unix.SIGURG { // the runtime's own
+			signal.Notify(signals, sig)
+		}
+	}
+	go func() {
+		for range signals {
+			h.reap()
+		}
+	}()
+	return h, err
+}
+
+func (h *helper) handle(c call, files []*os.File) {
+	defer c.socket.Close()
+	var r request
+	if err := c.Decode(&r); err != nil {
+		c.answer(reply{}, err)
+	} else if r.Start != nil {
+		h.run(c, r.Start, files[0], files[1])
+	} else {
+		h.mu.Lock()
+		process := h.commands[r.Kill-1]
+		h.mu.Unlock()
+		process.Kill()
+		c.answer(reply{}, nil)
+	}
+}
+
+func (h *helper) run(c call, start *command, stdout, stderr *os.File) {
+	var pid int
+	var release func()
+	h.mu.Lock()
+	h.latest = start.Policy
+	h.host.Launch = func(cmd *exec.Cmd) (err error) {
+		if release, err = h.launch(cmd, start.Policy); err == nil {
+			pid = cmd.Process.Pid
+		}
+		return err
+	}
+	process, err := h.host.Start(proc.Spec{Argv: start.Argv, Dir: start.Dir[0], Env: start.Env, Stdout: stdout, Stderr: stderr})
+	if err == nil {
+		h.commands, h.awaited[pid] = append(h.commands, process), true
+	}
+	id := len(h.commands)
+	h.mu.Unlock()
+	_, _ = stdout.Close(), stderr.Close()
+	if c.answer(reply{ID: id}, err); err != nil {
+		return
+	}
+	defer release()
+
+	code, err := process.Wait()
+	start.Policy.removeBanned()
+	c.answer(reply{Code: code}, err)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	delete(h.awaited, pid)
+}
+
+func (h *helper) reap() {
+	children := proc.Children()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, pid := range children {
+		if !h.awaited[pid] {
+			_, _ = unix.Wait4(pid, nil, unix.WNOHANG, nil)
+		}
+	}
+}
+
+// close ends everything. Whatever hid from host ends up as a child of this process.
+func (h *helper) close() {
+	_ = h.host.Close()
+	for deadline := time.Now().Add(closeTime); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		children := proc.Children()
+		if len(children) == 0 {
+			break
+		}
+		for _, pid := range children {
+			_ = unix.Kill(pid, unix.SIGKILL)
+		}
+		h.reap()
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.latest.removeBanned()
+}

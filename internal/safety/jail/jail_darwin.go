@@ -1,0 +1,77 @@
+package jail
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"cell/internal/sys/proc"
+)
+
+// Main handles nothing, as only Linux has a helper.
+func Main([]string) (code int, handled bool) { return 0, false }
+
+func levels() []Level { return []Level{Full} }
+
+func describe(Level) string { return "sandbox-exec, with the host's loopback" }
+
+type runner struct {
+	*proc.Host
+	network bool
+	plan    func() policy
+}
+
+func newRunner(_ Level, network bool, plan func() policy) proc.Runner {
+	return runner{proc.NewHost(), network, plan}
+}
+
+func (r runner) Start(spec proc.Spec) (proc.Process, error) {
+	spec.Argv = slices.Concat([]string{"/usr/bin/sandbox-exec"}, sandboxArgs(r.plan(), r.network), spec.Argv)
+	return r.Host.Start(spec)
+}
+
+// In a profile the last rule that matches wins.
+const baseProfile = `(version 1)
+(deny default)
+(allow process-exec process-fork file-read* sysctl-read pseudo-tty ipc-posix-sem ipc-posix-shm user-preference-read)
+(allow signal process-info* (target same-sandbox))
+(allow file-write-data file-ioctl (regex #"^/dev/(null|zero|ptmx|dtracehelper|fd/[0-9]+)$"))
+(allow file-write-data file-ioctl (require-all (regex #"^/dev/ttys[0-9]+$") (extension "com.apple.sandbox.pty")))
+(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo") (global-name "com.apple.bsd.dirhelper"))
+(allow network-bind network-inbound (local ip "localhost:*"))
+(allow network-outbound (remote ip "localhost:*"))
+`
+
+const networkProfile = `(allow system-socket)
+(allow network-bind network-inbound (local ip))
+(allow network-outbound (remote ip) (literal "/private/var/run/mDNSResponder"))
+(allow mach-lookup (global-name "com.apple.trustd.agent") (global-name "com.apple.networkd")
+  (global-name "com.apple.SystemConfiguration.configd") (global-name "com.apple.SystemConfiguration.DNSConfiguration"))
+`
+
+// sandboxArgs passes paths as parameters, so that none is read as profile text.
+func sandboxArgs(p policy, network bool) (args []string) {
+	var profile strings.Builder
+	profile.WriteString(baseProfile)
+	if network {
+		profile.WriteString(networkProfile)
+	}
+	rule := func(action, match string, paths []string) {
+		for _, path := range paths {
+			name := fmt.Sprint("P", len(args))
+			args = append(args, "-D", name+"="+path)
+			fmt.Fprintf(&profile, "(%s (%s (param %q)))\n", action, match, name)
+		}
+	}
+	rule("allow file-write*", "subpath", p.Writable)
+	if p.Scratch {
+		rule("deny file-write*", "subpath", p.Work)
+	} else {
+		rule("allow file-write*", "subpath", p.Work)
+	}
+	rule("deny file-write*", "subpath", slices.Concat(p.guarded(), p.Banned))
+	rule("deny file-write-unlink", "literal", p.pinned())
+	rule("deny file-read*", "subpath", p.Hidden)
+	rule("allow file-read*", "subpath", p.Readable)
+	return append(args, "-p", profile.String(), "--")
+}

@@ -1,0 +1,111 @@
+package jail
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"cell/internal/sys/workspace"
+)
+
+// policy is what one command may touch. All else can be read and not written.
+type policy struct {
+	Work     words // the workspace and its git folders
+	Scratch  bool  // writes to Work are not kept
+	Writable words // temporary folders, caches and jail_writable
+	ReadOnly words // inside the above
+	Pinned   words // cannot be renamed or removed
+	Hidden   words
+	Readable words // inside Hidden
+	// Banned files cannot be made read-only, because they must not exist at all.
+	// They are removed once the command has ended.
+	Banned words
+}
+
+// words are strings that keep their bytes in JSON, as paths and variables need
+// not be UTF-8.
+type words []string
+
+func (w words) MarshalJSON() ([]byte, error) {
+	raw := make([][]byte, len(w))
+	for i, word := range w {
+		raw[i] = []byte(word)
+	}
+	return json.Marshal(raw)
+}
+
+func (w *words) UnmarshalJSON(data []byte) error {
+	var raw [][]byte
+	err := json.Unmarshal(data, &raw)
+	for _, word := range raw {
+		*w = append(*w, string(word))
+	}
+	return err
+}
+
+// planner returns what makes each command's policy. The writable folders are
+// settled before the first command, so that no command can add to them; what
+// must be protected is looked for every time.
+func (o Options) planner() func() policy {
+	w := o.Workspace
+	shared := map[string]string{} // by root
+	settled := sync.OnceValue(func() policy {
+		p := policy{Work: slices.Clone(w.Roots()), Scratch: o.Scratch}
+		for _, root := range w.Roots() {
+			if dir := sharedGitFolder(root); dir != "" {
+				p.Work, shared[root] = append(p.Work, dir), dir
+			}
+		}
+		p.Writable, p.ReadOnly = o.writable(p.Work)
+		return p
+	})
+	return func() policy {
+		p := settled()
+		p.ReadOnly = slices.Clone(p.ReadOnly)
+		for _, root := range w.Roots() {
+			p.guardRepository(root, shared[root])
+		}
+		p.Hidden = w.Secrets()
+		if w.DataRoot != "" {
+			p.Readable = existing(filepath.Join(w.DataRoot, "skills"), w.Output)
+		}
+		return p
+	}
+}
+
+func (p policy) removeBanned() {
+	for _, path := range p.Banned {
+		_ = os.Remove(path)
+	}
+}
+
+func existing(paths ...string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !exists(path) })
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// inside reports whether path is one of dirs or below one.
+func inside(dirs []string, path string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return workspace.Within(dir, path) })
+}
+
+// outermost drops the paths that others cover.
+func outermost(paths []string) (kept []string) {
+	for _, path := range slices.Sorted(slices.Values(paths)) {
+		if !inside(kept, path) {
+			kept = append(kept, path)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,218 @@
+package jail
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"cell/internal/sys/proc"
+)
+
+// closeTime bounds the wait for a helper to end its commands.
+const closeTime = 3 * time.Second
+
+func levels() []Level { return []Level{Full, Partial} }
+
+func describe(level Level) string {
+	abi := landlockABI()
+	text := "Landlock and seccomp only: no loopback, and no protection inside the workspace"
+	if level == Full {
+		text = "user, mount, PID, IPC and network namespaces, with seccomp"
+		if abi >= abiRefer {
+			text += " and Landlock"
+		}
+	}
+	if abi < abiUnixSockets {
+		text += "; no Unix sockets on this kernel"
+	}
+	return text
+}
+
+// runner is cell's side of a helper.
+type runner struct {
+	level   Level
+	network bool
+	plan    func() policy
+
+	mu     sync.Mutex
+	helper *helperProcess
+	closed bool
+}
+
+func newRunner(level Level, network bool, plan func() policy) proc.Runner {
+	return &runner{level: level, network: network, plan: plan}
+}
+
+func (r *runner) Start(spec proc.Spec) (proc.Process, error) {
+	null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer null.Close()
+	start := &command{Dir: words{spec.Dir}, Argv: spec.Argv, Env: spec.Env, Policy: r.plan()}
+	var gone *helperProcess
+	for {
+		h, err := r.running(start.Policy, gone)
+		if err != nil {
+			return nil, err
+		}
+		c, err := dial(h.control, request{Start: start}, cmp.Or(spec.Stdout, null), cmp.Or(spec.Stderr, null))
+		if errors.Is(err, errHelperGone) && gone == nil {
+			gone = h // it never saw the command, so another may run it
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		started, err := c.await()
+		if err != nil {
+			_ = c.socket.Close()
+			return nil, err
+		}
+		p := &process{helper: h, id: started.ID, done: make(chan struct{})}
+		go p.watch(c)
+		return p, nil
+	}
+}
+
+// running returns the helper, after starting one if there is none but gone.
+func (r *runner) running(p policy, gone *helperProcess) (_ *helperProcess, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.closed {
+		return nil, errors.New("cannot start a command: the session is closing")
+	}
+	if r.helper == gone && gone != nil {
+		gone.stop()
+		r.helper = nil
+	}
+	if r.helper == nil {
+		r.helper, err = startHelper(setup{r.level, r.network, p})
+	}
+	return r.helper, err
+}
+
+func (r *runner) Close() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.closed = true
+	if r.helper != nil {
+		r.helper.stop()
+	}
+	return nil
+}
+
+type helperProcess struct {
+	control *net.UnixConn
+	process *os.Process
+	done    chan struct{}
+	stopped atomic.Bool
+}
+
+func startHelper(s setup) (*helperProcess, error) {
+	ours, theirs, err := socketPair(unix.SOCK_SEQPACKET)
+	if err != nil {
+		return nil, err
+	}
+	defer theirs.Close()
+	control, err := unixConn(ours)
+	if err != nil {
+		return nil, err
+	}
+	// The path holds even after an upgrade has replaced the file.
+	cmd := &exec.Cmd{
+		Path: "/proc/self/exe", Args: []string{"cell", helperArg}, Dir: "/", Env: []string{},
+		Stdin: theirs, SysProcAttr: s.attributes(),
+	}
+	if err := cmd.Start(); err != nil {
+		_ = control.Close()
+		if s.Level == Full {
+			return nil, fmt.Errorf("cannot create user namespaces: %w", cmp.Or(errors.Unwrap(err), err))
+		}
+		return nil, fmt.Errorf("start the jail: %w", err)
+	}
+	_ = theirs.Close()
+	h := &helperProcess{control: control, process: cmd.Process, done: make(chan struct{})}
+	go func() {
+		_ = cmd.Wait()
+		close(h.done)
+	}()
+	if err := h.ask(request{Setup: &s}); err != nil {
+		h.stop()
+		return nil, fmt.Errorf("set up the jail: %w", err)
+	}
+	return h, nil
+}
+
+func (s setup) attributes() *syscall.SysProcAttr {
+	a := &syscall.SysProcAttr{Setsid: true}
+	if s.Level != Full {
+		return a
+	}
+	a.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC
+	if !s.Network {
+		a.Cloneflags |= unix.CLONE_NEWNET
+	}
+	a.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: os.Geteuid(), Size: 1}}
+	a.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}}
+	// Any user but root would lose these at exec. The last three are for overlays.
+	a.AmbientCaps = []uintptr{
+		unix.CAP_SYS_ADMIN, unix.CAP_SYS_CHROOT, unix.CAP_NET_ADMIN, unix.CAP_SETPCAP,
+		unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_CHOWN,
+	}
+	return a
+}
+
+// ask makes a call that has one reply.
+func (h *helperProcess) ask(r request) error {
+	c, err := dial(h.control, r)
+	if err != nil {
+		return err
+	}
+	defer c.socket.Close()
+	_, err = c.await()
+	return err
+}
+
+func (h *helperProcess) stop() {
+	h.stopped.Store(true)
+	_ = h.control.Close()
+	select {
+	case <-h.done:
+	case <-time.After(closeTime):
+		_ = h.process.Kill()
+	}
+}
+
+type process struct {
+	helper *helperProcess
+	id     int
+
+	done chan struct{}
+	code int
+	err  error
+}
+
+func (p *process) watch(c call) {
+	defer close(p.done)
+	defer c.socket.Close()
+	ended, err := c.await()
+	if p.code, p.err = ended.Code, err; err != nil && p.helper.stopped.Load() {
+		p.code, p.err = 128+int(unix.SIGKILL), nil // it was ended with the rest
+	}
+}
+
+func (p *process) Wait() (int, error) {
+	<-p.done
+	return p.code, p.err
+}
+
+func (p *process) Kill() { _ = p.helper.ask(request{Kill: p.id}) }

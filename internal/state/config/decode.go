@@ -1,0 +1,178 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"strings"
+
+	"cell/internal/chat"
+	"cell/internal/sys/store"
+)
+
+func (d *document) decode() (*Config, error) {
+	c, top := Default(), field{doc: d, v: &d.root}
+
+	var found int
+	top.get("version").integer(&found, 0, unlimited)
+	if err := store.CheckVersion(d.name, found, version); err != nil {
+		return nil, err
+	}
+	// The default is the widest mode, so a slip here must not fall back to it.
+	if f := top.get("sandbox_mode"); !f.absent() {
+		var err error
+		if c.Mode, err = chat.ParseMode(f.word()); err != nil {
+			return nil, fmt.Errorf("%s: %w", d.at(f.v), err)
+		}
+	}
+
+	if d.legacy() {
+		c.decodeLegacy(top)
+	} else {
+		c.decodeProviders(top)
+	}
+	c.decodeThink(top)
+	top.get("tools").flag(&c.Tools)
+	top.get("system").text(&c.System)
+
+	top.get("autoallow").flag(&c.Autoallow)
+	c.Allow = top.get("allow").list()
+	c.Deny = top.get("deny").list()
+	c.ProtectedPaths = top.get("protected_paths").list()
+	c.JailWritable = top.get("jail_writable").list()
+	top.get("jail_network").flag(&c.JailNetwork)
+
+	top.get("compact_auto").flag(&c.CompactAuto)
+	top.get("compact_provider").name(&c.CompactProvider)
+	top.get("compact_model").name(&c.CompactModel)
+
+	top.get("thread_pool_size").integer(&c.ThreadPoolSize, 1, 128)
+	top.get("teamwork_max_children").integer(&c.TeamworkMaxChildren, 1, 100)
+	top.get("teamwork_max_reviews").integer(&c.TeamworkMaxReviews, 1, unlimited)
+	top.get("log_max_lines").integer(&c.LogMaxLines, 1, unlimited)
+
+	c.MCPServers = decodeServers(top)
+	maps.Copy(c.ActiveSessions, top.get("active_sessions").table())
+	return c, nil
+}
+
+func (c *Config) decodeThink(top field) {
+	f := top.get("think_level")
+	if f.absent() {
+		var on bool
+		if top.get("think").flag(&on); on { // cell.cpp's older switch
+			c.Think = chat.ThinkMed
+		}
+		return
+	}
+	var err error
+	if c.Think, err = chat.ParseThink(strings.TrimSuffix(f.word(), ".0")); err != nil {
+		f.want("off, low, med, high, max or 0 to 4")
+	}
+}
+
+func (c *Config) decodeProviders(top field) {
+	for i, f := range top.get("providers").elements() {
+		if !f.isObject() {
+			continue
+		}
+		p := decodeProvider(f, "style")
+		p.slot = i + 1
+		name := c.FreeName(cmp.Or(p.Name, p.Style))
+		if p.Name != "" && p.Name != name {
+			f.warn("the name %q is taken, so this one is %q", p.Name, name)
+		}
+		p.Name = name
+		c.Providers = append(c.Providers, p)
+	}
+	top.get("current_model").name(&c.CurrentModel)
+	current := top.get("current_provider")
+	current.name(&c.CurrentProvider)
+	switch p := c.Current(); {
+	case p == nil:
+	case c.CurrentProvider == "":
+		c.CurrentProvider = p.Name
+	case c.CurrentProvider != p.Name:
+		current.warn("there is no provider %q, so %q is used", c.CurrentProvider, p.Name)
+	}
+}
+
+// decodeProvider reads a provider whose family is under styleKey.
+func decodeProvider(f field, styleKey string) Provider {
+	var p Provider
+	f.get("name").name(&p.Name)
+	f.get("base").name(&p.Base)
+	f.get("key").name(&p.Key)
+	if strings.HasPrefix(p.Key, "sk-") {
+		f.get("key").warn("this should name a vault entry, and looks like the key itself: store that with --key -")
+	}
+	f.get("proxy").name(&p.Proxy)
+	p.Headers = f.get("headers").table()
+	f.get("max_output_tokens").integer(&p.MaxOutputTokens, 0, unlimited)
+
+	// From the weakest evidence to the strongest. cell.cpp stores any name as a
+	// style and treats all but "anthropic" as OpenAI's, so only api_style warns.
+	_ = p.SetAPIStyle(OpenAI)
+	_ = p.SetAPIStyle(cmp.Or(f.get(styleKey).word(), p.Name))
+	if style := f.get("api_style"); style.word() != "" && p.SetAPIStyle(style.word()) != nil {
+		style.want("openai-chat, openai-responses or anthropic")
+	}
+
+	if extra := f.get("extra_body"); extra.isObject() {
+		body := extra.v.Clone()
+		body.Minimize()
+		p.ExtraBody = body.Pack()
+	}
+	for model, e := range f.get("model_context_windows").members() {
+		var tokens int
+		if e.integer(&tokens, 0, unlimited) {
+			p.SetWindow(model, tokens)
+		}
+	}
+	for model, e := range f.get("model_prices").members() {
+		if price, ok := decodePrice(e); ok {
+			put(&p.ModelPrices, model, price)
+		}
+	}
+	return p
+}
+
+func decodePrice(f field) (p Price, ok bool) {
+	if !f.get("input").amount(&p.Input) || !f.get("output").amount(&p.Output) {
+		f.want(`an object with "input" and "output" prices`)
+		return p, false
+	}
+	f.get("cache_read").amount(&p.CacheRead)
+	f.get("cache_write").amount(&p.CacheWrite)
+	return p, true
+}
+
+// ParseMCPServers reads the mcpServers of another file, as those of config.json are read.
+func ParseMCPServers(name string, data []byte) (servers map[string]MCPServer, warnings []string, err error) {
+	d, err := parseConfig(name, data)
+	if err != nil {
+		return nil, nil, err
+	}
+	servers = decodeServers(field{doc: d, v: &d.root})
+	return servers, d.warnings, nil
+}
+
+func decodeServers(top field) (servers map[string]MCPServer) {
+	for name, f := range top.get("mcpServers").members() {
+		if f.isObject() {
+			put(&servers, name, decodeServer(f))
+		}
+	}
+	return servers
+}
+
+func decodeServer(f field) MCPServer {
+	s := MCPServer{Args: f.get("args").list(), Env: f.get("env").table(), Headers: f.get("headers").table()}
+	f.get("type").name(&s.Type)
+	f.get("command").name(&s.Command)
+	f.get("url").name(&s.URL)
+	if timeout := f.get("timeout"); !timeout.absent() {
+		timeout.integer(&s.Timeout, 1, unlimited)
+	}
+	return s
+}

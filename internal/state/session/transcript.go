@@ -1,0 +1,182 @@
+package session
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"cell/internal/chat"
+	"cell/internal/sys/store"
+)
+
+// Transcript is one agent's messages, in memory and in a file that only grows.
+// It is safe for concurrent use; keeping other processes out is the caller's job.
+type Transcript struct {
+	// Warnings say what loading had to skip.
+	Warnings []string
+
+	path     string
+	media    mediaStore
+	archives string // the folder for them, if they do not lie beside it
+
+	mu       sync.Mutex
+	messages []*chat.Message
+	history  *chat.History
+	turn     int
+	file     *os.File // nil until the first append
+	size     int64
+	torn     bool // the file does not end in a newline
+	unsynced bool
+	foreign  bool // another program wrote the whole file, and it has no copy yet
+}
+
+// OpenTranscript loads the file at path, which need not exist, to add to it.
+func OpenTranscript(path string) (*Transcript, error) {
+	t := &Transcript{path: path, media: mediaBeside(path)}
+	loaded, err := load(path, t.media)
+	if err != nil {
+		return nil, err
+	}
+	t.Warnings, t.size, t.torn = loaded.warnings, loaded.size, loaded.torn
+	t.foreign = len(loaded.messages) > 0 && !loaded.own
+
+	messages, owed := repair(loaded.messages)
+	t.reset(messages)
+	if err := t.Append(owed...); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+func (t *Transcript) reset(messages []*chat.Message) {
+	t.messages, t.history = messages, chat.NewHistory(messages)
+	t.turn = 0
+	for _, m := range messages {
+		t.turn = max(t.turn, m.Turn)
+	}
+}
+
+func (t *Transcript) warn(format string, args ...any) {
+	t.Warnings = append(t.Warnings, fmt.Sprintf(format, args...))
+}
+
+// Messages returns everything in the transcript.
+func (t *Transcript) Messages() []*chat.Message {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Clip(t.messages)
+}
+
+// Turn returns the number of the latest turn, counted from 1.
+func (t *Transcript) Turn() int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.turn
+}
+
+// History returns what a model is sent.
+func (t *Transcript) History() []*chat.Message {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.history.Messages()
+}
+
+// Append stamps the messages with their turn and time, and writes all of them
+// or none. From then on they must not change.
+func (t *Transcript) Append(messages ...*chat.Message) error {
+	if len(messages) == 0 {
+		return nil
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+
+	turn, now := t.turn, time.Now().UTC().Truncate(time.Millisecond)
+	for _, m := range messages {
+		if m.Kind == chat.KindTyped {
+			turn++
+		}
+		m.Turn, m.Time = turn, now
+	}
+	if err := t.write(messages); err != nil {
+		return fmt.Errorf("cannot save the conversation: %w", err)
+	}
+	t.turn = turn
+	t.messages = append(t.messages, messages...)
+	for _, m := range messages {
+		t.history.Add(m)
+	}
+	return nil
+}
+
+func (t *Transcript) write(messages []*chat.Message) error {
+	if err := t.keepOriginal(); err != nil {
+		return err
+	}
+	if err := t.media.save(messages); err != nil {
+		return err
+	}
+	lines, err := encode(messages, t.size == 0)
+	if err != nil {
+		return err
+	}
+	if t.torn {
+		lines = append([]byte{'\n'}, lines...)
+	}
+	if t.file == nil {
+		if err := os.MkdirAll(filepath.Dir(t.path), store.DirMode); err != nil {
+			return err
+		}
+		if t.file, err = os.OpenFile(t.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, store.FileMode); err != nil {
+			return err
+		}
+	}
+	n, err := t.file.Write(lines)
+	if err != nil {
+		// A full disk takes part of a line. Take it back, or failing that, see
+		// that the next line starts afresh.
+		if n > 0 && os.Truncate(t.path, t.size) != nil {
+			t.size, t.torn = t.size+int64(n), true
+		}
+		return err
+	}
+	t.size, t.torn, t.unsynced = t.size+int64(n), false, true
+	return nil
+}
+
+// Sync makes what was appended survive a loss of power.
+func (t *Transcript) Sync() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.sync()
+}
+
+func (t *Transcript) sync() error {
+	if !t.unsynced {
+		return nil
+	}
+	if err := t.file.Sync(); err != nil {
+		return fmt.Errorf("cannot save the conversation: %w", err)
+	}
+	t.unsynced = false
+	return nil
+}
+
+// Close syncs the file and lets go of it. A later append opens it again.
+func (t *Transcript) Close() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.close()
+}
+
+func (t *Transcript) close() error {
+	if t.file == nil {
+		return nil
+	}
+	err := errors.Join(t.sync(), t.file.Close())
+	t.file, t.unsynced = nil, false
+	return err
+}

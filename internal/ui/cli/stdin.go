@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"cell/internal/sys/text"
+)
+
+const (
+	maxStdin = 32 << 20
+	// A parent that leaves its child's stdin open and never writes is common, and
+	// must not hang a run that already has its message.
+	stdinPatience = 3 * time.Second
+)
+
+// message returns the -p text, stdin, or both.
+func (f *flags) message(ctx context.Context, warn func(string)) (string, error) {
+	prompt := strings.TrimSpace(text.Decode([]byte(f.prompt)))
+	if isTerminal(os.Stdin) && !f.stdin {
+		return prompt, nil
+	}
+	var patience <-chan time.Time
+	if prompt != "" && !f.stdin {
+		patience = time.After(stdinPatience)
+	}
+	piped, silent, err := readStdin(ctx, patience)
+	if silent {
+		warn("stdin was silent for 3 s and was left unread; --stdin waits for it, and </dev/null skips it")
+	}
+	switch {
+	case strings.TrimSpace(piped) == "":
+		return prompt, err
+	case prompt == "":
+		return strings.TrimRight(piped, "\r\n"), err
+	}
+	return prompt + "\n\n" + piped, err
+}
+
+// readStdin reads to the end, unless patience runs out before the first byte.
+func readStdin(ctx context.Context, patience <-chan time.Time) (piped string, silent bool, err error) {
+	type result struct {
+		data []byte
+		err  error
+	}
+	began, done := make(chan struct{}), make(chan result, 1)
+	go func() {
+		in := bufio.NewReader(os.Stdin)
+		_, _ = in.Peek(1) // ReadAll meets the same error
+		close(began)
+		data, err := io.ReadAll(io.LimitReader(in, maxStdin+1))
+		done <- result{data, err}
+	}()
+	for waiting := began; ; {
+		select {
+		case <-waiting:
+			waiting, patience = nil, nil
+		case <-patience:
+			return "", true, nil
+		case <-ctx.Done():
+			return "", false, ctx.Err()
+		case r := <-done:
+			if len(r.data) > maxStdin {
+				return "", false, fmt.Errorf("stdin holds more than %d MiB; save it to a file, and name that in the message", maxStdin>>20)
+			}
+			return text.Decode(r.data), false, r.err
+		}
+	}
+}

@@ -1,0 +1,169 @@
+// Package command is the slash commands. One table defines them for /help,
+// completion and every front end; a command only calls the app and prints.
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+
+	"cell/internal/app"
+	"cell/internal/chat"
+	"cell/internal/sys/text"
+)
+
+// Command is a row of the table.
+type Command struct {
+	Name    string // with its slash
+	Usage   string // its arguments
+	Summary string
+
+	run func(*call) error
+	// complete returns what may follow the given arguments. It must be quick.
+	complete func(a *app.App, args []string) []string
+}
+
+// All returns the table, in the order for /help.
+func All() []Command {
+	return slices.Concat(
+		providerCommands(),
+		modelCommands(),
+		settingsCommands(),
+		statusCommands(),
+
+		turnCommands(),
+		sessionCommands(),
+
+		compactCommands(),
+		exportCommands(),
+		undoCommands(),
+		skillCommands(),
+		mcpCommands(),
+		noticeCommands(),
+		teamworkCommands(),
+
+		[]Command{
+			{Name: "/help", Summary: "list the commands", run: help},
+			{Name: "/exit", Summary: "save and leave", run: leave},
+			{Name: "/quit", Summary: "the same", run: leave},
+		},
+	)
+}
+
+// Result is what a front end must know of a command that ran.
+type Result struct {
+	// Outcome is set if the command ran a turn.
+	Outcome *chat.Outcome
+	// Resumed says that another conversation is open now, and is worth recalling.
+	Resumed bool
+	Exit    bool
+}
+
+// call is one run of a command.
+type call struct {
+	Result
+	ctx  context.Context
+	app  *app.App
+	out  io.Writer
+	args []string // split at spaces, minding quotes
+	rest string   // all that follows the name, as typed
+}
+
+// errUsage makes [Run] show how the command is used.
+var errUsage = errors.New("usage")
+
+// Is reports whether input is a command. "/usr/bin/x crashes" is a message.
+func Is(input string) bool {
+	name, _ := cutName(input)
+	return strings.HasPrefix(name, "/") && strings.Count(name, "/") == 1
+}
+
+func cutName(input string) (name, rest string) {
+	input = strings.TrimSpace(input)
+	if at := strings.IndexFunc(input, unicode.IsSpace); at >= 0 {
+		return input[:at], strings.TrimSpace(input[at:])
+	}
+	return input, ""
+}
+
+// Run runs a command, which prints plain text to out. That text may come from a
+// model or a file: the front end makes it safe. It may be called while a turn runs.
+func Run(ctx context.Context, a *app.App, input string, out io.Writer) (Result, error) {
+	name, rest := cutName(input)
+	command, err := find(name)
+	if err != nil {
+		return Result{}, err
+	}
+	a.Log.Infof("cmd", "%s", command.Name) // the arguments may hold a key
+	c := &call{ctx: ctx, app: a, out: out, args: split(rest), rest: rest}
+	if command.Usage == "" && rest != "" {
+		err = errUsage
+	} else {
+		err = command.run(c)
+	}
+	if errors.Is(err, errUsage) {
+		err = errors.New(strings.TrimSpace("usage: " + command.Name + " " + command.Usage))
+	}
+	return c.Result, err
+}
+
+func find(name string) (Command, error) {
+	var names []string
+	for _, c := range All() {
+		if strings.EqualFold(c.Name, name) {
+			return c, nil
+		}
+		names = append(names, c.Name)
+	}
+	return Command{}, fmt.Errorf("unknown command %.40s; did you mean %s? /help lists them", name, text.Nearest(name, names))
+}
+
+// Complete returns the words that could take the place of input's last, which
+// is empty after a space.
+func Complete(a *app.App, input string) (words []string) {
+	name, rest := cutName(input)
+	args, partial := split(rest), ""
+	if len(args) > 0 && !strings.HasSuffix(input, " ") {
+		args, partial = args[:len(args)-1], args[len(args)-1]
+	}
+	for _, c := range All() {
+		switch {
+		case input == name:
+			words, partial = append(words, c.Name), name
+		case c.Name == name && c.complete != nil:
+			words = c.complete(a, args)
+		}
+	}
+	return slices.DeleteFunc(words, func(word string) bool { return !strings.HasPrefix(word, partial) })
+}
+
+// oneOf completes a first argument from a fixed list.
+func oneOf(words ...string) func(*app.App, []string) []string {
+	return func(_ *app.App, args []string) []string {
+		if len(args) > 0 {
+			return nil
+		}
+		return slices.Clone(words)
+	}
+}
+
+func help(c *call) error {
+	for _, command := range All() {
+		form := strings.TrimSpace(command.Name + " " + command.Usage)
+		if len(form) > 28 {
+			c.printf("%s", form)
+			form = ""
+		}
+		c.printf("%-28s  %s", form, command.Summary)
+	}
+	return nil
+}
+
+func leave(c *call) error {
+	c.Exit = true
+	return nil
+}

@@ -1,0 +1,138 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cell/internal/state/usage"
+	"cell/internal/sys/text"
+	"cell/internal/tool/shell"
+)
+
+func statusCommands() []Command {
+	return []Command{
+		{Name: "/context", Usage: "[N|auto]", Summary: "what fills the context; set this model's window", run: showContext, complete: oneOf("auto", "32k", "128k", "200k", "1m")},
+		{Name: "/usages", Summary: "tokens and cost, by model and by session", run: showUsage},
+		{Name: "/jobs", Summary: "list background commands", run: listJobs},
+	}
+}
+
+func showContext(c *call) error {
+	if len(c.args) > 1 {
+		return errUsage
+	}
+	ctx, cancel := context.WithTimeout(c.ctx, glance)
+	defer cancel()
+	if len(c.args) == 1 {
+		if err := c.setWindow(ctx, c.arg(0)); err != nil {
+			return err
+		}
+	}
+	fill := c.app.Fill()
+	row := func(part string, tokens int) { c.printf("%-9s %8d", part, tokens) }
+	row("system", fill.System)
+	row("tools", fill.Tools)
+	row("user", fill.User)
+	row("assistant", fill.Assistant)
+	row("results", fill.Results)
+
+	var window int
+	var source string
+	p, model, err := c.model(ctx)
+	if err == nil {
+		window, source, err = c.app.Providers.Window(ctx, p, model)
+	}
+	if err != nil {
+		c.printf("%-9s %8d tokens, estimated\nthe window is not known: %v", "total", fill.Total, err)
+		return nil
+	}
+	c.printf("%-9s %8d tokens, estimated: %d%% of the window", "total", fill.Total, 100*fill.Total/window)
+	c.printf("%-9s %8d for %s, from %s", "window", window, model, source)
+	return nil
+}
+
+func (c *call) setWindow(ctx context.Context, word string) error {
+	tokens, err := parseWindow(word)
+	if err != nil {
+		return err
+	}
+	p, model, err := c.model(ctx)
+	if err != nil {
+		return err
+	}
+	return c.app.SetWindow(p, model, tokens)
+}
+
+// parseWindow reads 32768, 32,768, 32k or 1.5m, and auto as zero. A k is a
+// thousand, which never overstates a window.
+func parseWindow(word string) (int, error) {
+	number := strings.NewReplacer(",", "", "_", "", "k", "e3", "m", "e6").Replace(strings.ToLower(word))
+	if number == "auto" {
+		return 0, nil
+	}
+	n, err := strconv.ParseFloat(number, 64)
+	if err == nil && n >= 1000 && n <= 1e9 && n == math.Trunc(n) {
+		return int(n), nil
+	}
+	return 0, fmt.Errorf("%.40q is not a window: give auto, or from 1k to 1000m tokens, such as 32k or 32768", word)
+}
+
+func showUsage(c *call) error {
+	open := c.app.Session().ID
+	if err := c.app.Usage.Prune(func(id string) bool { return id == open || c.app.Sessions.Exists(id) }); err != nil {
+		return err
+	}
+	totals, err := c.app.Usage.Read()
+	if err != nil {
+		return err
+	}
+	if len(totals.Models)+len(totals.Sessions) == 0 {
+		c.printf("nothing used yet")
+		return nil
+	}
+	sessions := map[string]usage.Record{}
+	for id, r := range totals.Sessions {
+		owner := cmp.Or(r.Parent, id)
+		sum := sessions[owner]
+		sum.Add(r)
+		sessions[owner] = sum
+	}
+	c.table(slices.Concat(usageRows("model", totals.Models, ""), usageRows("session", sessions, open)))
+	return nil
+}
+
+func usageRows(title string, records map[string]usage.Record, current string) [][]string {
+	rows := [][]string{{title, "requests", "input", "cached", "output", "cost"}}
+	for _, name := range slices.Sorted(maps.Keys(records)) {
+		r, cost := records[name], "-"
+		if r.Cost > 0 {
+			cost = fmt.Sprintf("$%.4f", r.Cost)
+		}
+		rows = append(rows, []string{
+			mark(name == current, "*") + " " + name, strconv.Itoa(r.Requests),
+			strconv.Itoa(r.Input), fmt.Sprintf("%.0f%%", r.CacheRate()), strconv.Itoa(r.Output), cost,
+		})
+	}
+	return rows
+}
+
+func listJobs(c *call) error {
+	var rows [][]string
+	for _, j := range c.app.Jobs() {
+		state := string(j.State)
+		if j.State == shell.Exited {
+			state = fmt.Sprintf("%s %d", state, j.ExitCode)
+		}
+		rows = append(rows, []string{j.ID, state, text.Excerpt(j.Command, 60), j.Output})
+	}
+	if c.table(rows); len(rows) == 0 {
+		c.printf("no background commands")
+	}
+	return nil
+}

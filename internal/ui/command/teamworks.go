@@ -1,0 +1,223 @@
+package command
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"cell/internal/state/config"
+	"cell/internal/sys/text"
+	"cell/internal/team/job"
+	"cell/internal/team/tw"
+)
+
+func teamworkCommands() []Command {
+	return []Command{{Name: "/teamworks", Usage: "[FORM]", Summary: "jobs of child agents; /teamworks help lists the forms", run: teamworks, complete: completeTeamworks}}
+}
+
+// teamCall is a run of /teamworks, with its first word taken off the arguments.
+type teamCall struct {
+	*call
+	tw.Desk
+}
+
+type teamForm struct {
+	name, usage, summary string
+	least, most          int // arguments
+	run                  func(teamCall) error
+}
+
+func teamForms() []teamForm {
+	return []teamForm{
+		{"list", "", "this session's jobs; the default", 0, 0, func(c teamCall) error { return c.show(c.List(tw.Query{Limit: everything})) }},
+		{"all", "", "the jobs of every session in this directory", 0, 0, func(c teamCall) error { return c.show(c.List(tw.Query{Limit: everything, All: true})) }},
+		{"new", "[serial|parallel]", "make an empty job", 0, 1, teamCall.create},
+		{"workflow", "[FILE] [run]", "make a job from a file, and perhaps run it", 0, 2, teamCall.workflow},
+		{"run", "ID", "run a job, and print its reports", 1, 1, teamCall.resume},
+		{"resume", "ID", "the same", 1, 1, teamCall.resume},
+		{"run_bg", "ID", "run it in the background", 1, 1, teamCall.background},
+		{"stop", "ID", "interrupt it", 1, 1, teamCall.stop},
+		{"status", "ID", "its plan and progress", 1, 1, teamCall.status},
+		{"rm", "ID[:worker]", "delete a job, or one child", 1, 1, teamCall.remove},
+		{"max", "[N]", "the most children in a job", 0, 1, teamCall.limit},
+		{"history", "[ID] [worker:W] [n:N] [all]", "past children", 0, 4, func(c teamCall) error { return c.query(c.History) }},
+		{"reports", "[ID] [worker:W] [n:N] [full] [all]", "their reports", 0, 5, teamCall.reports},
+		{"report", "ID:worker", "one whole report", 1, 1, teamCall.report},
+		{"help", "", "this list", 0, 0, teamCall.help},
+	}
+}
+
+const everything = 1 << 30
+
+func teamworks(c *call) error {
+	desk, err := tw.Open(c.app.Team())
+	if err != nil {
+		return err
+	}
+	word := cmp.Or(c.arg(0), "list")
+	if strings.Contains(word, ":") {
+		return teamCall{c, desk}.appendChild()
+	}
+	var names []string
+	for _, form := range teamForms() {
+		if names = append(names, form.name); !strings.EqualFold(form.name, word) {
+			continue
+		}
+		c.args, err = c.args[min(1, len(c.args)):], errUsage
+		if form.least <= len(c.args) && len(c.args) <= form.most {
+			err = form.run(teamCall{c, desk})
+		}
+		if errors.Is(err, errUsage) {
+			return errors.New(strings.TrimSpace("usage: /teamworks " + form.name + " " + form.usage))
+		}
+		return err
+	}
+	return fmt.Errorf("unknown form %.40q; did you mean %s? /teamworks help lists them", word, text.Nearest(text.Head(word, 40), names))
+}
+
+func (c teamCall) show(text string, err error) error {
+	if err == nil {
+		c.printf("%s", text)
+	}
+	return err
+}
+
+func (c teamCall) help() error {
+	var rows [][]string
+	for _, form := range teamForms() {
+		rows = append(rows, []string{form.name + " " + form.usage, form.summary})
+	}
+	c.table(rows)
+	return c.show("to add a child: "+appendUsage, nil)
+}
+
+func (c teamCall) create() error {
+	j := &job.Job{WorkType: cmp.Or(c.arg(0), job.Serial), List: []job.Child{}}
+	if j.WorkType != job.Serial && j.WorkType != job.Parallel {
+		return errUsage
+	}
+	err := c.Add(j)
+	return c.show(fmt.Sprintf("created %s\nadd a child with /teamworks id:%[1]s works:TASK", j.ID), err)
+}
+
+func (c teamCall) workflow() error {
+	run := len(c.args) > 0 && c.args[len(c.args)-1] == "run"
+	if run {
+		c.args = c.args[:len(c.args)-1]
+	}
+	if len(c.args) > 1 {
+		return errUsage
+	}
+	path, err := c.Workspace.Resolve(cmp.Or(c.arg(0), job.DefaultFile))
+	if err != nil {
+		return err
+	}
+	j, err := c.PlanFile(path, nil)
+	if err == nil {
+		err = c.Add(j)
+	}
+	if err != nil {
+		return err
+	}
+	if !run {
+		return c.show(fmt.Sprintf("created %s\nstart it with /teamworks run %s", c.Status(j), j.ID), nil)
+	}
+	c.printf("created %s", j.ID)
+	return c.runJob(j.ID)
+}
+
+func (c teamCall) resume() error {
+	if _, err := c.Own(c.arg(0)); err != nil {
+		return err
+	}
+	return c.runJob(c.arg(0))
+}
+
+func (c teamCall) runJob(id string) error {
+	j, err := c.Run(c.ctx, id)
+	if err != nil {
+		return err
+	}
+	c.printf("%s", c.Outcome(j, 0))
+	return cmp.Or(tw.Failure(j), c.ctx.Err())
+}
+
+func (c teamCall) background() error {
+	if _, err := c.Own(c.arg(0)); err != nil {
+		return err
+	}
+	return c.show(c.arg(0)+" is running in the background", c.Start(c.arg(0)))
+}
+
+func (c teamCall) stop() error {
+	if _, err := c.Own(c.arg(0)); err != nil {
+		return err
+	}
+	if err := c.Stop(c.arg(0)); err != nil {
+		return err
+	}
+	return c.status()
+}
+
+func (c teamCall) status() error {
+	_, j, err := c.Find(c.arg(0))
+	if err != nil {
+		return err
+	}
+	return c.show(c.Status(j), nil)
+}
+
+func (c teamCall) remove() error {
+	id, worker, one := tw.CutWorker(c.arg(0))
+	if _, err := c.Own(id); err != nil {
+		return err
+	}
+	if one {
+		return c.show("removed "+c.arg(0), c.Store.RemoveChild(id, worker))
+	}
+	return c.show("removed "+id, c.Store.Remove(id))
+}
+
+func (c teamCall) limit() error {
+	err := set(c.call, func(word string) (int, error) {
+		if n, err := strconv.Atoi(word); err == nil && 1 <= n && n <= 100 {
+			return n, nil
+		}
+		return 0, errors.New("the limit is a number from 1 to 100")
+	}, func(cfg *config.Config, n int) { cfg.TeamworkMaxChildren = n })
+	return c.show(fmt.Sprint("max children: ", c.Config().TeamworkMaxChildren), err)
+}
+
+func (c teamCall) reports() error {
+	return c.query(func(q tw.Query) (string, error) { return c.Reports(q, 0) })
+}
+
+func (c teamCall) report() error {
+	id, worker, _ := tw.CutWorker(c.arg(0))
+	return c.show(c.OneReport(id, worker))
+}
+
+func (c teamCall) query(answer func(tw.Query) (string, error)) error {
+	var q tw.Query
+	for _, word := range c.args {
+		switch key, value, _ := tw.CutWorker(word); {
+		case word == "all":
+			q.All = true
+		case word == "full":
+			q.Full = true
+		case key == "worker":
+			q.Worker = value
+		case key == "n":
+			if q.Limit, _ = strconv.Atoi(value); q.Limit < 1 {
+				return errUsage
+			}
+		case q.ID == "":
+			q.ID, q.Worker = key, cmp.Or(value, q.Worker)
+		default:
+			return errUsage
+		}
+	}
+	return c.show(answer(q))
+}
