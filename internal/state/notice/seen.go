@@ -47,20 +47,12 @@ func (b *Box) record(state State, notices ...Notice) {
 }
 
 func (b *Box) appendSeen(lines []byte) error {
-	file, err := os.OpenFile(b.seenPath(), os.O_RDWR|os.O_CREATE|os.O_APPEND, store.FileMode)
-	if err != nil {
+	file := store.NewAppender(b.seenPath())
+	if err := errors.Join(file.Append(lines), file.Close()); err != nil {
 		return err
 	}
-	var size int64
-	if info, err := file.Stat(); err == nil {
-		size = info.Size()
-	}
-	var last [1]byte
-	if _, err := file.ReadAt(last[:], size-1); err == nil && last[0] != '\n' {
-		lines = append([]byte{'\n'}, lines...) // a crash tore the line before
-	}
-	_, err = file.Write(lines)
-	if err = errors.Join(err, file.Close()); err != nil || size+int64(len(lines)) <= maxSeen {
+	size, err := file.Size()
+	if err != nil || size <= maxSeen {
 		return err
 	}
 	data, err := os.ReadFile(b.seenPath())

@@ -24,19 +24,14 @@ func Read(path string) ([]*chat.Message, error) {
 
 // Save writes messages as a transcript's file, whole or not at all.
 func Save(path string, messages []*chat.Message) error {
-	_, err := save(path, messages)
-	return err
-}
-
-func save(path string, messages []*chat.Message) (size int, err error) {
 	if err := mediaBeside(path).save(messages); err != nil {
-		return 0, err
+		return err
 	}
 	lines, err := encode(messages, true)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	return len(lines), store.WriteFile(path, lines)
+	return store.WriteFile(path, lines)
 }
 
 // Replace rewrites the transcript, whole or not at all. The messages keep their
@@ -47,11 +42,9 @@ func (t *Transcript) Replace(messages []*chat.Message) error {
 	if err := errors.Join(t.close(), t.keepOriginal()); err != nil {
 		return err
 	}
-	size, err := save(t.path, messages)
-	if err != nil {
+	if err := Save(t.path, messages); err != nil {
 		return fmt.Errorf("cannot save the conversation: %w", err)
 	}
-	t.size, t.torn = int64(size), false
 	t.reset(slices.Clip(messages))
 	return nil
 }

@@ -18,8 +18,6 @@ import (
 type loaded struct {
 	messages []*chat.Message
 	warnings []string
-	size     int64
-	torn     bool
 	own      bool   // cell wrote at least one of the lines
 	system   string // the text of the first system message that was not cell's
 }
@@ -74,8 +72,6 @@ func load(path string, media mediaStore) (loaded, error) {
 		if len(data) == 0 {
 			break
 		}
-		l.size += int64(len(data))
-		l.torn = err != nil
 		// A loss of power can leave NULs where a line was to be.
 		if data = bytes.Trim(data, "\ufeff\x00 \t\r\n"); len(data) == 0 {
 			continue

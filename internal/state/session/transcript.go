@@ -3,8 +3,6 @@ package session
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -27,21 +25,18 @@ type Transcript struct {
 	messages []*chat.Message
 	history  *chat.History
 	turn     int
-	file     *os.File // nil until the first append
-	size     int64
-	torn     bool // the file does not end in a newline
-	unsynced bool
+	file     *store.Appender
 	foreign  bool // another program wrote the whole file, and it has no copy yet
 }
 
 // OpenTranscript loads the file at path, which need not exist, to add to it.
 func OpenTranscript(path string) (*Transcript, error) {
-	t := &Transcript{path: path, media: mediaBeside(path)}
+	t := &Transcript{path: path, media: mediaBeside(path), file: store.NewAppender(path)}
 	loaded, err := load(path, t.media)
 	if err != nil {
 		return nil, err
 	}
-	t.Warnings, t.size, t.torn = loaded.warnings, loaded.size, loaded.torn
+	t.Warnings = loaded.warnings
 	t.foreign = len(loaded.messages) > 0 && !loaded.own
 
 	messages, owed := repair(loaded.messages)
@@ -119,32 +114,15 @@ func (t *Transcript) write(messages []*chat.Message) error {
 	if err := t.media.save(messages); err != nil {
 		return err
 	}
-	lines, err := encode(messages, t.size == 0)
+	size, err := t.file.Size()
 	if err != nil {
 		return err
 	}
-	if t.torn {
-		lines = append([]byte{'\n'}, lines...)
-	}
-	if t.file == nil {
-		if err := os.MkdirAll(filepath.Dir(t.path), store.DirMode); err != nil {
-			return err
-		}
-		if t.file, err = os.OpenFile(t.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, store.FileMode); err != nil {
-			return err
-		}
-	}
-	n, err := t.file.Write(lines)
+	lines, err := encode(messages, size == 0)
 	if err != nil {
-		// A full disk takes part of a line. Take it back, or failing that, see
-		// that the next line starts afresh.
-		if n > 0 && os.Truncate(t.path, t.size) != nil {
-			t.size, t.torn = t.size+int64(n), true
-		}
 		return err
 	}
-	t.size, t.torn, t.unsynced = t.size+int64(n), false, true
-	return nil
+	return t.file.Append(lines)
 }
 
 // Sync makes what was appended survive a loss of power.
@@ -155,13 +133,9 @@ func (t *Transcript) Sync() error {
 }
 
 func (t *Transcript) sync() error {
-	if !t.unsynced {
-		return nil
-	}
 	if err := t.file.Sync(); err != nil {
 		return fmt.Errorf("cannot save the conversation: %w", err)
 	}
-	t.unsynced = false
 	return nil
 }
 
@@ -173,10 +147,5 @@ func (t *Transcript) Close() error {
 }
 
 func (t *Transcript) close() error {
-	if t.file == nil {
-		return nil
-	}
-	err := errors.Join(t.sync(), t.file.Close())
-	t.file, t.unsynced = nil, false
-	return err
+	return errors.Join(t.sync(), t.file.Close())
 }
