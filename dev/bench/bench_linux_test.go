@@ -20,11 +20,13 @@ func TestMockAdvancesOnlyWhenTheReadCameBack(t *testing.T) {
 		{marker(1), ""},
 		{marker(1) + marker(2), ""},
 	} {
-		if got := m.next(iotest.OneByteReader(strings.NewReader(step.body))).args; got != step.want {
+		got := m.next(iotest.OneByteReader(strings.NewReader(step.body))).args
+		if got != step.want {
 			t.Errorf("after %s the mock asks for %q, want %q", step.body, got, step.want)
 		}
 	}
-	if got := m.play(script{}).steps; got != 3 {
+	got := m.play(script{}).steps
+	if got != 3 {
 		t.Errorf("%d steps, want 3", got)
 	}
 }
@@ -33,7 +35,8 @@ func TestMedian(t *testing.T) {
 	t.Parallel()
 	samples := []sample{{memory: 90}, {memory: 2}, {memory: 4}, {memory: 8}}
 	memory := func(s sample) int64 { return s.memory }
-	if odd, even := median(samples[:3], memory), median(samples, memory); odd != 4 || even != 6 {
+	odd, even := median(samples[:3], memory), median(samples, memory)
+	if odd != 4 || even != 6 {
 		t.Errorf("medians are %d and %d, want 4 and 6", odd, even)
 	}
 }
@@ -55,7 +58,8 @@ func TestTargets(t *testing.T) {
 		"| cell | peak memory, times smaller than claude's | 4.00 | at least 5 | missed |",
 		"| cell | peak memory, 2000 rounds | 60.0 MiB | at most 65.0 MiB (4 × transcript + 25 MiB) | met |",
 	}
-	if got := r.targets(); !slices.Equal(got, want) {
+	got := r.targets()
+	if !slices.Equal(got, want) {
 		t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
 	}
 }

@@ -119,7 +119,8 @@ func observe(cmd *exec.Cmd, withMemory bool) (sample, error) {
 	}
 	// A child's ru_maxrss starts from its parent's, so only a larger one is its own.
 	// With no sample at all, it is still an upper bound.
-	if most := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10; s.memory == 0 || most > highWater("self") {
+	most := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10
+	if s.memory == 0 || most > highWater("self") {
 		s.memory = max(s.memory, most)
 	}
 	return s, nil

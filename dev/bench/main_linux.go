@@ -55,7 +55,8 @@ func run(o options) error {
 	if err != nil {
 		return err
 	}
-	if o.peers, err = filepath.Abs(o.peers); err != nil {
+	o.peers, err = filepath.Abs(o.peers)
+	if err != nil {
 		return err
 	}
 	scratch := os.Getenv(scratchVar)
@@ -161,7 +162,8 @@ func raiseLoopback() error {
 func procField(path, name string) string {
 	data, _ := os.ReadFile(path) // a process may have ended
 	for line := range strings.Lines(string(data)) {
-		if key, value, _ := strings.Cut(line, ":"); strings.TrimSpace(key) == name {
+		key, value, _ := strings.Cut(line, ":")
+		if strings.TrimSpace(key) == name {
 			return strings.TrimSpace(value)
 		}
 	}

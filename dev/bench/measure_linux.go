@@ -52,7 +52,8 @@ func measure(o options, programs []program, scratch string) (report, error) {
 	for i := range r.rows {
 		r.rows[i].oneShot, r.rows[i].long = short[i].wall, long[i]
 	}
-	if i := slices.IndexFunc(programs, program.isCell); i >= 0 && o.soakRounds > 0 {
+	i := slices.IndexFunc(programs, program.isCell)
+	if i >= 0 && o.soakRounds > 0 {
 		r.soak, err = runSoak(boxes[i], filepath.Join(scratch, "soak"), o.soakRounds)
 	}
 	return r, err

@@ -38,7 +38,8 @@ func (t *tree) sample() {
 	var pages int64
 	sizes := map[string]string{}
 	for _, pid := range names {
-		if member, known := t.member[pid]; known && !member || pid[0] > '9' {
+		member, known := t.member[pid]
+		if known && !member || pid[0] > '9' {
 			continue
 		}
 		data, _ := os.ReadFile("/proc/" + pid + "/stat") // it may have ended

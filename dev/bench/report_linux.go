@@ -40,10 +40,12 @@ func (r report) print(w io.Writer, machine string) {
 		fmt.Fprintf(w, "| %s | %s | %s | %s | %s | %s |\n", p.name, p.version, span(p.oneShot), span(p.long.wall), span(p.long.lastRound), size(p.long.memory))
 	}
 	fmt.Fprintf(w, "\nMedians of %d one-shot and %d long runs. %s\n", r.runs, r.longRuns, machine)
-	if s := r.soak; s != nil {
+	s := r.soak
+	if s != nil {
 		fmt.Fprintf(w, "\n%s, one run of %d rounds: %s, last round %s, transcript %s.\n", s.name, r.soakRounds, span(s.wall), span(s.lastRound), size(s.transcript))
 	}
-	if lines := r.targets(); len(lines) > 0 {
+	lines := r.targets()
+	if len(lines) > 0 {
 		fmt.Fprintf(w, "\n| | measure | result | target | |\n|---|---|--:|---|---|\n%s\n", strings.Join(lines, "\n"))
 	}
 }
@@ -77,7 +79,8 @@ func (r report) targets() []string {
 				if peer.name != t.peer || !cell.isCell {
 					continue
 				}
-				if ratio := t.figure(cell) / t.figure(peer); t.ceiling {
+				ratio := t.figure(cell) / t.figure(peer)
+				if t.ceiling {
 					add(cell.name, t.measure, fmt.Sprintf("%.2f", ratio), fmt.Sprint("at most ", t.bound), ratio <= t.bound)
 				} else {
 					add(cell.name, t.measure, fmt.Sprintf("%.2f", 1/ratio), fmt.Sprint("at least ", t.bound), t.figure(peer) >= t.bound*t.figure(cell))
@@ -85,7 +88,8 @@ func (r report) targets() []string {
 			}
 		}
 	}
-	if s := r.soak; s != nil {
+	s := r.soak
+	if s != nil {
 		limit := 4*s.transcript + 25*mib
 		add(s.name, fmt.Sprintf("peak memory, %d rounds", r.soakRounds), size(s.memory),
 			"at most "+size(limit)+" (4 × transcript + 25 MiB)", s.memory <= limit)

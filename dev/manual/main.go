@@ -67,7 +67,8 @@ func options() (all []option) {
 	cli.FlagSet().VisitAll(func(f *pflag.Flag) {
 		o := option{long: f.Name, short: f.Shorthand, repeatable: f.Value.Type() == "stringArray"}
 		o.value, o.help = pflag.UnquoteUsage(f)
-		if m := list.FindStringSubmatch(o.help); m != nil {
+		m := list.FindStringSubmatch(o.help)
+		if m != nil {
 			o.choices = append(strings.Split(m[1], ", "), m[2])
 		}
 		all = append(all, o)

@@ -76,7 +76,8 @@ func (c *client) encode(req *Request) ([][]byte, error) {
 	}
 	body := [][]byte{head[:len(head)-1]}
 
-	if _, overridden := extra["tools"]; len(req.Tools) > 0 && !overridden {
+	_, overridden := extra["tools"]
+	if len(req.Tools) > 0 && !overridden {
 		tools, err := c.tools.encode(req.Tools, c.dialect)
 		if err != nil {
 			return nil, err

@@ -24,7 +24,8 @@ func ErrorFrom(resp *http.Response) error {
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBody)) // the status is enough to go on
 	e := classify(resp.StatusCode, string(body))
 	e.RetryAfter = retryAfter(resp.Header)
-	switch retry := resp.Header.Get("X-Should-Retry"); {
+	retry := resp.Header.Get("X-Should-Retry")
+	switch {
 	case retry == "true" && e.Fault == Permanent:
 		e.Fault = Passing
 	case retry == "false" && (e.Fault == Passing || e.Fault == Throttled):
@@ -45,7 +46,8 @@ func classify(status int, body string) *Error {
 		status = code
 	}
 	e.Message = cmp.Or(e.Message, "the server reported an error with no message")
-	if e.Fault, e.Hint = e.byWords(status); e.Fault == Permanent && e.Hint == "" {
+	e.Fault, e.Hint = e.byWords(status)
+	if e.Fault == Permanent && e.Hint == "" {
 		e.Fault, e.Hint = e.byStatus(status)
 	}
 	if e.Fault == Overflow {
@@ -70,7 +72,8 @@ func decodeError(body string) (message string, code int) {
 				break
 			}
 		}
-		if upstream := root.Get("error.metadata.raw").String(); upstream != "" {
+		upstream := root.Get("error.metadata.raw").String()
+		if upstream != "" {
 			message += ": " + upstream
 		}
 		code = int(root.Get("error.code").Int())
@@ -89,7 +92,8 @@ func (e *Error) byWords(status int) (Fault, string) {
 		"spend_limit_exceeded", "spend_limit_reached", "organization_usage_limit_exceeded", "insufficient balance", `"1113"`):
 		return Permanent, "the account's credit or quota is spent: add to it, or choose another provider"
 	case e.Mentions("tokens per min"):
-		if limit := e.number(`limit:? (\d+)`); limit > 0 && e.number(`requested:? (\d+)`) > limit {
+		limit := e.number(`limit:? (\d+)`)
+		if limit > 0 && e.number(`requested:? (\d+)`) > limit {
 			return Permanent, "the request exceeds the account's tokens per minute: raise that limit, or run /compact"
 		}
 		return Throttled, ""
@@ -157,7 +161,8 @@ func (e *Error) blamesMedia() bool {
 // number returns the figure that the first matching pattern captures, or zero.
 func (e *Error) number(patterns ...string) int {
 	for _, p := range patterns {
-		if m := regexp.MustCompile(p).FindStringSubmatch(e.body); m != nil {
+		m := regexp.MustCompile(p).FindStringSubmatch(e.body)
+		if m != nil {
 			n, _ := strconv.ParseInt(m[1], 10, 32)
 			return int(n)
 		}

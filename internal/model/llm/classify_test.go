@@ -68,7 +68,8 @@ func TestFaults(t *testing.T) {
 	req := llm.Request{Messages: append(opening(), user("", chat.Media{Type: "image/png", Data: []byte("x")}))}
 	for _, r := range rows {
 		_, err := styles[llm.OpenAIChat](endpoint("", serving(r.status, r.body))).Stream(t.Context(), req, ignore)
-		if e, _ := errors.AsType[*llm.Error](err); e == nil || e.Fault != r.fault || e.Window != r.window || !strings.Contains(e.Error(), r.says) {
+		e, _ := errors.AsType[*llm.Error](err)
+		if e == nil || e.Fault != r.fault || e.Window != r.window || !strings.Contains(e.Error(), r.says) {
 			t.Errorf("%+v: got %#v", r, e)
 		}
 	}

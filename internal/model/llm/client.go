@@ -114,7 +114,8 @@ func (c *client) adapt(req *Request, e *Error, emit func(chat.Happening)) bool {
 	case e.Fault != Permanent, e.Hint != "": // a hint means that the mend is the user's to make
 		return false
 	}
-	if limit := outputCeiling(req.MaxOutput, e); limit > 0 {
+	limit := outputCeiling(req.MaxOutput, e)
+	if limit > 0 {
 		c.ceiling = limit
 		return true
 	}

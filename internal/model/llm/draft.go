@@ -89,7 +89,8 @@ func (d *Draft) NewCall(id, name string) *DraftCall {
 // Finish records the service's signal that the reply is whole. A plain stop
 // does not undo an earlier reason.
 func (d *Draft) Finish(stop Stop) {
-	if d.finished = true; d.stop == StopDone {
+	d.finished = true
+	if d.stop == StopDone {
 		d.stop = stop
 	}
 }

@@ -17,7 +17,8 @@ func (e Endpoint) Authorize(req *http.Request, style Style) error {
 	var key string
 	if e.Key != nil {
 		var err error
-		if key, err = e.Key(); err != nil {
+		key, err = e.Key()
+		if err != nil {
 			return err
 		}
 	}
@@ -26,7 +27,8 @@ func (e Endpoint) Authorize(req *http.Request, style Style) error {
 	if style == Anthropic {
 		h.Set("Anthropic-Version", "2023-06-01")
 	}
-	switch key = strings.TrimSpace(key); {
+	key = strings.TrimSpace(key)
+	switch {
 	case key == "":
 	case strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }):
 		return &Error{Message: "the API key of " + e.Provider + " has a line break or another stray character", Hint: "set the key again"}
@@ -41,7 +43,8 @@ func (e Endpoint) Authorize(req *http.Request, style Style) error {
 		h.Set("Authorization", "Bearer "+key)
 	}
 	for name, value := range e.Headers {
-		if h.Set(name, value); value == "" {
+		h.Set(name, value)
+		if value == "" {
 			h.Del(name)
 		}
 	}
@@ -51,7 +54,8 @@ func (e Endpoint) Authorize(req *http.Request, style Style) error {
 // WithoutKey masks the key in err, for servers that quote the one they refuse.
 func (e Endpoint) WithoutKey(err error) error {
 	if failure, ok := errors.AsType[*Error](err); ok && e.Key != nil {
-		if key, _ := e.Key(); len(key) > len("ollama") { // not a placeholder, which may be any word
+		key, _ := e.Key()
+		if len(key) > len("ollama") { // not a placeholder, which may be any word
 			failure.Message = strings.ReplaceAll(failure.Message, key, "***")
 		}
 	}

@@ -55,7 +55,8 @@ func (h *encodedHistory) encode(messages []*chat.Message, d Dialect) (pieces [][
 			if len(h.settled)+len(recent) > 0 {
 				recent = append(recent, ',')
 			}
-			if recent, err = appendJSON(recent, item); err != nil {
+			recent, err = appendJSON(recent, item)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -91,7 +92,8 @@ func (h *encodedHistory) split() (exchanges []Exchange) {
 			}
 			continue
 		}
-		switch x := &exchanges[len(exchanges)-1]; {
+		x := &exchanges[len(exchanges)-1]
+		switch {
 		case m.Role == chat.System && h.next+i == 0:
 			x.System = m.Content
 		case m.Role == chat.Tool:
@@ -103,7 +105,8 @@ func (h *encodedHistory) split() (exchanges []Exchange) {
 	// A damaged line, a blank message or a paused turn leaves a reply with no user
 	// before it, which services that need roles to alternate refuse for good.
 	for i := range len(exchanges) - 1 {
-		if x := &exchanges[i]; len(x.Said) == 0 && (x.Reply == nil || len(x.Reply.Calls) == 0) {
+		x := &exchanges[i]
+		if len(x.Said) == 0 && (x.Reply == nil || len(x.Reply.Calls) == 0) {
 			x.Said = []*chat.Message{chat.Note("There is no message here.")}
 		}
 	}
@@ -135,7 +138,8 @@ func (x Exchange) Paired(rule IDRule) (calls []chat.Call, results []chat.Message
 	waiting := slices.Clone(x.Results)
 	for i, call := range x.Reply.Calls {
 		result := chat.Message{Content: "[this call was interrupted, and its outcome is unknown]", IsError: true}
-		if j := slices.IndexFunc(waiting, func(m *chat.Message) bool { return m.CallID == call.ID }); j >= 0 {
+		j := slices.IndexFunc(waiting, func(m *chat.Message) bool { return m.CallID == call.ID })
+		if j >= 0 {
 			result = *waiting[j]
 			waiting = slices.Delete(waiting, j, j+1)
 		}
@@ -157,7 +161,8 @@ func (x Exchange) Paired(rule IDRule) (calls []chat.Call, results []chat.Message
 
 func (x Exchange) claim(id string, place callPlace, rule IDRule) string {
 	for {
-		if owner, taken := x.ids[id]; rule.allows(id) && (!taken || owner == place) {
+		owner, taken := x.ids[id]
+		if rule.allows(id) && (!taken || owner == place) {
 			x.ids[id] = place
 			return id
 		}
@@ -182,7 +187,8 @@ func (x Exchange) Parts(calls []chat.Call, own bool) (parts []Part) {
 	}
 	var doneText, doneCalls int
 	upTo := func(text, call int) {
-		if text = min(text, len(m.Content)); text > doneText && !Blank(m.Content[doneText:text]) {
+		text = min(text, len(m.Content))
+		if text > doneText && !Blank(m.Content[doneText:text]) {
 			parts, doneText = append(parts, Part{Text: m.Content[doneText:text]}), text
 		}
 		for ; doneCalls < min(call, len(calls)); doneCalls++ {

@@ -35,7 +35,8 @@ func outputCeiling(sent int, e *Error) (limit int) {
 		return 0
 	}
 	for _, figure := range regexp.MustCompile(`\d+`).FindAllString(e.Message, -1) {
-		if n, _ := strconv.Atoi(figure); n >= leastOutput && n < sent {
+		n, _ := strconv.Atoi(figure)
+		if n >= leastOutput && n < sent {
 			limit = max(limit, n)
 		}
 	}

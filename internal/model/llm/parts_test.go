@@ -34,7 +34,8 @@ func TestMediaParts(t *testing.T) {
 	} {
 		media, call := chat.Media{Name: "f", Type: c.kind, Data: []byte("abc")}, chat.NewCall("c", "ls", "{}")
 		messages := append(opening(), user("", media), &chat.Message{Role: chat.Assistant, Calls: []chat.Call{call}}, result(call, "ok", media))
-		if body := sent(t, c.style, "", "m", llm.Request{Messages: messages}); strings.Count(body.Raw, c.want) != 2 {
+		body := sent(t, c.style, "", "m", llm.Request{Messages: messages})
+		if strings.Count(body.Raw, c.want) != 2 {
 			t.Errorf("%+v: want it from both the user and the result, got %s", c, body)
 		}
 	}
@@ -47,7 +48,8 @@ func TestFailedResultIsTextOnly(t *testing.T) {
 	r.IsError = true
 	body := sent(t, llm.Anthropic, "", "m", llm.Request{Messages: append(opening(), &chat.Message{Role: chat.Assistant, Calls: []chat.Call{failed, lost}}, r)})
 	const want = `[["tool_result",true,["text"]],["tool_result",true,["text"]],["text"],["image"]]`
-	if got := body.Get("messages.2.content.#.[type,is_error,content.#.type]").Raw; got != want {
+	got := body.Get("messages.2.content.#.[type,is_error,content.#.type]").Raw
+	if got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -76,7 +78,8 @@ func TestCallIDs(t *testing.T) {
 			}
 			ids = append(ids, id.Str)
 		}
-		if calls, results := body.Get(c.calls).Raw, body.Get(c.results).Raw; len(ids) != 6 || calls != results {
+		calls, results := body.Get(c.calls).Raw, body.Get(c.results).Raw
+		if len(ids) != 6 || calls != results {
 			t.Errorf("%+v: calls %s have results %s", c, calls, results)
 		}
 	}

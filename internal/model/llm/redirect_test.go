@@ -32,7 +32,8 @@ func TestRedirectStaysOnTheOrigin(t *testing.T) {
 				http.Redirect(w, r, c.to, c.status)
 				return
 			}
-			if body, _ := io.ReadAll(r.Body); !strings.Contains(string(body), "Hello") || r.Header.Get("Authorization") != "Bearer k" {
+			body, _ := io.ReadAll(r.Body)
+			if !strings.Contains(string(body), "Hello") || r.Header.Get("Authorization") != "Bearer k" {
 				t.Errorf("%+v: got %v and %q", c, r.Header, body)
 			}
 			serving(200, emptyReply)(w, r)

@@ -106,7 +106,8 @@ func TestReplay(t *testing.T) {
 				messages = append(messages, result(call, "ok"))
 			}
 			body := sent(t, c.style, cmp.Or(c.nextHost, c.host), cmp.Or(c.nextModel, e.Model), llm.Request{Messages: append(messages, user("More"))})
-			if got := body.Get(c.path).String(); got != c.want {
+			got := body.Get(c.path).String()
+			if got != c.want {
 				t.Errorf("got %s, want %s in %s", got, c.want, body)
 			}
 		})

@@ -53,7 +53,8 @@ func TestConversation(t *testing.T) {
 				req.Messages = append(req.Messages, m, result(m.Calls[0], "a"), result(m.Calls[1], "b"))
 			}
 			mustStream(t, c, req)
-			if faults := append(s.Violations(), s.Discontinuities()...); len(faults) > 0 {
+			faults := append(s.Violations(), s.Discontinuities()...)
+			if len(faults) > 0 {
 				t.Errorf("%s %+v: %q", style, opts, faults)
 			}
 			mustStream(t, newClient(e), req)
@@ -62,7 +63,8 @@ func TestConversation(t *testing.T) {
 			if kept != restarted {
 				t.Errorf("%s %+v: a restart changed\n%s\nto\n%s", style, opts, kept, restarted)
 			}
-			if replayed := strings.Count(kept, "I wonder"); replayed != 4 && !opts.RejectsReasoningContent || strings.Contains(kept, "foreign") {
+			replayed := strings.Count(kept, "I wonder")
+			if replayed != 4 && !opts.RejectsReasoningContent || strings.Contains(kept, "foreign") {
 				t.Errorf("%s %+v: wrong reasoning in %s", style, opts, kept)
 			}
 		}
@@ -75,7 +77,8 @@ func TestCancelKeepsText(t *testing.T) {
 		_, e := scripted(t, style, llmtest.Always(llmtest.Call("ls", `{"a":1}`).Saying("word").Hang()), llmtest.Options{})
 		ctx, cancel := context.WithCancel(t.Context())
 		reply, err := newClient(e).Stream(ctx, llm.Request{Messages: opening()}, func(chat.Happening) { cancel() })
-		if m := reply.Message; !errors.Is(err, context.Canceled) || m.Content != "word" || len(m.Calls) > 0 {
+		m := reply.Message
+		if !errors.Is(err, context.Canceled) || m.Content != "word" || len(m.Calls) > 0 {
 			t.Errorf("%s: got %+v, %v", style, m, err)
 		}
 	}
@@ -160,7 +163,8 @@ func TestRequests(t *testing.T) {
 		reject := c.first != ""
 		e := endpoint(c.host, func(w http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body)
-			if got = cmp.Or(r.Header.Get(c.path), gjson.GetBytes(body, c.path).String()); reject {
+			got = cmp.Or(r.Header.Get(c.path), gjson.GetBytes(body, c.path).String())
+			if reject {
 				reject = false
 				serving(400, c.first)(w, r)
 				return

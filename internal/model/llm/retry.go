@@ -32,7 +32,8 @@ func (c *Cooldown) extend(d time.Duration) time.Duration {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	now := time.Now()
-	if end := now.Add(d); end.After(c.until) {
+	end := now.Add(d)
+	if end.After(c.until) {
 		c.until = end
 	}
 	return c.until.Sub(now)

@@ -42,7 +42,8 @@ func TestRetrySchedule(t *testing.T) {
 			})), new(llm.Cooldown))
 			start, shown := time.Now(), 0
 			reply, err := client.Stream(t.Context(), llm.Request{Messages: opening()}, func(chat.Happening) { shown++ })
-			if took := time.Since(start); err == nil || reply.Attempts != c.tries || shown != c.tries-1 || took < c.least || took > c.most {
+			took := time.Since(start)
+			if err == nil || reply.Attempts != c.tries || shown != c.tries-1 || took < c.least || took > c.most {
 				t.Errorf("%+v: %d tries, %d shown, in %v: %v", c, reply.Attempts, shown, took, err)
 			}
 		})
@@ -63,7 +64,8 @@ func TestCooldownIsSharedAndCancelEndsAWait(t *testing.T) {
 			t.Errorf("got %v after %v", err, time.Since(start))
 		}
 		mustStream(t, llm.Retrying(styles[llm.OpenAIChat](endpoint("", serving(200, emptyReply))), &shared), req)
-		if took := time.Since(start); took != 20*time.Second {
+		took := time.Since(start)
+		if took != 20*time.Second {
 			t.Errorf("the other agent waited %v", took)
 		}
 	})

@@ -128,7 +128,8 @@ func (c *client) do(post *http.Request) (*http.Response, error) {
 
 // sameOrigin keeps the key and the conversation from following a redirect elsewhere.
 func sameOrigin(next *http.Request, via []*http.Request) error {
-	if first := via[0]; len(via) > 5 || next.Method != first.Method || next.URL.Host != first.URL.Host || next.URL.Scheme != first.URL.Scheme {
+	first := via[0]
+	if len(via) > 5 || next.Method != first.Method || next.URL.Host != first.URL.Host || next.URL.Scheme != first.URL.Scheme {
 		return http.ErrUseLastResponse
 	}
 	return nil
@@ -156,7 +157,8 @@ func connectionError(err error) *Error {
 
 // notAStream explains a 200 response that held no events.
 func notAStream(body string) error {
-	switch body = strings.TrimSpace(body); {
+	body = strings.TrimSpace(body)
+	switch {
 	case gjson.Get(body, "error").Type != gjson.Null, gjson.Get(body, "msg").Exists():
 		return StreamError(body)
 	case strings.HasPrefix(body, "{"), strings.HasPrefix(body, "<"):

@@ -127,7 +127,8 @@ func assemble(t *testing.T, style llm.Style, stream string) (outline string) {
 		ids[call.ID] = true
 		outline += " " + call.Name + call.Arguments
 	}
-	if u := m.Usage; u.Input > 0 {
+	u := m.Usage
+	if u.Input > 0 {
 		outline += fmt.Sprintf(" usage=%d/%d/%d", u.Input, u.Output, u.Cached)
 	}
 	if reply.Stop != llm.StopDone {
@@ -148,7 +149,8 @@ func TestAssembly(t *testing.T) {
 				plain := events(c.stream)
 				odd := ": ping\r\n\r\n" + strings.NewReplacer("\n", "\r\n", "data: ", "data:").Replace(plain)
 				for _, stream := range []string{plain, odd} {
-					if got := assemble(t, style, stream); got != c.want {
+					got := assemble(t, style, stream)
+					if got != c.want {
 						t.Errorf("got %q, want %q", got, c.want)
 					}
 				}
@@ -160,7 +162,8 @@ func TestAssembly(t *testing.T) {
 func TestReplySize(t *testing.T) {
 	t.Parallel()
 	large := strings.Repeat("x", 2<<20)
-	if got := assemble(t, llm.OpenAIChat, events(deltas("stop", `"content":"`+large+`"`))); got != large {
+	got := assemble(t, llm.OpenAIChat, events(deltas("stop", `"content":"`+large+`"`)))
+	if got != large {
 		t.Errorf("a long line came to %d bytes, want %d", len(got), len(large))
 	}
 	c := styles[llm.OpenAIChat](endpoint("", serving(200, "data: "+strings.Repeat(large, 17))))

@@ -29,7 +29,8 @@ func (t *thinkTags) split(piece string) (reasoning, text string) {
 	s := t.held + piece
 	t.held = ""
 	if t.state == beforeText {
-		switch start := strings.TrimLeft(s, space); {
+		start := strings.TrimLeft(s, space)
+		switch {
 		case strings.HasPrefix(start, openTag):
 			t.state, s = inThought, start[len(openTag):]
 		case strings.HasPrefix(openTag, start) && len(s) < 256:
@@ -41,8 +42,10 @@ func (t *thinkTags) split(piece string) (reasoning, text string) {
 	}
 	if t.state == inThought {
 		var closed bool
-		if reasoning, s, closed = strings.Cut(s, closeTag); !closed {
-			if i := strings.LastIndexByte(reasoning, '<'); i >= 0 && strings.HasPrefix(closeTag, reasoning[i:]) {
+		reasoning, s, closed = strings.Cut(s, closeTag)
+		if !closed {
+			i := strings.LastIndexByte(reasoning, '<')
+			if i >= 0 && strings.HasPrefix(closeTag, reasoning[i:]) {
 				reasoning, t.held = reasoning[:i], reasoning[i:]
 			}
 			return reasoning, ""
@@ -50,7 +53,8 @@ func (t *thinkTags) split(piece string) (reasoning, text string) {
 		t.state = afterThought
 	}
 	if t.state == afterThought {
-		if s = strings.TrimLeft(s, space); s != "" {
+		s = strings.TrimLeft(s, space)
+		if s != "" {
 			t.state = inAnswer
 		}
 	}
@@ -60,7 +64,8 @@ func (t *thinkTags) split(piece string) (reasoning, text string) {
 // flush gives up what was held back.
 func (t *thinkTags) flush() (reasoning, text string) {
 	held := t.held
-	if t.held = ""; t.state == inThought {
+	t.held = ""
+	if t.state == inThought {
 		return held, ""
 	}
 	return "", held

@@ -29,7 +29,8 @@ func lookUp(host, model string) ModelInfo {
 func findRow(model, hostPrefix string) (ModelInfo, bool) {
 	for rest := catalogue; ; {
 		var found bool
-		if _, rest, found = strings.Cut(rest, "\n"+model); !found {
+		_, rest, found = strings.Cut(rest, "\n"+model)
+		if !found {
 			return ModelInfo{}, false
 		}
 		line, _, _ := strings.Cut(rest, "\n")

@@ -62,7 +62,8 @@ func keyVariable(p config.Provider) string {
 // KeyState says where a provider's key would come from: "this run", "stored",
 // "$VARIABLE", "stored (api_key)" or "none". It decrypts nothing.
 func (pool *Pool) KeyState(p config.Provider) string {
-	switch variable := keyVariable(p); {
+	variable := keyVariable(p)
+	switch {
 	case pool.runKey(p) != "":
 		return "this run"
 	case p.Key != "" && pool.vault.Has(p.Key):
@@ -79,7 +80,8 @@ func (pool *Pool) KeyState(p config.Provider) string {
 func (pool *Pool) key(p config.Provider) (key string, err error) {
 	key = pool.runKey(p)
 	if key == "" && p.Key != "" {
-		if key, _, err = pool.vault.Get(p.Key); err != nil {
+		key, _, err = pool.vault.Get(p.Key)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -87,11 +89,13 @@ func (pool *Pool) key(p config.Provider) (key string, err error) {
 		key = strings.TrimSpace(pool.getenv(keyVariable(p)))
 	}
 	if key == "" {
-		if key, _, err = pool.vault.Get(sharedKey); err != nil {
+		key, _, err = pool.vault.Get(sharedKey)
+		if err != nil {
 			return "", err
 		}
 	}
-	if key = strings.TrimSpace(key); strings.ContainsFunc(key, unicode.IsControl) {
+	key = strings.TrimSpace(key)
+	if strings.ContainsFunc(key, unicode.IsControl) {
 		return "", fmt.Errorf("the key for %s (%s) has a line break or control character in it: set it again", p.Name, pool.KeyState(p))
 	}
 	return key, nil

@@ -57,7 +57,8 @@ func TestAVendorReadsOnlyItsOwnVariable(t *testing.T) {
 		{"work", "https://a.example", "anthropic", "ANTHROPIC_API_KEY"},
 		{"work", "https://a.example", "openai-responses", "OPENAI_API_KEY"},
 	} {
-		if got := keyVariable(newProvider(t, c.name, c.base, c.style)); got != c.want {
+		got := keyVariable(newProvider(t, c.name, c.base, c.style))
+		if got != c.want {
 			t.Errorf("%v: got %s", c, got)
 		}
 	}

@@ -35,7 +35,8 @@ func (pool *Pool) Window(ctx context.Context, p config.Provider, name string) (t
 	if m.configured.or(l.told(name)).Window == 0 {
 		l.inquire(ctx, name, beforeReply)
 	}
-	switch tokens = m.Window(); tokens {
+	tokens = m.Window()
+	switch tokens {
 	case m.configured.Window:
 		source = "config"
 	case l.told(name).Window:

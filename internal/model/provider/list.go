@@ -51,7 +51,8 @@ func (pool *Pool) DefaultModel(ctx context.Context, p config.Provider) (string, 
 	if err == nil && len(list) == 1 {
 		return list[0].ID, nil
 	}
-	if preset, _ := presetNamed(p.Name); preset.Model != "" && ctx.Err() == nil {
+	preset, _ := presetNamed(p.Name)
+	if preset.Model != "" && ctx.Err() == nil {
 		if err != nil || findModel(list, preset.Model, false).ID != "" {
 			return preset.Model, nil
 		}
@@ -95,7 +96,8 @@ func (l link) list(ctx context.Context) ([]ModelInfo, error) {
 		}
 		before := len(list)
 		for _, entry := range entries.Array() {
-			if info := l.parseModel(entry); info.ID != "" && !seen[info.ID] {
+			info := l.parseModel(entry)
+			if info.ID != "" && !seen[info.ID] {
 				seen[info.ID] = true
 				list = append(list, info)
 			}
@@ -123,14 +125,16 @@ func (l link) parseModel(entry gjson.Result) ModelInfo {
 		info.ID = strings.TrimPrefix(info.ID, "models/")
 	case "openrouter.ai": // others have the same field in other units
 		perMillion := func(name string) float64 { return max(entry.Get("pricing."+name).Float(), 0) * 1e6 }
-		if input := perMillion("prompt"); input > 0 {
+		input := perMillion("prompt")
+		if input > 0 {
 			info.Price = &config.Price{
 				Input: input, Output: perMillion("completion"),
 				CacheRead: perMillion("input_cache_read"), CacheWrite: perMillion("input_cache_write"),
 			}
 		}
 	}
-	if types := entry.Get("capabilities.thinking.types"); types.IsObject() {
+	types := entry.Get("capabilities.thinking.types")
+	if types.IsObject() {
 		info.Thinking = &llm.ThinkingSupport{
 			Budget:   types.Get("enabled.supported").Bool(),
 			Adaptive: types.Get("adaptive.supported").Bool(),
@@ -143,7 +147,8 @@ func (l link) parseModel(entry gjson.Result) ModelInfo {
 // tokens returns the first count that is given, or zero.
 func tokens(v gjson.Result, paths ...string) int {
 	for _, path := range paths {
-		if n := v.Get(path).Int(); 0 < n && n < 1<<31 {
+		n := v.Get(path).Int()
+		if 0 < n && n < 1<<31 {
 			return int(n)
 		}
 	}
@@ -157,11 +162,13 @@ func (l link) loadedWindow(ctx context.Context, model string) (window int, trunc
 		answer, _ := l.get(ctx, strings.TrimSuffix(l.endpoint.Base, "/v1")+path)
 		return answer
 	}
-	if n := tokens(ask("/props"), "default_generation_settings.n_ctx"); n > 0 {
+	n := tokens(ask("/props"), "default_generation_settings.n_ctx")
+	if n > 0 {
 		return n, false
 	}
 	for _, m := range ask("/api/ps").Get("models").Array() {
-		if name := m.Get("name").Str; strings.EqualFold(name, model) || strings.EqualFold(name, model+":latest") {
+		name := m.Get("name").Str
+		if strings.EqualFold(name, model) || strings.EqualFold(name, model+":latest") {
 			return tokens(m, "context_length"), true
 		}
 	}

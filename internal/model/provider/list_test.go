@@ -54,7 +54,8 @@ func TestEachServicesEntry(t *testing.T) {
 		{"vllm", `{"id":"m","max_model_len":9}`, ModelInfo{Window: 9}},
 	} {
 		c.want.ID = "m"
-		if d := cmp.Diff(c.want, link{host: c.host}.parseModel(gjson.Parse(c.entry)), cmpopts.EquateApprox(1e-9, 0)); d != "" {
+		d := cmp.Diff(c.want, link{host: c.host}.parseModel(gjson.Parse(c.entry)), cmpopts.EquateApprox(1e-9, 0))
+		if d != "" {
 			t.Errorf("%s:\n%s", c.entry, d)
 		}
 	}
@@ -71,7 +72,8 @@ func TestModelsReadsAllPages(t *testing.T) {
 	p.SetWindow("c", 7)
 	got, err := newPool(t).Models(t.Context(), p)
 	must(t, err)
-	if d := cmp.Diff([]ModelInfo{{ID: "claude-haiku-4-5", Window: 200_000}, {ID: "b&b", Window: 9}, {ID: "c", Window: 7}}, got); d != "" {
+	d := cmp.Diff([]ModelInfo{{ID: "claude-haiku-4-5", Window: 200_000}, {ID: "b&b", Window: 9}, {ID: "c", Window: 7}}, got)
+	if d != "" {
 		t.Error(d)
 	}
 }
@@ -108,7 +110,8 @@ func TestTheWindowThatALocalServerLoaded(t *testing.T) {
 	} {
 		l, err := newPool(t).link(newProvider(t, "", serve(t, answers.serve)+"/v1", ""))
 		must(t, err)
-		if window, truncates := l.loadedWindow(t.Context(), "m"); window != 9 || truncates != (name == "Ollama") {
+		window, truncates := l.loadedWindow(t.Context(), "m")
+		if window != 9 || truncates != (name == "Ollama") {
 			t.Errorf("%s: got %d, %v", name, window, truncates)
 		}
 	}
@@ -117,11 +120,13 @@ func TestTheWindowThatALocalServerLoaded(t *testing.T) {
 func TestCatalogue(t *testing.T) {
 	t.Parallel()
 	want := ModelInfo{ID: "claude-haiku-4-5", Window: 200_000, MaxOutput: 64_000, Price: &config.Price{Input: 1, Output: 5, CacheRead: 0.1, CacheWrite: 1.25}}
-	if d := cmp.Diff(want, lookUp("api.anthropic.com", want.ID)); d != "" {
+	d := cmp.Diff(want, lookUp("api.anthropic.com", want.ID))
+	if d != "" {
 		t.Error(d)
 	}
 	for _, name := range []string{"claude", "unheard-of", "#", ""} {
-		if info := lookUp("api.anthropic.com", name); info.Window != 0 {
+		info := lookUp("api.anthropic.com", name)
+		if info.Window != 0 {
 			t.Errorf("%q: got %+v", name, info)
 		}
 	}

@@ -41,7 +41,8 @@ func (pool *Pool) Open(p config.Provider, name string, warn func(string)) (llm.M
 	m.endpoint.Model = name
 	m.key.find, m.endpoint.Key = m.endpoint.Key, m.key.get
 	m.endpoint.Thinking = func() (llm.ThinkingSupport, bool) {
-		if support := m.info().Thinking; support != nil {
+		support := m.info().Thinking
+		if support != nil {
 			return *support, true
 		}
 		return llm.ThinkingSupport{}, false
@@ -166,7 +167,8 @@ func (m *model) warnOfTruncation() {
 	}
 	var window int
 	m.with(m.name, func(k *knowledge) {
-		if n := k.listed.Window; k.truncates && !k.warned && n > 0 && n < max(roomyWindow, m.configured.Window) {
+		n := k.listed.Window
+		if k.truncates && !k.warned && n > 0 && n < max(roomyWindow, m.configured.Window) {
 			window, k.warned = n, true
 		}
 	})

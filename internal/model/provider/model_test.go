@@ -169,7 +169,8 @@ func TestCostOnlyWhereThePriceIsKnown(t *testing.T) {
 		m := openWith(t, newPool(t), p, name, nil, func(llm.Request) (llm.Reply, error) {
 			return llm.Reply{Message: &chat.Message{Usage: chat.Usage{Input: 1e6, Cached: 8e5, CacheWrite: 1e5, Output: 1e5}}}, nil
 		})
-		if got := ask(t, m, llm.Request{}).Message.Usage.Cost; math.Abs(got-want) > 1e-9 {
+		got := ask(t, m, llm.Request{}).Message.Usage.Cost
+		if math.Abs(got-want) > 1e-9 {
 			t.Errorf("%s costs %v, want %v", name, got, want)
 		}
 	}

@@ -63,7 +63,8 @@ func KeyVariables() []string {
 
 func findPreset(match func(Preset) bool) (Preset, bool) {
 	all := Presets()
-	if i := slices.IndexFunc(all, match); i >= 0 {
+	i := slices.IndexFunc(all, match)
+	if i >= 0 {
 		return all[i], true
 	}
 	return Preset{}, false

@@ -88,7 +88,8 @@ func (l link) inquire(ctx context.Context, model string, now stage) {
 	list, _ := l.list(ctx)
 	info := findModel(list, model, isLocal(l.host))
 	var truncates bool
-	if _, vendor := vendorAt(l.endpoint.Base); info.Window == 0 && !vendor {
+	_, vendor := vendorAt(l.endpoint.Base)
+	if info.Window == 0 && !vendor {
 		info.Window, truncates = l.loadedWindow(ctx, model)
 	}
 	l.with(model, func(k *knowledge) {

@@ -78,8 +78,10 @@ func (s Setup) choose(c *config.Config) error {
 			return err
 		}
 		// A provider from the environment is not in c, though its model is.
-		if implied := c.Clone(); s.Getenv != nil && FromEnvironment(implied, s.Getenv) {
-			if was := implied.Current(); was.Name != p.Name || !sameHost(was.Base, p.Base) {
+		implied := c.Clone()
+		if s.Getenv != nil && FromEnvironment(implied, s.Getenv) {
+			was := implied.Current()
+			if was.Name != p.Name || !sameHost(was.Base, p.Base) {
 				c.CurrentModel = ""
 			}
 		}
@@ -130,7 +132,8 @@ func New(name, base, style string) (config.Provider, error) {
 func Move(p *config.Provider, base, style string) (unbound bool, err error) {
 	moved, old := *p, Base(*p)
 	if base != "" {
-		if moved.Base, _, err = parseBase(base); err != nil {
+		moved.Base, _, err = parseBase(base)
+		if err != nil {
 			return false, err
 		}
 	} else if style != "" {
@@ -149,7 +152,8 @@ func Move(p *config.Provider, base, style string) (unbound bool, err error) {
 		moved.Base += "/v1" // which forStyle took off
 	}
 	moved.Base = forStyle(moved.Base, moved.APIStyle)
-	if unbound = away && p.Key != ""; unbound {
+	unbound = away && p.Key != ""
+	if unbound {
 		moved.Key = ""
 	}
 	*p = moved

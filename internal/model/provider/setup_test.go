@@ -70,7 +70,8 @@ func TestSetup(t *testing.T) {
 			notes, err = step.Apply(settings)
 			must(t, err)
 		}
-		if got := describe(settings); got != c.want || len(notes) != c.notes {
+		got := describe(settings)
+		if got != c.want || len(notes) != c.notes {
 			t.Errorf("%s: got %q and notes %q, want %q", c.name, got, notes, c.want)
 		}
 	}
@@ -116,7 +117,8 @@ func TestRedact(t *testing.T) {
 		"http://p:1": "http://p:1", "http://u:pw@p:1": "http://u:***@p:1", "http://token@p": "http://***@p",
 		"u:p@w@p:1": "u:***@p:1", "u:p://w@p": "u:***@p",
 	} {
-		if got := Redact(text); got != want {
+		got := Redact(text)
+		if got != want {
 			t.Errorf("Redact(%q) = %q, want %q", text, got, want)
 		}
 	}

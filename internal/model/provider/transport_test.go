@@ -57,7 +57,8 @@ func TestNoKeyFollowsARedirectToAnotherHost(t *testing.T) {
 	})
 	other := serve(t, secrets)
 	home := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		switch first, _, _ := strings.Cut(r.URL.Path[1:], "/"); first {
+		first, _, _ := strings.Cut(r.URL.Path[1:], "/")
+		switch first {
 		case "away":
 			http.Redirect(w, r, other, http.StatusTemporaryRedirect)
 		case "near":

@@ -52,7 +52,8 @@ func forStyle(base, style string) string {
 
 // ParseProxy checks a proxy's URL. One with no scheme is an HTTP proxy.
 func ParseProxy(text string) (*url.URL, error) {
-	if text = strings.TrimSpace(text); !strings.Contains(text, "://") {
+	text = strings.TrimSpace(text)
+	if !strings.Contains(text, "://") {
 		text = "http://" + text
 	}
 	if u, err := url.Parse(text); err == nil && u.Hostname() != "" {
@@ -72,7 +73,8 @@ func Redact(text string) string {
 		return text
 	}
 	start := 0
-	if i := strings.Index(text[:at], "://"); i >= 0 && !strings.Contains(text[:i], ":") {
+	i := strings.Index(text[:at], "://")
+	if i >= 0 && !strings.Contains(text[:i], ":") {
 		start = i + len("://")
 	}
 	start += strings.IndexByte(text[start:at], ':') + 1

@@ -36,7 +36,8 @@ func BenchmarkCommand(b *testing.B) {
 
 func BenchmarkProbe(b *testing.B) {
 	for b.Loop() {
-		if s := Probe(nil); s.Level == None {
+		s := Probe(nil)
+		if s.Level == None {
 			b.Skip(s.Text)
 		}
 	}

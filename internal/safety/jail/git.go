@@ -21,18 +21,21 @@ func sharedGitFolder(root string) string {
 	if err != nil || workspace.Within(root, dir) {
 		return ""
 	}
-	if common := filepath.Dir(filepath.Dir(dir)); filepath.Base(filepath.Dir(dir)) == "worktrees" && isGitFolder(common) {
+	common := filepath.Dir(filepath.Dir(dir))
+	if filepath.Base(filepath.Dir(dir)) == "worktrees" && isGitFolder(common) {
 		back := strings.TrimSpace(string(readRegular(filepath.Join(dir, "gitdir"))))
 		if !filepath.IsAbs(back) {
 			back = filepath.Join(dir, back)
 		}
-		if tree, _ := filepath.EvalSymlinks(filepath.Dir(back)); tree == root {
+		tree, _ := filepath.EvalSymlinks(filepath.Dir(back))
+		if tree == root {
 			return common
 		}
 		return ""
 	}
 	// A submodule's git folder is kept by the repository around it.
-	if outer := workspace.RepositoryOf(filepath.Dir(root)); outer != "" && isGitFolder(dir) &&
+	outer := workspace.RepositoryOf(filepath.Dir(root))
+	if outer != "" && isGitFolder(dir) &&
 		workspace.Within(filepath.Join(workspace.GitFolder(outer), "modules"), dir) {
 		return dir
 	}
@@ -53,7 +56,8 @@ func (p *policy) guardRepository(root, shared string) {
 		p.ReadOnly = append(p.ReadOnly, dotGit)
 	}
 	dir, _ := filepath.EvalSymlinks(workspace.GitFolder(root))
-	if dir = cmp.Or(shared, dir); inside(p.Work, dir) {
+	dir = cmp.Or(shared, dir)
+	if inside(p.Work, dir) {
 		p.Pinned = append(p.Pinned, dotGit) // it may be a link
 		p.guardGitFolder(dir)
 	}
@@ -110,7 +114,8 @@ func (p *policy) guardGitFolder(dir string) {
 	// A submodule's config says where its work tree is, and so its .git file.
 	for line := range strings.Lines(settings) {
 		if tree, ok := strings.CutPrefix(strings.TrimSpace(line), "worktree = "); ok {
-			if pointer := filepath.Join(dir, tree, ".git"); !isDir(pointer) {
+			pointer := filepath.Join(dir, tree, ".git")
+			if !isDir(pointer) {
 				p.ReadOnly = append(p.ReadOnly, pointer)
 			}
 		}

@@ -59,7 +59,8 @@ func serve() error {
 	}
 	h, err := newHelper(*first.Setup)
 	c.answer(reply{}, err)
-	if _ = c.socket.Close(); err != nil {
+	_ = c.socket.Close()
+	if err != nil {
 		return err
 	}
 	defer h.close()
@@ -128,7 +129,8 @@ func (h *helper) run(c call, start *command, stdout, stderr *os.File) {
 	h.mu.Lock()
 	h.latest = start.Policy
 	h.host.Launch = func(cmd *exec.Cmd) (err error) {
-		if release, err = h.launch(cmd, start.Policy); err == nil {
+		release, err = h.launch(cmd, start.Policy)
+		if err == nil {
 			pid = cmd.Process.Pid
 		}
 		return err
@@ -140,7 +142,8 @@ func (h *helper) run(c call, start *command, stdout, stderr *os.File) {
 	id := len(h.commands)
 	h.mu.Unlock()
 	_, _ = stdout.Close(), stderr.Close()
-	if c.answer(reply{ID: id}, err); err != nil {
+	c.answer(reply{ID: id}, err)
+	if err != nil {
 		return
 	}
 	defer release()

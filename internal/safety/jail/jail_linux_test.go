@@ -20,10 +20,12 @@ func TestCommandsRunAsOnTheHost(t *testing.T) {
 		if out, code := c.sh(`echo $LATIN; echo two >/dev/stderr; cat; exit 3`); out != "caf\xe9\ntwo\n" || code != 3 {
 			t.Errorf("got %q, exit %d", out, code)
 		}
-		if _, code := c.sh(`kill -TERM $$`); code != 143 {
+		_, code := c.sh(`kill -TERM $$`)
+		if code != 143 {
 			t.Errorf("exit %d after SIGTERM", code)
 		}
-		if out, _ := c.sh(`ls /proc/$$/fd`); out != "0\n1\n2\n" {
+		out, _ := c.sh(`ls /proc/$$/fd`)
+		if out != "0\n1\n2\n" {
 			t.Errorf("open descriptors: %q", out)
 		}
 		status, _ := c.sh(`cat /proc/self/status`)
@@ -165,7 +167,8 @@ func TestKillEndsOneTreeAndCloseEndsAll(t *testing.T) {
 		}
 		celltest.Eventually(t, "the daemon", func() bool { return w.Exists("ready") })
 		p.Kill()
-		if code, _ := p.Wait(); code < 128 || killed.Alive() || !other.Alive() {
+		code, _ := p.Wait()
+		if code < 128 || killed.Alive() || !other.Alive() {
 			t.Errorf("exit %d; alive: killed %t, other %t", code, killed.Alive(), other.Alive())
 		}
 		_ = c.Close()
@@ -208,7 +211,8 @@ func TestHelper(t *testing.T) {
 func TestNoJailRunsNothing(t *testing.T) {
 	t.Parallel()
 	for _, limit := range []string{"none", "misspelt"} {
-		if s := Probe([]string{"CELL_JAIL=" + limit}); s.Level != None || !strings.Contains(s.Text, limit) {
+		s := Probe([]string{"CELL_JAIL=" + limit})
+		if s.Level != None || !strings.Contains(s.Text, limit) {
 			t.Errorf("%s: %+v", limit, s)
 		}
 	}

@@ -12,7 +12,8 @@ import (
 
 // The test binary is its own helper, as cell is.
 func TestMain(m *testing.M) {
-	if code, handled := Main(os.Args[1:]); handled {
+	code, handled := Main(os.Args[1:])
+	if handled {
 		os.Exit(code)
 	}
 	os.Exit(m.Run())
@@ -84,7 +85,8 @@ func (c cage) sh(line string) (string, int) {
 func (c cage) works(lines ...string) {
 	c.t.Helper()
 	for _, line := range lines {
-		if out, code := c.sh(line); code != 0 {
+		out, code := c.sh(line)
+		if code != 0 {
 			c.t.Errorf("%s: exit %d: %s", line, code, out)
 		}
 	}
@@ -93,7 +95,8 @@ func (c cage) works(lines ...string) {
 func (c cage) fails(lines ...string) {
 	c.t.Helper()
 	for _, line := range lines {
-		if out, code := c.sh(line); code == 0 || code == 127 {
+		out, code := c.sh(line)
+		if code == 0 || code == 127 {
 			c.t.Errorf("%s: exit %d: %s", line, code, out)
 		}
 	}

@@ -54,7 +54,8 @@ func (o Options) planner() func() policy {
 	settled := sync.OnceValue(func() policy {
 		p := policy{Work: slices.Clone(w.Roots()), Scratch: o.Scratch}
 		for _, root := range w.Roots() {
-			if dir := sharedGitFolder(root); dir != "" {
+			dir := sharedGitFolder(root)
+			if dir != "" {
 				p.Work, shared[root] = append(p.Work, dir), dir
 			}
 		}

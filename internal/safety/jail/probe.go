@@ -22,7 +22,8 @@ const probeTime = 10 * time.Second
 // CELL_JAIL=landlock or CELL_JAIL=none in environ caps the level.
 func Probe(environ []string) Status {
 	best, why := Full, ""
-	switch limit := proc.Getenv(environ, "CELL_JAIL"); limit {
+	limit := proc.Getenv(environ, "CELL_JAIL")
+	switch limit {
 	case "":
 	case "landlock":
 		best, why = Partial, "CELL_JAIL=landlock"
@@ -60,7 +61,8 @@ func try(level Level) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+	dir, err = filepath.EvalSymlinks(dir)
+	if err != nil {
 		return err
 	}
 	work, secret := filepath.Join(dir, "work"), filepath.Join(dir, "secret")
@@ -79,7 +81,8 @@ func try(level Level) error {
 	if _, err := process.Wait(); err != nil {
 		return err
 	}
-	switch seen := string(readRegular(filepath.Join(work, "inside"))); {
+	seen := string(readRegular(filepath.Join(work, "inside")))
+	switch {
 	case exists(filepath.Join(dir, "outside")):
 		return errors.New("a write outside the jail went through")
 	case seen == "":

@@ -205,7 +205,8 @@ func (p *process) watch(c call) {
 	defer close(p.done)
 	defer c.socket.Close()
 	ended, err := c.await()
-	if p.code, p.err = ended.Code, err; err != nil && p.helper.stopped.Load() {
+	p.code, p.err = ended.Code, err
+	if err != nil && p.helper.stopped.Load() {
 		p.code, p.err = 128+int(unix.SIGKILL), nil // it was ended with the rest
 	}
 }

@@ -28,7 +28,8 @@ func (o Options) writable(work []string) (dirs, programs []string) {
 	slices.Sort(wanted) // a folder comes before those inside it
 	for _, path := range slices.Compact(wanted) {
 		real, err := filepath.EvalSymlinks(path)
-		if open := slices.Concat(work, dirs); err == nil && (inside(open, real) || !linkedFrom(open, path)) {
+		open := slices.Concat(work, dirs)
+		if err == nil && (inside(open, real) || !linkedFrom(open, path)) {
 			dirs = append(dirs, real)
 		}
 	}
@@ -68,7 +69,8 @@ func (o Options) caches() (dirs []string) {
 			return exists(filepath.Join(dir, tool))
 		})
 		for _, path := range paths {
-			if path = filepath.Clean(path); !filepath.IsAbs(path) || workspace.Within(path, home) {
+			path = filepath.Clean(path)
+			if !filepath.IsAbs(path) || workspace.Within(path, home) {
 				continue
 			}
 			if installed {

@@ -24,7 +24,8 @@ func TestFilterSparesGoSource(t *testing.T) {
 		data, err := fs.ReadFile(source, path)
 		text := string(data)
 		lines += strings.Count(text, "\n")
-		if got := Filter(text); got != text {
+		got := Filter(text)
+		if got != text {
 			before := strings.Split(text, "\n")
 			for i, line := range strings.Split(got, "\n") {
 				if line != before[i] {

@@ -51,7 +51,8 @@ func (c *cursor) next() byte {
 		size = 2 // white space, as JSON writes it
 	case r >= utf8.RuneSelf:
 		r, size = utf8.DecodeRuneInString(c.rest)
-		if parts := norm.NFKD.PropertiesString(c.rest).Decomposition(); len(parts) > 0 && len(parts) <= maxParts {
+		parts := norm.NFKD.PropertiesString(c.rest).Decomposition()
+		if len(parts) > 0 && len(parts) <= maxParts {
 			c.rest, c.pending = c.rest[size:], parts
 			return c.next()
 		}
@@ -63,7 +64,8 @@ func (c *cursor) next() byte {
 // skipGaps returns the next character that is not a gap.
 func (c *cursor) skipGaps() byte {
 	for {
-		if b := c.next(); b != gap {
+		b := c.next()
+		if b != gap {
 			return b
 		}
 	}
@@ -92,7 +94,8 @@ func fold(r rune) byte {
 }
 
 func foldBeyondASCII(r rune) byte {
-	if b := lookAlike(r); b != other {
+	b := lookAlike(r)
+	if b != other {
 		return b
 	}
 	// Modifier letters include an apostrophe, and the Hangul fillers are blank.

@@ -7,7 +7,8 @@ func TestTerminalText(t *testing.T) {
 	if got, want := Printable(hostile), "a[2J\uFFFD\u200b\t中\n"; got != want {
 		t.Errorf("Printable gave %q, want %q", got, want)
 	}
-	if got, want := Visible(hostile), `a\x1b[2J\r\u009b\u202e`+"\uFFFD"+`\u200b`+"\t中\n"; got != want {
+	got, want := Visible(hostile), `a\x1b[2J\r\u009b\u202e`+"\uFFFD"+`\u200b`+"\t中\n"
+	if got != want {
 		t.Errorf("Visible gave %q, want %q", got, want)
 	}
 }

@@ -93,10 +93,12 @@ func (v vocabulary) read(c *cursor, wanted class) (found class) {
 		if !isLetter(b) {
 			return found
 		}
-		if at = v[at].next[b-'a']; at == 0 {
+		at = v[at].next[b-'a']
+		if at == 0 {
 			return found
 		}
-		if after := ahead; v[at].class&wanted != 0 && !isLetter(after.next()) {
+		after := ahead
+		if v[at].class&wanted != 0 && !isLetter(after.next()) {
 			*c, found = ahead, v[at].class
 		}
 	}

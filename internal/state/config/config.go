@@ -105,7 +105,8 @@ func (c *Config) Provider(name string) *Provider {
 
 // Current returns the selected provider, else the first, else nil.
 func (c *Config) Current() *Provider {
-	if p := c.Provider(c.CurrentProvider); p != nil || len(c.Providers) == 0 {
+	p := c.Provider(c.CurrentProvider)
+	if p != nil || len(c.Providers) == 0 {
 		return p
 	}
 	return &c.Providers[0]
@@ -114,7 +115,8 @@ func (c *Config) Current() *Provider {
 // Select makes the named provider current. A real change drops the model, which
 // belonged to the other provider.
 func (c *Config) Select(name string) {
-	if p := c.Current(); p != nil && p.Name != name {
+	p := c.Current()
+	if p != nil && p.Name != name {
 		c.CurrentModel = ""
 	}
 	c.CurrentProvider = name

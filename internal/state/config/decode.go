@@ -19,9 +19,11 @@ func (d *document) decode() (*Config, error) {
 		return nil, err
 	}
 	// The default is the widest mode, so a slip here must not fall back to it.
-	if f := top.get("sandbox_mode"); !f.absent() {
+	f := top.get("sandbox_mode")
+	if !f.absent() {
 		var err error
-		if c.Mode, err = chat.ParseMode(f.word()); err != nil {
+		c.Mode, err = chat.ParseMode(f.word())
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", d.at(f.v), err)
 		}
 	}
@@ -60,13 +62,15 @@ func (c *Config) decodeThink(top field) {
 	f := top.get("think_level")
 	if f.absent() {
 		var on bool
-		if top.get("think").flag(&on); on { // cell.cpp's older switch
+		top.get("think").flag(&on)
+		if on { // cell.cpp's older switch
 			c.Think = chat.ThinkMed
 		}
 		return
 	}
 	var err error
-	if c.Think, err = chat.ParseThink(strings.TrimSuffix(f.word(), ".0")); err != nil {
+	c.Think, err = chat.ParseThink(strings.TrimSuffix(f.word(), ".0"))
+	if err != nil {
 		f.want("off, low, med, high, max or 0 to 4")
 	}
 }
@@ -88,7 +92,8 @@ func (c *Config) decodeProviders(top field) {
 	top.get("current_model").name(&c.CurrentModel)
 	current := top.get("current_provider")
 	current.name(&c.CurrentProvider)
-	switch p := c.Current(); {
+	p := c.Current()
+	switch {
 	case p == nil:
 	case c.CurrentProvider == "":
 		c.CurrentProvider = p.Name
@@ -114,11 +119,13 @@ func decodeProvider(f field, styleKey string) Provider {
 	// style and treats all but "anthropic" as OpenAI's, so only api_style warns.
 	_ = p.SetAPIStyle(OpenAI)
 	_ = p.SetAPIStyle(cmp.Or(f.get(styleKey).word(), p.Name))
-	if style := f.get("api_style"); style.word() != "" && p.SetAPIStyle(style.word()) != nil {
+	style := f.get("api_style")
+	if style.word() != "" && p.SetAPIStyle(style.word()) != nil {
 		style.want("openai-chat, openai-responses or anthropic")
 	}
 
-	if extra := f.get("extra_body"); extra.isObject() {
+	extra := f.get("extra_body")
+	if extra.isObject() {
 		body := extra.v.Clone()
 		body.Minimize()
 		p.ExtraBody = body.Pack()
@@ -171,7 +178,8 @@ func decodeServer(f field) MCPServer {
 	f.get("type").name(&s.Type)
 	f.get("command").name(&s.Command)
 	f.get("url").name(&s.URL)
-	if timeout := f.get("timeout"); !timeout.absent() {
+	timeout := f.get("timeout")
+	if !timeout.absent() {
 		timeout.integer(&s.Timeout, 1, unlimited)
 	}
 	return s

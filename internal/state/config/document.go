@@ -82,7 +82,8 @@ func (d *document) parse() (err error) {
 	if tooDeep(d.text) {
 		return fmt.Errorf("%s: nested more than %d levels deep", d.name, maxDepth)
 	}
-	if d.root, err = hujson.Parse(d.text); err == nil {
+	d.root, err = hujson.Parse(d.text)
+	if err == nil {
 		return nil
 	}
 	// The parser gives its position only as text, and counts columns in bytes.
@@ -109,7 +110,8 @@ func (d *document) parse() (err error) {
 func tooDeep(text []byte) bool {
 	depth := 0
 	for i := 0; i < len(text) && depth <= maxDepth; i++ {
-		switch rest := text[i:]; {
+		rest := text[i:]
+		switch {
 		case rest[0] == '{' || rest[0] == '[':
 			depth++
 		case rest[0] == '}' || rest[0] == ']':

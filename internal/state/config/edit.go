@@ -21,12 +21,14 @@ type editor struct {
 
 // set replaces a key's value, or appends the key.
 func (e editor) set(o *hujson.Object, key string, v *hujson.Value, indent string) {
-	if old := member(o, key); old != nil {
+	old := member(o, key)
+	if old != nil {
 		old.Value = e.laidOut(v, indent)
 		return
 	}
 	var last, lastValue *hujson.Value
-	if n := len(o.Members); n > 0 {
+	n := len(o.Members)
+	if n > 0 {
 		last, lastValue = &o.Members[n-1].Name, &o.Members[n-1].Value
 	}
 	m := hujson.ObjectMember{
@@ -39,7 +41,8 @@ func (e editor) set(o *hujson.Object, key string, v *hujson.Value, indent string
 // add appends an element.
 func (e editor) add(a *hujson.Array, v *hujson.Value, indent string) {
 	var last *hujson.Value
-	if n := len(a.Elements); n > 0 {
+	n := len(a.Elements)
+	if n > 0 {
 		last = &a.Elements[n-1]
 	}
 	a.Elements = append(a.Elements, hujson.Value{

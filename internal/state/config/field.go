@@ -29,7 +29,8 @@ func (f field) get(key string) field {
 }
 
 func (f field) warn(format string, args ...any) {
-	if d := f.doc; len(d.warnings) < maxWarnings {
+	d := f.doc
+	if len(d.warnings) < maxWarnings {
 		d.warnings = append(d.warnings, fmt.Sprintf("%s: %s: %s", d.at(f.v), f.path, fmt.Sprintf(format, args...)))
 	}
 }
@@ -69,7 +70,8 @@ func (f field) text(to *string) {
 func (f field) name(to *string) {
 	s := *to
 	f.text(&s)
-	if s = strings.TrimSpace(s); strings.ContainsFunc(s, unicode.IsControl) {
+	s = strings.TrimSpace(s)
+	if strings.ContainsFunc(s, unicode.IsControl) {
 		f.want("one line of plain text")
 		return
 	}
@@ -128,7 +130,8 @@ func (f field) members() iter.Seq2[string, field] {
 		}
 		members := asObject(f.v).Members
 		for i, m := range members {
-			if key := nameOf(m); !yield(key, field{f.doc, f.path + "." + key, &members[i].Value}) {
+			key := nameOf(m)
+			if !yield(key, field{f.doc, f.path + "." + key, &members[i].Value}) {
 				return
 			}
 		}

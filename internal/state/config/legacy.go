@@ -22,7 +22,8 @@ func (d *document) legacy() bool {
 // decodeLegacy makes a provider of each distinct endpoint, named after its style.
 func (c *Config) decodeLegacy(top field) {
 	entries, current := []field{top}, 0
-	if models := top.get("models"); asArray(models.v) != nil {
+	models := top.get("models")
+	if asArray(models.v) != nil {
 		entries = slices.DeleteFunc(models.elements(), func(f field) bool { return !f.isObject() })
 		top.get("current_model").integer(&current, 0, max(len(entries)-1, 0))
 	}

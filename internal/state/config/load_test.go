@@ -59,7 +59,8 @@ func TestEveryKeyOfVersion1IsRead(t *testing.T) {
 	want, got := map[string]any{}, map[string]any{"version": 1.0}
 	must(t, json.Unmarshal([]byte(text), &want))
 	must(t, json.Unmarshal(encoded, &got))
-	if d := diff(want, got); d != "" {
+	d := diff(want, got)
+	if d != "" {
 		t.Error(d)
 	}
 }
@@ -83,12 +84,14 @@ func TestFilesAsPeopleWriteThem(t *testing.T) {
 		"lone string":    strings.Replace(clean, `["rm"]`, `"rm"`, 1),
 		"nulls":          `{"tools": null, "providers": null, "sandbox_mode": null,` + clean[1:],
 	} {
-		if d := diff(want, load(t, rootWith(t, text))); d != "" {
+		d := diff(want, load(t, rootWith(t, text)))
+		if d != "" {
 			t.Errorf("%s:\n%s", name, d)
 		}
 	}
 	for _, root := range []string{t.TempDir(), rootWith(t, ""), rootWith(t, "// nothing yet")} {
-		if d := diff(config.Default(), load(t, root)); d != "" {
+		d := diff(config.Default(), load(t, root))
+		if d != "" {
 			t.Error(d)
 		}
 	}
@@ -135,7 +138,8 @@ func TestABadValueWarnsAndUsesTheDefault(t *testing.T) {
 		if len(warnings) != 1 || !strings.Contains(warnings[0], "config.json:2:") || !strings.Contains(warnings[0], key) {
 			t.Errorf("%s: warnings %q", key, warnings)
 		}
-		if d := diff(config.Default(), c); d != "" {
+		d := diff(config.Default(), c)
+		if d != "" {
 			t.Errorf("%s:\n%s", key, d)
 		}
 	}
@@ -153,7 +157,8 @@ func TestRoot(t *testing.T) {
 	t.Parallel()
 	home, other := t.TempDir(), t.TempDir()
 	for value, want := range map[string]string{"": filepath.Join(home, ".cell"), "~/x": filepath.Join(home, "x"), other: other} {
-		if got := config.Root(func(string) string { return value }, home); got != want {
+		got := config.Root(func(string) string { return value }, home)
+		if got != want {
 			t.Errorf("CELL_HOME=%q gives %q, want %q", value, got, want)
 		}
 	}

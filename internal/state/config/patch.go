@@ -21,7 +21,8 @@ func (d *document) patch(before, after *Config) (changed bool, err error) {
 	top := d.top()
 	if d.legacy() {
 		dropLegacy(top, before)
-		if was, err = encode(before); err != nil {
+		was, err = encode(before)
+		if err != nil {
 			return false, err
 		}
 	}
@@ -37,7 +38,8 @@ func (d *document) patch(before, after *Config) (changed bool, err error) {
 
 	// Providers are matched by their slots, which the encoded settings lack.
 	wasList, nowList := member(asObject(was), "providers"), member(asObject(now), "providers")
-	if list := asArray(member(top, "providers")); list != nil && !equal(wasList, nowList) {
+	list := asArray(member(top, "providers"))
+	if list != nil && !equal(wasList, nowList) {
 		e.providers(list, before.Providers, after.Providers, asArray(wasList), asArray(nowList))
 		remove(asObject(was), "providers")
 		remove(asObject(now), "providers")
@@ -123,7 +125,8 @@ func (e editor) providers(doc *hujson.Array, before, after []Provider, was, now 
 		e.merge(entry, asObject(&was.Elements[i]), wanted, indent+e.step)
 		// Left to be inferred, these could read differently after the change.
 		for _, key := range []string{"name", "api_style"} {
-			if v := member(wanted, key); v != nil && member(entry, key) == nil {
+			v := member(wanted, key)
+			if v != nil && member(entry, key) == nil {
 				e.set(entry, key, v, indent+e.step)
 			}
 		}

@@ -47,7 +47,8 @@ type Price struct {
 // SetAPIStyle sets the wire format and its family. Plain "openai" means
 // Responses if Base is OpenAI's own host, and Chat Completions otherwise.
 func (p *Provider) SetAPIStyle(s string) error {
-	switch style := strings.ToLower(strings.TrimSpace(s)); style {
+	style := strings.ToLower(strings.TrimSpace(s))
+	switch style {
 	case Anthropic:
 		p.Style, p.APIStyle = Anthropic, Anthropic
 	case OpenAIChat, OpenAIResponses:

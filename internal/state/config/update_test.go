@@ -45,7 +45,8 @@ func TestASaveChangesOnlyWhatChanged(t *testing.T) {
 		update(t, root, func(c *config.Config) {
 			c.CurrentModel, c.Providers[0].Name, c.Allow[1] = "<new>", "b", "go test"
 		})
-		if d := diff(strings.ReplaceAll(want, "\n", ending), read(t, config.Path(root))); d != "" {
+		d := diff(strings.ReplaceAll(want, "\n", ending), read(t, config.Path(root)))
+		if d != "" {
 			t.Error(d)
 		}
 	}
@@ -56,7 +57,8 @@ func TestNothingIsWrittenWithoutAChange(t *testing.T) {
 	root, failure := rootWith(t, "{}"), errors.New("no")
 	update(t, root, func(*config.Config) {})
 	err := config.Update(root, func(c *config.Config) error { c.Tools = false; return failure })
-	if text := read(t, config.Path(root)); text != "{}" || !errors.Is(err, failure) {
+	text := read(t, config.Path(root))
+	if text != "{}" || !errors.Is(err, failure) {
 		t.Errorf("got %q, %v", text, err)
 	}
 }
@@ -72,7 +74,8 @@ func TestWhatIsSavedLoadsBack(t *testing.T) {
 			var want *config.Config
 			update(t, root, func(c *config.Config) { changeAtRandom(c, r); want = c.Clone() })
 			text := read(t, config.Path(root))
-			if d := diff(want, load(t, root)); d != "" {
+			d := diff(want, load(t, root))
+			if d != "" {
 				t.Fatalf("seed %d:\n%s\n%s", seed, d, text)
 			}
 			if start == handWritten && !strings.Contains(text, `"link_port": 7, // unknown to cell`) {
@@ -84,13 +87,15 @@ func TestWhatIsSavedLoadsBack(t *testing.T) {
 
 func changeAtRandom(c *config.Config, r *rand.Rand) {
 	word := []string{"a", "b", `q"\`, "// x", "é\n<"}[r.IntN(5)] + "."
-	switch p, n := c.Current(), r.IntN(9); {
+	p, n := c.Current(), r.IntN(9)
+	switch {
 	case n == 0 || p == nil:
 		c.Providers = append(c.Providers, config.Provider{Name: c.FreeName("p"), Style: "openai", APIStyle: "openai-chat"})
 		c.Select(c.Providers[len(c.Providers)-1].Name)
 	case n == 1:
 		c.Providers, c.CurrentProvider = c.Providers[1:], ""
-		if p := c.Current(); p != nil {
+		p := c.Current()
+		if p != nil {
 			c.CurrentProvider = p.Name
 		}
 	case n == 2:
@@ -132,10 +137,12 @@ func TestLegacyShapesMigrateAndKeepACopy(t *testing.T) {
 			t.Errorf("%s:\n%s", file, d)
 		}
 		update(t, root, func(c *config.Config) { c.Tools, want.Tools = false, false })
-		if d := diff(want, load(t, root)); d != "" {
+		d := diff(want, load(t, root))
+		if d != "" {
 			t.Errorf("%s, saved:\n%s", file, d)
 		}
-		if saved := read(t, config.Path(root)); strings.Contains(saved, `"provider"`) || read(t, config.Path(root)+".bak") != text {
+		saved := read(t, config.Path(root))
+		if strings.Contains(saved, `"provider"`) || read(t, config.Path(root)+".bak") != text {
 			t.Errorf("%s: want the new shape and a copy of the old:\n%s", file, saved)
 		}
 	}
@@ -149,7 +156,8 @@ func TestConcurrentUpdatesAllSurvive(t *testing.T) {
 		wg.Go(func() { update(t, root, func(c *config.Config) { c.Allow = append(c.Allow, fmt.Sprint(i)) }) })
 	}
 	wg.Wait()
-	if got := strings.Join(slices.Sorted(slices.Values(load(t, root).Allow)), ""); got != "0123456789" {
+	got := strings.Join(slices.Sorted(slices.Values(load(t, root).Allow)), "")
+	if got != "0123456789" {
 		t.Errorf("got rules %s", got)
 	}
 }

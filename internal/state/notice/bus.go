@@ -77,7 +77,8 @@ func (b *Bus) Peers() ([]Peer, error) {
 func (b *Bus) ranked(ids []string) []Peer {
 	var running, closed []Peer
 	for _, id := range ids {
-		if p := (Peer{ID: id, Running: b.sessions.Running(id), Used: b.sessions.Used(id)}); p.Running {
+		p := (Peer{ID: id, Running: b.sessions.Running(id), Used: b.sessions.Used(id)})
+		if p.Running {
 			running = append(running, p)
 		} else {
 			closed = append(closed, p)
@@ -98,7 +99,8 @@ type Sender struct{ Session, Dir, Home string }
 // Resolve returns the id of the session that name stands for: an id, a unique
 // prefix, a directory's key or path, "current" (or nothing), or "reply" (or "@").
 func (b *Bus) Resolve(from Sender, name string) (string, error) {
-	switch name = strings.TrimSpace(name); {
+	name = strings.TrimSpace(name)
+	switch {
 	case name == "" || name == "current":
 		return from.Session, nil
 	case name == "reply" || name == "@":

@@ -99,10 +99,12 @@ func read(path string) (Notice, error) {
 	if err := store.CheckVersion("it", n.Version, version); err != nil {
 		return n, err
 	}
-	if n = n.cleaned(); strings.TrimSpace(n.Body) == "" {
+	n = n.cleaned()
+	if strings.TrimSpace(n.Body) == "" {
 		return n, errors.New("it has no body")
 	}
-	if n.ID = strings.TrimSuffix(filepath.Base(path), extension); n.ID != label(n.ID) {
+	n.ID = strings.TrimSuffix(filepath.Base(path), extension)
+	if n.ID != label(n.ID) {
 		return n, errors.New("its name is not plain text")
 	}
 	return n, nil

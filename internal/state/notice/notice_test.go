@@ -65,10 +65,12 @@ func TestStoredNoticesOpen(t *testing.T) {
 	check(t, os.CopyFS(b.dir, os.DirFS("testdata")))
 	must(b.Send(Notice{Body: "new"}))
 	wantPending(t, b, "the nightly run failed", "version one", "new")
-	if n := must(b.Pending(Filter{From: "uil", Topic: "c"})); len(n) != 1 || n[0].ID != "nt-20260910-080000-1f4c-0-9a3b11c2" {
+	n := must(b.Pending(Filter{From: "uil", Topic: "c"}))
+	if len(n) != 1 || n[0].ID != "nt-20260910-080000-1f4c-0-9a3b11c2" {
 		t.Errorf("the file's name is the id, but got %+v", n)
 	}
-	if seen := must(b.Seen()); len(seen) != 1 || seen[0].Body != "long ago" || seen[0].State != Delivered {
+	seen := must(b.Seen())
+	if len(seen) != 1 || seen[0].Body != "long ago" || seen[0].State != Delivered {
 		t.Errorf("seen: %+v", seen)
 	}
 }
@@ -87,7 +89,8 @@ func TestBadFilesBlockNothing(t *testing.T) {
 	}
 	check(t, os.Mkdir(b.path("folder"), 0o700))
 	wantPending(t, b, "a\nb\uFFFD", Fit(long), "good")
-	if aside := must(os.ReadDir(filepath.Join(b.dir, "damaged"))); len(aside) != 7 || len(Fit(long)) > MaxBody {
+	aside := must(os.ReadDir(filepath.Join(b.dir, "damaged")))
+	if len(aside) != 7 || len(Fit(long)) > MaxBody {
 		t.Errorf("%d files were set aside, and the long one has %d bytes", len(aside), len(Fit(long)))
 	}
 	for _, body := range []string{long, " \x1b[0m"} {
@@ -124,7 +127,8 @@ func TestTheOldestGoesFromAFullInbox(t *testing.T) {
 		must(b.Send(Notice{Body: sent[i]}))
 	}
 	wantPending(t, b, sent[2:]...)
-	if seen := must(b.Seen()); len(seen) != 2 || seen[0].Body != "0" || seen[0].State != Dropped {
+	seen := must(b.Seen())
+	if len(seen) != 2 || seen[0].Body != "0" || seen[0].State != Dropped {
 		t.Errorf("seen: %+v", seen)
 	}
 }
@@ -163,7 +167,8 @@ func TestTheTrailIsTrimmed(t *testing.T) {
 		last = must(b.Send(Notice{Body: strings.Repeat("x", MaxBody)}))
 		must(b.Clear(Filter{}))
 	}
-	if size, seen := must(os.Stat(b.seenPath())).Size(), must(b.Seen()); size > maxSeen || seen[len(seen)-1].ID != last {
+	size, seen := must(os.Stat(b.seenPath())).Size(), must(b.Seen())
+	if size > maxSeen || seen[len(seen)-1].ID != last {
 		t.Errorf("%d bytes, %d records", size, len(seen))
 	}
 }

@@ -28,7 +28,8 @@ func (b *Box) Send(n Notice) (id string, err error) {
 	if len(n.Body) > MaxBody {
 		return "", fmt.Errorf("the notice has %d bytes, and the limit is %d; put the text in a file and send its path", len(n.Body), MaxBody)
 	}
-	if n = n.cleaned(); strings.TrimSpace(n.Body) == "" {
+	n = n.cleaned()
+	if strings.TrimSpace(n.Body) == "" {
 		return "", errors.New("the notice has no text")
 	}
 	if n.FromSession == b.session {

@@ -46,7 +46,8 @@ func TestEveryShapeOfCellCppGivesTheSameConversation(t *testing.T) {
 			check := func(how string, got []*chat.Message, warnings []string) {
 				t.Helper()
 				ignore := cmp.Options{cmpopts.IgnoreFields(chat.Message{}, "Unknown"), cmpopts.IgnoreFields(chat.Media{}, "Hash")}
-				if diff := cmp.Diff(oldConversation(), got, ignore); diff != "" || len(warnings) > 0 {
+				diff := cmp.Diff(oldConversation(), got, ignore)
+				if diff != "" || len(warnings) > 0 {
 					t.Errorf("%s: warnings %q\n%s", how, warnings, diff)
 				}
 			}
@@ -113,7 +114,8 @@ func TestOddLinesOfCellCpp(t *testing.T) {
 				t.Errorf("loaded %q with warnings %q, want %q", got, transcript.Warnings, c.want)
 			}
 			add(t, transcript, typed("next"))
-			if got := outline(openPath(t, transcript.path).Messages()); got != c.want+" | user:next" {
+			got := outline(openPath(t, transcript.path).Messages())
+			if got != c.want+" | user:next" {
 				t.Errorf("after another turn, loaded %q", got)
 			}
 		})
@@ -132,7 +134,8 @@ func TestAForeignTranscriptIsCopiedBeforeItsFirstChange(t *testing.T) {
 			transcript := openText(t, stored)
 			wantCopies := func(want int) {
 				t.Helper()
-				if copies, _ := filepath.Glob(transcript.path + "*.bak"); len(copies) != want {
+				copies, _ := filepath.Glob(transcript.path + "*.bak")
+				if len(copies) != want {
 					t.Fatalf("the copies are %q, want %d", copies, want)
 				}
 			}
@@ -145,7 +148,8 @@ func TestAForeignTranscriptIsCopiedBeforeItsFirstChange(t *testing.T) {
 				transcript = openPath(t, transcript.path)
 			}
 			wantCopies(1)
-			if kept, _ := os.ReadFile(transcript.path + ".bak"); string(kept) != stored {
+			kept, _ := os.ReadFile(transcript.path + ".bak")
+			if string(kept) != stored {
 				t.Errorf("the copy holds %q", kept)
 			}
 		})

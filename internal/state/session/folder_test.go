@@ -26,7 +26,8 @@ func TestAVersion1FolderOpensWhole(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer s.Close()
-	if got := s.Interruption(); got != "cancelled: the user cancelled it" {
+	got := s.Interruption()
+	if got != "cancelled: the user cancelled it" {
 		t.Errorf("the interruption is %q", got)
 	}
 	summary := s.Messages()[1]

@@ -38,7 +38,8 @@ func cutNotices(system string) (rest string, notices []*chat.Message) {
 		}
 		kept.WriteString(before)
 		system = after
-		if body = strings.TrimSpace(body); body != "" {
+		body = strings.TrimSpace(body)
+		if body != "" {
 			notices = append(notices, &chat.Message{
 				Role: chat.User, Kind: chat.KindNotice,
 				Content: opening + "\n" + tool.EscapeTag("cell-notice", untrusted.Filter(body)) + "\n" + closing,

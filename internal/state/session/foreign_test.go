@@ -26,7 +26,8 @@ func TestForeignCommandResultsAreFiltered(t *testing.T) {
 {"role":"assistant","tool_calls":[{"id":"c","type":"function","function":{"name":"exec","arguments":"{}"}}]}
 {"role":"tool","tool_call_id":"c",%s"content":%q}
 `, c.fields, c.content)).Messages()
-			if got := messages[len(messages)-1].Content; got != c.want {
+			got := messages[len(messages)-1].Content
+			if got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})

@@ -24,7 +24,8 @@ func (s *Session) interruptionPath() string { return filepath.Join(s.Folder, "in
 // Interruption says why the last turn is unfinished, and is "" if it is not.
 func (s *Session) Interruption() string {
 	var stored interruption
-	if data, _ := os.ReadFile(s.interruptionPath()); json.Unmarshal(data, &stored) == nil && stored.Reason != "" {
+	data, _ := os.ReadFile(s.interruptionPath())
+	if json.Unmarshal(data, &stored) == nil && stored.Reason != "" {
 		return stored.Reason
 	}
 	// A crash records nothing, but leaves the model with something to answer.

@@ -73,7 +73,8 @@ func load(path string, media mediaStore) (loaded, error) {
 			break
 		}
 		// A loss of power can leave NULs where a line was to be.
-		if data = bytes.Trim(data, "\ufeff\x00 \t\r\n"); len(data) == 0 {
+		data = bytes.Trim(data, "\ufeff\x00 \t\r\n")
+		if len(data) == 0 {
 			continue
 		}
 		version, err := l.add(data)

@@ -39,7 +39,8 @@ func repair(loaded []*chat.Message) (messages, owed []*chat.Message) {
 
 		// Lines from other programs have no turn.
 		if m.Turn == 0 {
-			if m.Turn = turn; m.Typed() {
+			m.Turn = turn
+			if m.Typed() {
 				m.Turn++
 			}
 		}

@@ -89,7 +89,8 @@ func (s Store) Remove(id string) error {
 	if err != nil {
 		return err
 	}
-	if last, _ := os.ReadFile(s.lastFile(KeyOf(id))); string(last) == id {
+	last, _ := os.ReadFile(s.lastFile(KeyOf(id)))
+	if string(last) == id {
 		_ = os.Remove(s.lastFile(KeyOf(id))) // Latest does without it
 	}
 	err = os.RemoveAll(s.transcriptPath(id))

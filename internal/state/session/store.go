@@ -93,7 +93,8 @@ func (s Store) Find(prefix string) (string, error) {
 	if s.Exists(prefix) {
 		return prefix, nil
 	}
-	switch ids := s.IDs(prefix); len(ids) {
+	ids := s.IDs(prefix)
+	switch len(ids) {
 	case 0:
 		return "", fmt.Errorf("no session %q; /sessions lists them", prefix)
 	case 1:

@@ -13,7 +13,8 @@ func TestFirstMessageLeavesOutAttachments(t *testing.T) {
 	if err := Save(path, []*chat.Message{m}); err != nil {
 		t.Fatal(err)
 	}
-	if got := firstMessage(path); got != "explain @a.go" {
+	got := firstMessage(path)
+	if got != "explain @a.go" {
 		t.Errorf("the first message is %q", got)
 	}
 }

@@ -73,10 +73,12 @@ func TestVersion1OpensWhole(t *testing.T) {
 	if err != nil || len(transcript.Warnings) > 0 {
 		t.Fatal(err, transcript.Warnings)
 	}
-	if diff := cmp.Diff(stored, string(again)); diff != "" {
+	diff := cmp.Diff(stored, string(again))
+	if diff != "" {
 		t.Error(diff)
 	}
-	if reply := transcript.History()[2]; reply.Reasoning[0].Signed != nil || reply.Calls[0].Signed != nil {
+	reply := transcript.History()[2]
+	if reply.Reasoning[0].Signed != nil || reply.Calls[0].Signed != nil {
 		t.Error("signed parts outlived the break")
 	}
 }
@@ -108,7 +110,8 @@ func TestLoadingRepairs(t *testing.T) {
 				t.Errorf("loaded %q with warnings %q, want %q", got, transcript.Warnings, c.want)
 			}
 			add(t, transcript, typed("next"))
-			if got := outline(openPath(t, transcript.path).Messages()); got != c.want+" | user:next" {
+			got := outline(openPath(t, transcript.path).Messages())
+			if got != c.want+" | user:next" {
 				t.Errorf("after another turn, loaded %q", got)
 			}
 		})
@@ -130,14 +133,16 @@ func TestAttachmentsAreStoredBesideByHash(t *testing.T) {
 	m := typed("look")
 	m.Media = []chat.Media{{Type: "image/png", Data: []byte("pixels")}}
 	add(t, transcript, m)
-	if diff := cmp.Diff(m, openPath(t, transcript.path).Messages()[0]); diff != "" {
+	diff := cmp.Diff(m, openPath(t, transcript.path).Messages()[0])
+	if diff != "" {
 		t.Error(diff)
 	}
 
 	if err := os.Remove(transcript.media.path(m.Media[0].Hash)); err != nil {
 		t.Fatal(err)
 	}
-	if again := openPath(t, transcript.path); len(again.Messages()[0].Media) > 0 || len(again.Warnings) != 1 {
+	again := openPath(t, transcript.path)
+	if len(again.Messages()[0].Media) > 0 || len(again.Warnings) != 1 {
 		t.Errorf("a lost attachment gave %+v, %q", again.Messages()[0], again.Warnings)
 	}
 }

@@ -47,12 +47,14 @@ func parseFor(path string, data []byte, sessions []string) (*file, error) {
 		if quote(id) != `"`+id+`"` { // another program may spell it differently
 			return parse(path, data)
 		}
-		if i := bytes.Index(body[:end], []byte(id+`"`)); i >= 0 {
+		i := bytes.Index(body[:end], []byte(id+`"`))
+		if i >= 0 {
 			end = i
 		}
 	}
 	// One more record is read, so that the last skipped line ends in its comma.
-	if cut := bytes.LastIndex(body[:end], []byte(","+recordLine+`"`)) + 1; cut > 0 {
+	cut := bytes.LastIndex(body[:end], []byte(","+recordLine+`"`)) + 1
+	if cut > 0 {
 		if f, err := parse(path, append(head, body[cut:]...)); err == nil {
 			f.skipped = data[:len(head)+cut]
 			return f, nil
@@ -121,7 +123,8 @@ func (o *object) index(key string) int {
 }
 
 func (o *object) get(key string) string {
-	if i := o.index(key); i >= 0 {
+	i := o.index(key)
+	if i >= 0 {
 		return (*o)[i].raw
 	}
 	return ""
@@ -134,7 +137,8 @@ func (o *object) take(key string) gjson.Result {
 }
 
 func (o *object) set(key, raw string) {
-	if i := o.index(key); i >= 0 {
+	i := o.index(key)
+	if i >= 0 {
 		(*o)[i].raw = raw
 	} else {
 		*o = append(*o, member{key, quote(key), raw})

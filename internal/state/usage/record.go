@@ -47,7 +47,8 @@ func addRecord(raw string, more Record) string {
 	// cell.cpp stores the server's own total, which need not be the sum.
 	total := gjson.Parse(fields.get("total_tokens")).Int() + int64(more.Input+more.Output)
 	fields.set("total_tokens", strconv.FormatInt(total, 10))
-	if cost := math.Round(r.Cost*1e9) / 1e9; cost > 0 && !math.IsInf(cost, 0) {
+	cost := math.Round(r.Cost*1e9) / 1e9
+	if cost > 0 && !math.IsInf(cost, 0) {
 		fields.set("cost", strconv.FormatFloat(cost, 'f', -1, 64))
 	}
 	if r.Model != "" {

@@ -68,12 +68,14 @@ func TestStoredFormat(t *testing.T) {
 	want := requests(2)
 	want.Model = model
 	for range 2 { // from memory, then from the file
-		if got := totals(t, l).Session("main"); got != want {
+		got := totals(t, l).Session("main")
+		if got != want {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 		check(t, l.Flush())
 	}
-	if got := read(t, l.path); got != read(t, "testdata/v1.json") {
+	got := read(t, l.path)
+	if got != read(t, "testdata/v1.json") {
 		t.Errorf("wrote %s", got)
 	}
 }
@@ -96,7 +98,8 @@ func TestConcurrentWriters(t *testing.T) {
 		}
 	}
 	wg.Wait()
-	if got := totals(t, NewLedger(root)); got.Models[model] != requests(40) || got.Sessions["a"].Requests != 20 {
+	got := totals(t, NewLedger(root))
+	if got.Models[model] != requests(40) || got.Sessions["a"].Requests != 20 {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -114,7 +117,8 @@ func TestAddsToCellCppFile(t *testing.T) {
 			"sessions.old.model": "local:tiny", "sessions.old.cost": "", "sessions.no-tokens.input_chars": "9",
 			"models.openai:small.requests": "2", "models.local:tiny.requests": "1",
 		} {
-			if got := gjson.Get(read(t, l.path), path).String(); got != want {
+			got := gjson.Get(read(t, l.path), path).String()
+			if got != want {
 				t.Errorf("%s is %q, want %q", path, got, want)
 			}
 		}
@@ -126,7 +130,8 @@ func TestUnknownFieldsSurvive(t *testing.T) {
 	l := ledgerWith(t, `{"note": [1], "sessions": {"a": {"tag": "x"}}}`)
 	l.Add("a", `odd"model`, requests(1))
 	check(t, l.Flush())
-	if got := read(t, l.path); !gjson.Valid(got) || gjson.Get(got, "[note,sessions.a.tag]").Raw != `[[1],"x"]` {
+	got := read(t, l.path)
+	if !gjson.Valid(got) || gjson.Get(got, "[note,sessions.a.tag]").Raw != `[[1],"x"]` {
 		t.Errorf("wrote %s", got)
 	}
 }
@@ -144,7 +149,8 @@ func TestBadFileIsKeptAndCountsWait(t *testing.T) {
 		}
 		check(t, os.Remove(l.path))
 		check(t, l.Flush())
-		if got := totals(t, l).Models[model]; got != requests(1) {
+		got := totals(t, l).Models[model]
+		if got != requests(1) {
 			t.Errorf("%s: counted %+v", content, got)
 		}
 	}
@@ -158,7 +164,8 @@ func TestPrune(t *testing.T) {
 		t.Errorf("a kept session lost its child: %+v", got)
 	}
 	check(t, l.Prune(func(id string) bool { return id != "main" }))
-	if got := totals(t, l); len(got.Sessions) != 0 || got.Models[model] != requests(2) {
+	got := totals(t, l)
+	if len(got.Sessions) != 0 || got.Models[model] != requests(2) {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -63,7 +63,8 @@ func newEnvelope(passphrase bool) *envelope {
 // parse takes an empty file for an envelope with no secrets.
 func parse(path string, data []byte) (*envelope, error) {
 	e := new(envelope)
-	if data = trim(data); len(data) == 0 {
+	data = trim(data)
+	if len(data) == 0 {
 		return e, nil
 	}
 	err := json.Unmarshal(data, e)

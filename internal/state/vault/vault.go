@@ -79,7 +79,8 @@ func (v *Vault) Set(name, secret string) error {
 			return nil, err
 		}
 		if e.Version == cppVersion || len(e.Secrets) == 0 {
-			if e, err = v.renew(e, old); err != nil {
+			e, err = v.renew(e, old)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -69,7 +69,8 @@ func wantRefusal(t *testing.T, root, passphrase, want string) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 	}
-	if diff := cmp.Diff(before, files(t, root)); diff != "" {
+	diff := cmp.Diff(before, files(t, root))
+	if diff != "" {
 		t.Errorf("files changed:\n%s", diff)
 	}
 }
@@ -109,7 +110,8 @@ func TestPassphrase(t *testing.T) {
 	v := vault.New(root, "right")
 	must(t, v.Set("api_key", "dummy"))
 	wantSecret(t, v, "api_key", "dummy")
-	if all := files(t, root); len(all) != 1 || !strings.Contains(all[".crypt"], `"memory_kib": 262144`) {
+	all := files(t, root)
+	if len(all) != 1 || !strings.Contains(all[".crypt"], `"memory_kib": 262144`) {
 		t.Errorf("want only .crypt, at full cost: %v", all)
 	}
 	wantRefusal(t, root, "wrong", "wrong passphrase")
@@ -133,7 +135,8 @@ func TestStoredFormats(t *testing.T) {
 			if !strings.Contains(now[".crypt"], `"version": 3`) || now[".key"] != original[".key"] {
 				t.Errorf("want version 3 and the same .key: %v", now)
 			}
-			if kept := now[".crypt.v2"] == original[".crypt"]; kept != (name != "v3") {
+			kept := now[".crypt.v2"] == original[".crypt"]
+			if kept != (name != "v3") {
 				t.Errorf("a copy was kept: %v", kept)
 			}
 		})

@@ -19,7 +19,8 @@ func TestGuardTidiesOnlyOnAPanicAndPassesItOn(t *testing.T) {
 		t.Errorf("with no panic: got %v, tidied %d times", p, tidied)
 	}
 	for _, ctx := range []context.Context{ctx, t.Context()} {
-		if p := run(ctx, func() { panic("fault") }); p != "fault" || tidied != 1 {
+		p := run(ctx, func() { panic("fault") })
+		if p != "fault" || tidied != 1 {
 			t.Errorf("got %v, tidied %d times", p, tidied)
 		}
 	}

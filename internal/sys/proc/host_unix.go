@@ -119,7 +119,8 @@ func (c *command) run(cmd *exec.Cmd, started chan<- error) {
 	left := inSession(c.leader.pid)
 	c.host.mu.Lock()
 	defer c.host.mu.Unlock()
-	if c.ended, c.left = true, left; len(left) == 0 {
+	c.ended, c.left = true, left
+	if len(left) == 0 {
 		c.host.live = slices.DeleteFunc(c.host.live, func(other *command) bool { return other == c })
 	}
 }

@@ -69,7 +69,8 @@ func TestTheWholeTreeEnds(t *testing.T) {
 			t.Run(name+"/"+by, func(t *testing.T) {
 				host, dir, witness := newHost(t), t.TempDir(), proctest.NewWitness(t)
 				p := start(t, host, dir, witness.Watch(line))
-				if awaitFile(t, dir, "ready"); !witness.Alive() {
+				awaitFile(t, dir, "ready")
+				if !witness.Alive() {
 					t.Fatal("it ended by itself")
 				}
 				if by == "Kill" {
@@ -92,7 +93,8 @@ func TestKillSparesOtherCommands(t *testing.T) {
 		_, _ = start(t, host, "", "true").Wait()
 	}
 	start(t, host, "", witness.Watch("sleep 999"))
-	if first.Kill(); !witness.Alive() {
+	first.Kill()
+	if !witness.Alive() {
 		t.Error("another command was ended")
 	}
 }

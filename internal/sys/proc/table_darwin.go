@@ -15,7 +15,8 @@ func attributes() *syscall.SysProcAttr {
 func pids() (all []int) {
 	table, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
 	for i := range table {
-		if pid := int(table[i].Proc.P_pid); pid > 0 {
+		pid := int(table[i].Proc.P_pid)
+		if pid > 0 {
 			all = append(all, pid)
 		}
 	}

@@ -75,7 +75,8 @@ type tree struct {
 
 // end asks the members to stop, then kills until no new one turns up.
 func (t tree) end() {
-	if t.roots = t.members(); len(t.roots) == 0 {
+	t.roots = t.members()
+	if len(t.roots) == 0 {
 		return
 	}
 	signalAndWait(t.roots, syscall.SIGTERM, time.Now().Add(tidyTime))

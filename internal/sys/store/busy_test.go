@@ -22,7 +22,8 @@ func TestWhileBusy(t *testing.T) {
 		var waited time.Duration
 		tries := 0
 		err := whileBusy(func(err error) bool { return errors.Is(err, errBusy) }, func(d time.Duration) { waited += d }, func() error {
-			if tries++; tries <= c.busyTries {
+			tries++
+			if tries <= c.busyTries {
 				return errBusy
 			}
 			return c.then

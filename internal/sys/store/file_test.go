@@ -38,7 +38,8 @@ func TestUpdateLosesNoChange(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	if got := read(t, path); len(got) != 20 {
+	got := read(t, path)
+	if len(got) != 20 {
 		t.Errorf("%d of 20 changes were kept", len(got))
 	}
 }
@@ -48,7 +49,8 @@ func TestFailedUpdateKeepsTheFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "file")
 	write(t, path, "old")
 	err := Update(path, func([]byte) ([]byte, error) { return []byte("new"), fs.ErrInvalid })
-	if got := read(t, path); !errors.Is(err, fs.ErrInvalid) || got != "old" {
+	got := read(t, path)
+	if !errors.Is(err, fs.ErrInvalid) || got != "old" {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
@@ -79,7 +81,8 @@ func TestWriteGoesThroughALink(t *testing.T) {
 	if err := os.Symlink(target, link); err != nil {
 		t.Skip(err)
 	}
-	if write(t, link, "new"); read(t, target) != "new" {
+	write(t, link, "new")
+	if read(t, target) != "new" {
 		t.Error("the link was replaced")
 	}
 }

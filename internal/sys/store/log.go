@@ -131,7 +131,8 @@ func (l *Log) trim(path string, maxLines int) {
 		return
 	}
 	defer func() { _ = l.lock.Unlock() }()
-	if start := startOfLast(file, maxLines); start > 0 {
+	start := startOfLast(file, maxLines)
+	if start > 0 {
 		kept, err := io.Copy(io.NewOffsetWriter(file, 0), io.NewSectionReader(file, start, 1<<62))
 		if err == nil {
 			_ = file.Truncate(kept)
@@ -152,7 +153,8 @@ func startOfLast(file *os.File, n int) int64 {
 		if _, err := file.ReadAt(block, start); err != nil {
 			return 0
 		}
-		if lines := bytes.Count(block, []byte{'\n'}); lines < n {
+		lines := bytes.Count(block, []byte{'\n'})
+		if lines < n {
 			n, end = n-lines, start
 			continue
 		}

@@ -49,7 +49,8 @@ func TestLogIsTrimmedAtStart(t *testing.T) {
 		root := t.TempDir()
 		write(t, logPath(root), lines(0, c.has))
 		OpenLog(root, c.limit, nil).Close()
-		if got := read(t, logPath(root)); got != lines(c.has-c.keeps, c.has) {
+		got := read(t, logPath(root))
+		if got != lines(c.has-c.keeps, c.has) {
 			t.Errorf("%+v: kept %d bytes", c, len(got))
 		}
 	}
@@ -70,7 +71,8 @@ func TestTrimKeepsOtherWritersLines(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	if got := regexp.MustCompile(`(?m)^\[.{19}\] INFO  \[core \] \d-\d+$`).FindAllString(read(t, logPath(root)), -1); len(got) != 400 {
+	got := regexp.MustCompile(`(?m)^\[.{19}\] INFO  \[core \] \d-\d+$`).FindAllString(read(t, logPath(root)), -1)
+	if len(got) != 400 {
 		t.Errorf("%d of 400 lines are whole", len(got))
 	}
 }

@@ -55,7 +55,8 @@ func makeRoom(dir string, entries []fs.DirEntry, inUse func(path string) bool) {
 	total := int64(MaxOutputFile)
 	for _, info := range files {
 		path := filepath.Join(dir, info.Name())
-		if total += info.Size(); total > MaxOutputFolder && !inUse(path) {
+		total += info.Size()
+		if total > MaxOutputFolder && !inUse(path) {
 			_ = os.Remove(path) // the next file tries again
 		}
 	}

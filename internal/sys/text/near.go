@@ -8,7 +8,8 @@ import (
 // Nearest returns the name that word is most likely a slip for. There must be one.
 func Nearest(word string, names []string) string {
 	word = strings.ToLower(Head(word, 100))
-	if i := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, word) }); i >= 0 {
+	i := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, word) })
+	if i >= 0 {
 		return names[i]
 	}
 	return slices.MinFunc(names, func(a, b string) int { return Distance(word, a) - Distance(word, b) })

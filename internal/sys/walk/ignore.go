@@ -36,7 +36,8 @@ func rulesAbove(ws *workspace.Workspace, root string, gitOnly bool) rules {
 	top := workspace.RepositoryOf(root)
 	// A repository of dotfiles in the home folder tends to ignore everything.
 	if top == "" || top == ws.Home {
-		if top = root; workspace.Within(ws.Root, root) {
+		top = root
+		if workspace.Within(ws.Root, root) {
 			top = ws.Root
 		}
 	}
@@ -49,7 +50,8 @@ func rulesAbove(ws *workspace.Workspace, root string, gitOnly bool) rules {
 			_, err := os.Lstat(join(dir.Real, name))
 			return err == nil
 		})
-		if dir = dir.child(name); r.ignores(dir.Path, true) {
+		dir = dir.child(name)
+		if r.ignores(dir.Path, true) {
 			// Whoever asks for an ignored folder wants what these rules hide.
 			r = rules{gitOnly: r.gitOnly, top: dir.Path}
 		}
@@ -81,7 +83,8 @@ func (r rules) enter(ws *workspace.Workspace, dir File, has func(name string) bo
 	}
 	r.sources = slices.Clip(r.sources)
 	for _, path := range paths {
-		if text := readSmall(path); len(text) > 0 {
+		text := readSmall(path)
+		if len(text) > 0 {
 			r.sources = append(r.sources, source{r.rel(dir.Path), text})
 		}
 	}

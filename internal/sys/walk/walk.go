@@ -77,7 +77,8 @@ func (w *walker) folder(dir File, ignore rules) bool {
 }
 
 func (w *walker) entry(dir File, e fs.DirEntry, ignore rules) bool {
-	if name := e.Name(); name[0] == '.' && (w.Hidden == nil || !w.Hidden(name)) {
+	name := e.Name()
+	if name[0] == '.' && (w.Hidden == nil || !w.Hidden(name)) {
 		return true
 	}
 	f, kind := dir.child(e.Name()), e.Type()
@@ -123,7 +124,8 @@ func (w *walker) protected(f File) bool {
 
 func (f File) child(name string) File {
 	c := File{Path: join(f.Path, name), Rel: name}
-	if c.Real = c.Path; f.Real != f.Path {
+	c.Real = c.Path
+	if f.Real != f.Path {
 		c.Real = join(f.Real, name)
 	}
 	if f.Rel != "" {

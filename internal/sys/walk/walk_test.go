@@ -82,7 +82,8 @@ func TestFiles(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			if got := strings.Join(list(t, newWorkspace(t, c.tree), c.root, Options{}), " "); got != c.want {
+			got := strings.Join(list(t, newWorkspace(t, c.tree), c.root, Options{}), " ")
+			if got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})

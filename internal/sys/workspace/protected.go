@@ -69,7 +69,8 @@ func (w *Workspace) protected(path string, writing bool) string {
 			return s.what
 		}
 	}
-	switch slashed := filepath.ToSlash(Fold(path)); {
+	slashed := filepath.ToSlash(Fold(path))
+	switch {
 	case controlsGit(slashed, writing):
 		return gitControls
 	case strings.HasPrefix(slashed, "/proc/") && (strings.HasSuffix(slashed, "/environ") || strings.HasSuffix(slashed, "/mem")):
@@ -140,7 +141,8 @@ func IsEnvFile(path string) bool {
 	if name[0] != '.' { // a walk asks about every file
 		return false
 	}
-	if name = strings.ToLower(name); name != ".env" && !strings.HasPrefix(name, ".env.") {
+	name = strings.ToLower(name)
+	if name != ".env" && !strings.HasPrefix(name, ".env.") {
 		return false
 	}
 	switch filepath.Ext(name) {

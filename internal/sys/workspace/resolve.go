@@ -59,7 +59,8 @@ const maxLinks = 40
 func Real(path string) (string, error) {
 	if !filepath.IsAbs(path) {
 		var err error
-		if path, err = filepath.Abs(path); err != nil {
+		path, err = filepath.Abs(path)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -72,7 +73,8 @@ func Real(path string) (string, error) {
 			done = next
 			continue
 		}
-		if links++; links > maxLinks {
+		links++
+		if links > maxLinks {
 			return "", fmt.Errorf("%s: too many levels of symbolic links", path)
 		}
 		parts := split(target)

@@ -13,7 +13,8 @@ func join(dir, name string) string {
 	if strings.Contains(name, ":$") {
 		name, _, _ = strings.Cut(name, ":")
 	}
-	if trimmed := strings.TrimRight(name, ". "); trimmed != "" {
+	trimmed := strings.TrimRight(name, ". ")
+	if trimmed != "" {
 		name = trimmed
 	}
 	path := filepath.Join(dir, name)

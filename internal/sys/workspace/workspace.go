@@ -51,12 +51,14 @@ func New(o Options) (*Workspace, error) {
 			continue
 		}
 		var err error
-		if *p, err = Real(*p); err != nil {
+		*p, err = Real(*p)
+		if err != nil {
 			return nil, err
 		}
 	}
 	w := &Workspace{Options: o, Root: o.Dir}
-	if repo := RepositoryOf(o.Dir); repo != "" && repo != o.Home {
+	repo := RepositoryOf(o.Dir)
+	if repo != "" && repo != o.Home {
 		w.Root = repo
 	}
 	w.secrets = sync.OnceValue(w.findSecrets)

@@ -86,7 +86,8 @@ func content(m *chat.Message) (blocks []block) {
 		blocks = append(blocks, block{Type: "text", Text: m.Content})
 	}
 	for _, media := range m.Media {
-		switch data := (&source{"base64", media.Type, media.Data}); {
+		data := (&source{"base64", media.Type, media.Data})
+		switch {
 		case llm.Takes(media):
 			blocks = append(blocks, block{Type: "image", Source: data})
 		case llm.Takes(media, llm.PDF):

@@ -33,7 +33,8 @@ func (a *assembler) event(data string) error {
 		return err
 	}
 	index := event.Get("index").Int()
-	switch kind := event.Get("type").Str; kind {
+	kind := event.Get("type").Str
+	switch kind {
 	case "message_start":
 		a.usage(event.Get("message.usage"))
 	case "content_block_start":
@@ -63,7 +64,8 @@ func (a *assembler) start(index int64, b gjson.Result) {
 		a.Say(b.Get("text").Str)
 	case "tool_use":
 		a.open[index] = &openBlock{call: a.NewCall(b.Get("id").Str, b.Get("name").Str)}
-		if input := b.Get("input"); len(input.Map()) > 0 {
+		input := b.Get("input")
+		if len(input.Map()) > 0 {
 			a.open[index].input = input.Raw
 		}
 	case "thinking":
@@ -90,7 +92,8 @@ func (a *assembler) delta(b *openBlock, delta gjson.Result) {
 }
 
 func (a *assembler) stop(index int64) {
-	switch b := a.open[index]; {
+	b := a.open[index]
+	switch {
 	case b == nil:
 	case b.thought != nil:
 		b.thought.Signed = llm.Raw(struct {
@@ -124,7 +127,8 @@ func (a *assembler) finish(reason string) error {
 // usage takes the counts that are present. They are totals so far, not increments.
 func (a *assembler) usage(u gjson.Result) {
 	take := func(name string, count *int) {
-		if n := u.Get(name); n.Type == gjson.Number {
+		n := u.Get(name)
+		if n.Type == gjson.Number {
 			*count = int(n.Int())
 		}
 	}

@@ -128,7 +128,8 @@ func (o Options) refuse(r *Request, format wire) Reply {
 	}
 	previous := "system"
 	for i, m := range r.Messages {
-		if objection := o.objection(r.Style, previous, m); objection != "" {
+		objection := o.objection(r.Style, previous, m)
+		if objection != "" {
 			return Fail(http.StatusBadRequest, fmt.Sprintf("messages.%d: %s", i, objection))
 		}
 		previous = m.Role

@@ -39,12 +39,14 @@ var (
 func TestValidRequestsReadAlike(t *testing.T) {
 	for _, valid := range []request{validChat, validResponses, validAnthropic} {
 		s := start(t, Always(Say("ok")), Options{})
-		if status, body := valid.send(t, s); status != http.StatusOK {
+		status, body := valid.send(t, s)
+		if status != http.StatusOK {
 			t.Fatalf("%s: %d %s", valid.style, status, body)
 		}
 		r := s.Requests()[0]
 		got := fmt.Sprintf("%s %s %d %s %s %s %s", r.System, r.Tools, r.Round(), r.Messages[1].Calls, r.LastResult(), r.Last().Text, r.Last().Media)
-		if want := "Be brief. [ls] 1 [{c1 read {}}] result see [{image/png PNG}]"; got != want {
+		want := "Be brief. [ls] 1 [{c1 read {}}] result see [{image/png PNG}]"
+		if got != want {
 			t.Errorf("%s: got %s, want %s", valid.style, got, want)
 		}
 	}
@@ -132,7 +134,8 @@ func TestSignatures(t *testing.T) {
 		_, stream := request{style, user, ""}.send(t, s)
 		replay := user + "," + fmt.Sprintf(test.reply, gather(t, stream, test.path)) + "," + user
 		want := func(what string, server *Server, messages string, accepted bool) {
-			if status, body := (request{style, messages, ""}).send(t, server); (status == http.StatusOK) != accepted {
+			status, body := (request{style, messages, ""}).send(t, server)
+			if (status == http.StatusOK) != accepted {
 				t.Errorf("%s, %s: got %d %.200s", style, what, status, body)
 			}
 		}
@@ -168,7 +171,8 @@ func TestOptionsRefuseWithNoViolation(t *testing.T) {
 		}
 	}
 	for key, want := range map[string]int{"dummy": http.StatusOK, "another": http.StatusUnauthorized} {
-		if status, _ := validChat.send(t, start(t, Always(Say("ok")), Options{Key: key})); status != want {
+		status, _ := validChat.send(t, start(t, Always(Say("ok")), Options{Key: key}))
+		if status != want {
 			t.Errorf("a server with the key %q gave %d, want %d", key, status, want)
 		}
 	}

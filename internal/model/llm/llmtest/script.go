@@ -88,7 +88,8 @@ func (r Reply) WithCode(code string) Reply { r.Code = code; return r }
 
 // WithHeader adds a response header, such as Retry-After.
 func (r Reply) WithHeader(name, value string) Reply {
-	if r.Header = r.Header.Clone(); r.Header == nil {
+	r.Header = r.Header.Clone()
+	if r.Header == nil {
 		r.Header = http.Header{}
 	}
 	r.Header.Add(name, value)

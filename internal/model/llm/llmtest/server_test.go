@@ -101,7 +101,8 @@ func TestStreams(t *testing.T) {
 			want := func(stream, arguments, stop string) {
 				t.Helper()
 				got := []string{gather(t, stream, test.reasoning), gather(t, stream, test.text), gather(t, stream, test.arguments), gather(t, stream, test.stop)}
-				if want := []string{reasoning, text, arguments, stop}; !slices.Equal(got, want) {
+				want := []string{reasoning, text, arguments, stop}
+				if !slices.Equal(got, want) {
 					t.Errorf("got %q, want %q, from\n%s", got, want, stream)
 				}
 			}
@@ -110,7 +111,8 @@ func TestStreams(t *testing.T) {
 			_, stream = hello.send(t, s)
 			want(stream, `{"path":"`, test.cutOff)
 			_, stream, err := do(hello.build(t.Context(), s))
-			if want(stream, `{"path":"`, ""); err == nil {
+			want(stream, `{"path":"`, "")
+			if err == nil {
 				t.Error("a dropped stream ended cleanly")
 			}
 
@@ -159,7 +161,8 @@ func TestDiscontinuities(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := start(t, Always(Say("ok")), Options{})
 			request{Chat, system + user, ""}.send(t, s)
-			if _, stream := (request{Chat, system + user + more, ""}).send(t, s); gather(t, stream, "0.usage.prompt_tokens_details.cached_tokens") == "0" {
+			_, stream := (request{Chat, system + user + more, ""}).send(t, s)
+			if gather(t, stream, "0.usage.prompt_tokens_details.cached_tokens") == "0" {
 				t.Error("a request that extends another had no cached tokens")
 			}
 			test.next.send(t, s)

@@ -78,7 +78,8 @@ func (d *dialect) Items(x llm.Exchange) (items []any) {
 	for _, r := range results {
 		add(message{Role: chat.Tool, CallID: r.CallID, Content: r.Content})
 	}
-	switch said := append(llm.Attachments(results), x.Said...); {
+	said := append(llm.Attachments(results), x.Said...)
+	switch {
 	case len(said) > 0:
 		if d.alternates && len(results) > 0 {
 			add(message{Role: chat.Assistant, Content: "I have the results."})

@@ -50,7 +50,8 @@ func (a *assembler) chunk(data string) error {
 	}
 	a.delta(choice.Get("delta"))
 
-	switch reason := choice.Get("finish_reason").Str; reason {
+	reason := choice.Get("finish_reason").Str
+	switch reason {
 	case "":
 	case "length", "model_length":
 		a.finish(llm.StopLength)
@@ -99,7 +100,8 @@ func (a *assembler) reasoning() *llm.Thought {
 
 func (a *assembler) delta(delta gjson.Result) {
 	for _, field := range [...]string{"reasoning_content", "reasoning", "reasoning_text"} {
-		if text := delta.Get(field).Str; text != "" {
+		text := delta.Get(field).Str
+		if text != "" {
 			a.reasoning().Field = cmp.Or(a.reasoning().Field, field)
 			a.Think(a.thought, text)
 			break // some servers send it twice
@@ -117,7 +119,8 @@ func (a *assembler) delta(delta gjson.Result) {
 		}
 		a.Say(p.Str)
 	}
-	if refusal := delta.Get("refusal").Str; refusal != "" {
+	refusal := delta.Get("refusal").Str
+	if refusal != "" {
 		a.refused = true
 		a.Say(refusal)
 	}
@@ -139,7 +142,8 @@ func (a *assembler) call(fragment gjson.Result) {
 	case c == nil && id == "" && name == "":
 		c = a.last
 	case c != nil && id != "" && c.ID != "" && id != c.ID:
-		if c = a.byID[id]; c == nil && name == "" {
+		c = a.byID[id]
+		if c == nil && name == "" {
 			c = a.last
 		}
 	case c != nil && name != "" && c.Name != "" && (name != c.Name || strings.HasPrefix(arguments, "{") && gjson.Valid(c.Arguments.String())):
@@ -150,7 +154,8 @@ func (a *assembler) call(fragment gjson.Result) {
 	}
 	c.ID, c.Name = cmp.Or(c.ID, id), cmp.Or(c.Name, name)
 	c.Arguments.WriteString(arguments)
-	if extra := fragment.Get("extra_content"); extra.IsObject() {
+	extra := fragment.Get("extra_content")
+	if extra.IsObject() {
 		c.Signed = json.RawMessage(extra.Raw)
 	}
 	a.last, a.byID[c.ID], a.byIndex[index.Int()] = c, c, c
@@ -196,7 +201,8 @@ func (a *assembler) detailFor(fragment gjson.Result) *detail {
 		}
 	}
 	d = &detail{at: len(a.details), members: map[string]json.RawMessage{}}
-	if a.details, a.byKey[key] = append(a.details, d), d; kind == "reasoning.encrypted" {
+	a.details, a.byKey[key] = append(a.details, d), d
+	if kind == "reasoning.encrypted" {
 		a.sealed = d.at
 	}
 	return d
@@ -205,7 +211,8 @@ func (a *assembler) detailFor(fragment gjson.Result) *detail {
 func encodeDetails(details []*detail) json.RawMessage {
 	all := make([]map[string]json.RawMessage, len(details))
 	for i, d := range details {
-		if all[i] = d.members; d.field != "" {
+		all[i] = d.members
+		if d.field != "" {
 			d.members[d.field] = llm.Raw(d.text.String())
 		}
 	}

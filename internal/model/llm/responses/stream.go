@@ -36,7 +36,8 @@ func (a *assembler) event(data string) error {
 	if err != nil {
 		return err
 	}
-	switch kind := event.Get("type").Str; kind {
+	kind := event.Get("type").Str
+	switch kind {
 	case "response.output_text.delta", "response.refusal.delta":
 		a.spoke, a.refused = true, a.refused || kind == "response.refusal.delta"
 		a.say(event.Get("delta").Str)
@@ -86,13 +87,15 @@ func (a *assembler) item(item gjson.Result) {
 	case "message":
 		a.Phase = cmp.Or(item.Get("phase").Str, a.Phase)
 		for _, p := range item.Get("content").Array() {
-			if a.refused = a.refused || p.Get("type").Str == "refusal"; !a.spoke {
+			a.refused = a.refused || p.Get("type").Str == "refusal"
+			if !a.spoke {
 				a.say(cmp.Or(p.Get("text").Str, p.Get("refusal").Str))
 			}
 		}
 		a.spoke, a.between = false, a.said
 	case "reasoning":
-		if t := a.reasoning(); t.Text == "" {
+		t := a.reasoning()
+		if t.Text == "" {
 			var texts []string
 			for _, p := range append(item.Get("summary").Array(), item.Get("content").Array()...) {
 				texts = append(texts, p.Get("text").Str)
@@ -103,7 +106,8 @@ func (a *assembler) item(item gjson.Result) {
 	case "function_call":
 		a.lastCall = a.NewCall(item.Get("call_id").Str, item.Get("name").Str)
 		a.lastCall.Arguments.WriteString(item.Get("arguments").String())
-		if id := item.Get("id").Str; strings.HasPrefix(id, "fc") && len(id) <= 64 {
+		id := item.Get("id").Str
+		if strings.HasPrefix(id, "fc") && len(id) <= 64 {
 			a.lastCall.Signed = llm.Raw(id)
 		}
 	}

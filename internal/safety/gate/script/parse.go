@@ -125,7 +125,8 @@ func (r *reader) statement(s *syntax.Stmt) {
 		if redirect.N != nil && strings.HasPrefix(redirect.N.Value, "{") {
 			r.opaque(setsVariables)
 		}
-		switch target := redirect.Word.Lit(); redirect.Op {
+		target := redirect.Word.Lit()
+		switch redirect.Op {
 		case syntax.Hdoc, syntax.DashHdoc:
 			input = append(input, redirect.Hdoc)
 		case syntax.WordHdoc, syntax.DplIn:
@@ -208,7 +209,8 @@ func (r *reader) nested(line string) {
 }
 
 func (r *reader) changeDir(c Command) {
-	switch at := c.Operand(""); {
+	at := c.Operand("")
+	switch {
 	case at >= len(c.Words):
 		r.dir = cmp.Or(r.vars["HOME"], r.dir)
 	case c.Words[at].Computed:

@@ -56,7 +56,8 @@ func program(name string) string {
 // an option nor its value, or len(c.Words). valued lists the options that take one.
 func (c Command) Operand(valued string) int {
 	for i := c.Start + 1; i < len(c.Words); i++ {
-		switch text := c.Words[i].Text; {
+		text := c.Words[i].Text
+		switch {
 		case text == "--":
 			return i + 1
 		case !strings.HasPrefix(text, "-"):

@@ -61,7 +61,8 @@ func (r *reader) command(words []Word, start int) {
 
 // unwrap records what c runs, and reports whether that is all that c does.
 func (r *reader) unwrap(c Command) bool {
-	switch name := c.Program(); {
+	name := c.Program()
+	switch {
 	case name == "cd" || name == "pushd":
 		r.changeDir(c)
 	case name == "eval":
