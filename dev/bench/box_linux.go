@@ -117,8 +117,9 @@ func observe(cmd *exec.Cmd, withMemory bool) (sample, error) {
 	if err != nil {
 		return s, err
 	}
-	// A child's ru_maxrss starts from its parent's, so only a larger one is its own.
-	// With no sample at all, it is still an upper bound.
+	// Linux starts a child's ru_maxrss at its parent's peak, so the figure is the child's
+	// own only if it exceeds this process's peak. If sampling saw nothing, it still serves
+	// as an upper bound.
 	most := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10
 	if s.memory == 0 || most > highWater("self") {
 		s.memory = max(s.memory, most)

@@ -36,7 +36,8 @@ func main() {
 	var o options
 	cache, _ := os.UserCacheDir() // without one, the default is relative
 	flag.StringVar(&o.peers, "peers", filepath.Join(cache, "cell-peers"), "the `folder` where npm installs the peers")
-	flag.StringVar(&o.only, "only", "", "comma-separated `names`: claude, codex, pi, floor, cell or cell-STYLE (default all)")
+	flag.StringVar(&o.only, "only", "",
+		"comma-separated `names`: claude, codex, pi, floor, cell or cell-STYLE (default all)")
 	flag.IntVar(&o.runs, "runs", 11, "one-shot runs of each program")
 	flag.IntVar(&o.longRuns, "long-runs", 3, "long runs of each program")
 	flag.IntVar(&o.rounds, "rounds", 200, "rounds of read in a long run")
@@ -86,7 +87,8 @@ func prepare(peers string, programs []program) error {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	build := command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", scratch+"/bin/", "cell/cmd/cell", "cell/dev/bench/floor")
+	build := command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", scratch+"/bin/",
+		"cell/cmd/cell", "cell/dev/bench/floor")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if err := build.Run(); err != nil {
 		return fmt.Errorf("building cell (run this in its repository): %w", err)
@@ -107,7 +109,8 @@ func install(p program, peers string) error {
 		return nil
 	}
 	prefix := p.prefix(peers)
-	err := command("npm", "install", "--prefix", prefix, "--ignore-scripts", "--no-audit", "--no-fund", p.npm+"@"+p.version).Run()
+	err := command("npm", "install", "--prefix", prefix, "--ignore-scripts", "--no-audit",
+		"--no-fund", p.npm+"@"+p.version).Run()
 	if err != nil || p.postInstall == "" {
 		return err
 	}
@@ -117,7 +120,8 @@ func install(p program, peers string) error {
 	return post.Run()
 }
 
-// command keeps a program's output out of the report.
+// command returns a command whose output goes to stderr, so that it stays out of the
+// report.
 func command(name string, args ...string) *exec.Cmd {
 	cmd := exec.Command(name, args...)
 	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr

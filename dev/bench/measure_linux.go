@@ -142,7 +142,8 @@ func writeProject(dir string, files int) error {
 			return err
 		}
 	}
-	git := command("sh", "-c", "git init -q && git add . && git -c user.name=bench -c user.email=bench@example.invalid commit -qm files")
+	git := command("sh", "-c",
+		"git init -q && git add . && git -c user.name=bench -c user.email=bench@example.invalid commit -qm files")
 	git.Dir, git.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir}
 	if err := git.Run(); err != nil {
 		return fmt.Errorf("committing the files with git: %w", err)

@@ -10,7 +10,7 @@ import (
 // A tree follows the memory of a process and of all that it starts.
 type tree struct {
 	root   string
-	member map[string]bool // by pid; a stranger is read only once
+	member map[string]bool // by pid; a process outside the tree is read only once
 	peak   int64
 }
 

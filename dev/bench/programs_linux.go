@@ -77,7 +77,8 @@ func programs() []program {
 	}
 }
 
-// cell has its defaults, its key in the vault, and a window too large to compact.
+// cell describes cell in one API style: default settings, the key in the vault, and a
+// window so large that it never compacts.
 func cell(name, style, base string) program {
 	return program{
 		name: "cell-" + name, bin: "cell",

@@ -35,14 +35,17 @@ type soak struct {
 }
 
 func (r report) print(w io.Writer, machine string) {
-	fmt.Fprintf(w, "| | version | one-shot reply | %d rounds of read | round %[1]d | peak memory, %[1]d rounds |\n|---|---|--:|--:|--:|--:|\n", r.rounds)
+	const heading = "| | version | one-shot reply | %d rounds of read | round %[1]d | peak memory, %[1]d rounds |\n"
+	fmt.Fprintf(w, heading+"|---|---|--:|--:|--:|--:|\n", r.rounds)
 	for _, p := range r.rows {
-		fmt.Fprintf(w, "| %s | %s | %s | %s | %s | %s |\n", p.name, p.version, span(p.oneShot), span(p.long.wall), span(p.long.lastRound), size(p.long.memory))
+		fmt.Fprintf(w, "| %s | %s | %s | %s | %s | %s |\n",
+			p.name, p.version, span(p.oneShot), span(p.long.wall), span(p.long.lastRound), size(p.long.memory))
 	}
 	fmt.Fprintf(w, "\nMedians of %d one-shot and %d long runs. %s\n", r.runs, r.longRuns, machine)
 	s := r.soak
 	if s != nil {
-		fmt.Fprintf(w, "\n%s, one run of %d rounds: %s, last round %s, transcript %s.\n", s.name, r.soakRounds, span(s.wall), span(s.lastRound), size(s.transcript))
+		fmt.Fprintf(w, "\n%s, one run of %d rounds: %s, last round %s, transcript %s.\n",
+			s.name, r.soakRounds, span(s.wall), span(s.lastRound), size(s.transcript))
 	}
 	lines := r.targets()
 	if len(lines) > 0 {
@@ -83,7 +86,8 @@ func (r report) targets() []string {
 				if t.ceiling {
 					add(cell.name, t.measure, fmt.Sprintf("%.2f", ratio), fmt.Sprint("at most ", t.bound), ratio <= t.bound)
 				} else {
-					add(cell.name, t.measure, fmt.Sprintf("%.2f", 1/ratio), fmt.Sprint("at least ", t.bound), t.figure(peer) >= t.bound*t.figure(cell))
+					add(cell.name, t.measure, fmt.Sprintf("%.2f", 1/ratio), fmt.Sprint("at least ", t.bound),
+						t.figure(peer) >= t.bound*t.figure(cell))
 				}
 			}
 		}

@@ -28,12 +28,15 @@ func encoder(name string) func(reply) string {
 func (r reply) chat() string {
 	delta, finish := `"content":"hi"`, "stop"
 	if r.tool != "" {
-		delta = fmt.Sprintf(`"tool_calls":[{"index":0,"id":"call_%d","type":"function","function":{"name":%q,"arguments":%q}}]`, r.id, r.tool, r.args)
+		delta = fmt.Sprintf(`"tool_calls":[{"index":0,"id":"call_%d","type":"function","function":{"name":%q,`+
+			`"arguments":%q}}]`, r.id, r.tool, r.args)
 		finish = "tool_calls"
 	}
-	head := fmt.Sprintf(`data: {"id":"c%d","object":"chat.completion.chunk","created":1,"model":"mock","choices":[{"index":0,`, r.id)
+	head := fmt.Sprintf(`data: {"id":"c%d","object":"chat.completion.chunk","created":1,"model":"mock",`+
+		`"choices":[{"index":0,`, r.id)
 	return head + `"delta":{"role":"assistant",` + delta + `},"finish_reason":null}]}` + "\n\n" +
-		head + `"delta":{},"finish_reason":"` + finish + `"}],"usage":{"prompt_tokens":100,"completion_tokens":5,"total_tokens":105}}` + "\n\n" +
+		head + `"delta":{},"finish_reason":"` + finish +
+		`"}],"usage":{"prompt_tokens":100,"completion_tokens":5,"total_tokens":105}}` + "\n\n" +
 		"data: [DONE]\n\n"
 }
 
@@ -53,7 +56,9 @@ func (r reply) responses() string {
 	s.event("response.output_item.added", `,"output_index":0,"item":{%s,%s}`, item, empty)
 	s.event("response."+kind+".delta", `,"item_id":%q,"output_index":0,"content_index":0,"delta":%q`, id, delta)
 	s.event("response.output_item.done", `,"output_index":0,"item":%s`, done)
-	s.event("response.completed", `,"response":{%s,"status":"completed","output":[%s],"usage":{"input_tokens":100,"output_tokens":5,"total_tokens":105}}`, head, done)
+	s.event("response.completed",
+		`,"response":{%s,"status":"completed","output":[%s],"usage":{"input_tokens":100,"output_tokens":5,`+
+			`"total_tokens":105}}`, head, done)
 	return s.String()
 }
 
@@ -64,7 +69,8 @@ func (r reply) anthropic() string {
 		delta, stop = fmt.Sprintf(`"type":"input_json_delta","partial_json":%q`, r.args), "tool_use"
 	}
 	var s stream
-	s.event("message_start", `,"message":{"id":"msg_%d","type":"message","role":"assistant","model":"mock","content":[],"stop_reason":null,"usage":{"input_tokens":100,"output_tokens":1}}`, r.id)
+	s.event("message_start", `,"message":{"id":"msg_%d","type":"message","role":"assistant","model":"mock",`+
+		`"content":[],"stop_reason":null,"usage":{"input_tokens":100,"output_tokens":1}}`, r.id)
 	s.event("content_block_start", `,"index":0,"content_block":{%s}`, block)
 	s.event("content_block_delta", `,"index":0,"delta":{%s}`, delta)
 	s.event("content_block_stop", `,"index":0`)

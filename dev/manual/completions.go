@@ -78,5 +78,5 @@ func fish(all []option) string {
 	return strings.Join(lines, "\n") + "\n"
 }
 
-// quote makes one word, in all three shells.
+// quote quotes s as a single word, in a way that bash, zsh and fish all read.
 func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }

@@ -49,7 +49,8 @@ func manPage(all []option) string {
 	return fmt.Sprintf(page, &flags, &commands)
 }
 
-// entry starts the text with \&, lest a dot or a quote there be read as a request.
+// entry formats one flag or command. Its text starts with \&, so that roff does not
+// read a leading dot or quote as a request.
 func entry(name, arguments, text string) string {
 	roff := strings.NewReplacer(`\`, `\e`, `-`, `\-`, `'`, `\(aq`, `…`, `...`).Replace
 	return fmt.Sprintf(".TP\n\\fB%s\\fR \\fI%s\\fR\n\\&%s\n", roff(name), roff(arguments), roff(text))

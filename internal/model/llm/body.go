@@ -55,7 +55,10 @@ func (c *client) encode(req *Request) ([][]byte, error) {
 	var extra map[string]json.RawMessage
 	if len(c.ExtraBody) > 0 {
 		if err := json.Unmarshal(c.ExtraBody, &extra); err != nil {
-			return nil, &Error{Message: "the extra_body of " + c.Provider + " is not a JSON object", Hint: "correct it in config.json"}
+			return nil, &Error{
+				Message: "the extra_body of " + c.Provider + " is not a JSON object",
+				Hint:    "correct it in config.json",
+			}
 		}
 	}
 	members := map[string]any{"model": c.Model}
@@ -67,7 +70,8 @@ func (c *client) encode(req *Request) ([][]byte, error) {
 	for name, value := range extra {
 		members[name] = value
 	}
-	// A null removes the member. Nothing can be done without the conversation, or a stream.
+	// A null in extra_body removes that member. It cannot replace the conversation or turn
+	// streaming off.
 	maps.DeleteFunc(members, func(name string, _ any) bool { return string(extra[name]) == "null" || name == c.wire.List })
 	members["stream"] = true
 	head, err := appendJSON(nil, members)
@@ -114,7 +118,8 @@ func (t *encodedTools) encode(specs []chat.ToolSpec, d Dialect) ([]byte, error) 
 	return encoded, err
 }
 
-// appendJSON leaves <, > and & as they are: source code is full of them.
+// appendJSON appends v as JSON. It does not escape <, > and &, which source code is
+// full of.
 func appendJSON(dst []byte, v any) ([]byte, error) {
 	buf := bytes.NewBuffer(dst)
 	enc := json.NewEncoder(buf)

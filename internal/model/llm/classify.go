@@ -51,7 +51,8 @@ func classify(status int, body string) *Error {
 		e.Fault, e.Hint = e.byStatus(status)
 	}
 	if e.Fault == Overflow {
-		e.Window = e.number(`"n_ctx": ?(\d+)`, `context (?:length|size|window) (?:is|of only|of) (\d+)`, `context (?:length|size) \((\d+)`,
+		e.Window = e.number(`"n_ctx": ?(\d+)`, `context (?:length|size|window) (?:is|of only|of) (\d+)`,
+			`context (?:length|size) \((\d+)`,
 			`> (\d+) maximum`, `\+ \d+ > (\d+)`, `length should be \[\d+, ?(\d+)`, `token limit: (\d+)`,
 			`model with (\d+)`, `tokens allowed \((\d+)`, `input length of (\d+)`)
 	}
@@ -81,15 +82,15 @@ func decodeError(body string) (message string, code int) {
 	return text.Excerpt(message, 1000), code
 }
 
-// byWords knows the failures whose status misleads. The order matters: limits
-// on an account are worded much like an overflow.
+// byWords classifies, by the wording of the body, the failures whose HTTP status is
+// misleading, and returns a hint. The order of the cases matters, because an account's
+// limits are worded much like an overflow.
 func (e *Error) byWords(status int) (Fault, string) {
 	switch {
 	case status == http.StatusUnauthorized:
 	case e.Mentions("#token-limit", "too many tokens, please wait"):
 		return Throttled, ""
-	case status == http.StatusPaymentRequired, e.code == 1113, e.Mentions("insufficient_quota", "credit_balance_exhausted", "credit balance is too low",
-		"spend_limit_exceeded", "spend_limit_reached", "organization_usage_limit_exceeded", "insufficient balance", `"1113"`):
+	case status == http.StatusPaymentRequired, e.outOfCredit():
 		return Permanent, "the account's credit or quota is spent: add to it, or choose another provider"
 	case e.Mentions("tokens per min"):
 		limit := e.number(`limit:? (\d+)`)
@@ -104,9 +105,7 @@ func (e *Error) byWords(status int) (Fault, string) {
 	case e.Mentions("function tools with reasoning_effort"):
 		return Permanent, "set this provider's api_style to openai-responses"
 	case status == http.StatusTooManyRequests, status > http.StatusInternalServerError:
-	case e.Mentions("bound to a different conversation", "invalid_encrypted_content", "encrypted content", "items are not persisted",
-		"required following item", "required 'reasoning' item", "corrupted thought signature", "thought signature is not valid"),
-		e.Mentions("thinking") && e.Mentions("invalid `signature`", "invalid signature", "invalid `data`", "cannot be modified"):
+	case e.blamesReasoning():
 		return BadReasoning, ""
 	case e.Mentions("failed to parse tool call arguments", "jinja exception"):
 		return Permanent, "the server's chat template rejects this conversation: try another model, or /clear"
@@ -116,16 +115,39 @@ func (e *Error) byWords(status int) (Fault, string) {
 	return Permanent, ""
 }
 
-func (e *Error) overflows() bool {
-	return e.code == 1261 || e.Mentions("prompt is too long", "context_length_exceeded", "exceeds the context window", "maximum context length",
-		"maximum allowed input length", "exceed_context_size_error", "exceeds the available context size",
-		"longer than the context length", "prompt too long", "greater than the context length", "context size has been exceeded",
-		"cannot truncate prompt", "context length of only", "range of input length should be", "prompt exceeds max length", `"1261"`,
-		"exceeded model token limit", "too large for model with", "reduce the length of the messages", "exceed context limit") ||
-		e.Mentions("input token count") && e.Mentions("exceeds the maximum")
+func (e *Error) outOfCredit() bool {
+	return e.code == 1113 || e.Mentions(
+		"insufficient_quota", "credit_balance_exhausted", "credit balance is too low", "spend_limit_exceeded",
+		"spend_limit_reached", "organization_usage_limit_exceeded", "insufficient balance", `"1113"`,
+	)
 }
 
-// byStatus takes a status of zero for an error within a stream.
+// blamesReasoning reports whether the server rejected reasoning that was sent back to it.
+func (e *Error) blamesReasoning() bool {
+	badSignature := e.Mentions("invalid `signature`", "invalid signature", "invalid `data`", "cannot be modified")
+	return badSignature && e.Mentions("thinking") || e.Mentions(
+		"bound to a different conversation", "invalid_encrypted_content", "encrypted content",
+		"items are not persisted", "required following item", "required 'reasoning' item",
+		"corrupted thought signature", "thought signature is not valid",
+	)
+}
+
+func (e *Error) overflows() bool {
+	if e.code == 1261 || e.Mentions("input token count") && e.Mentions("exceeds the maximum") {
+		return true
+	}
+	return e.Mentions(
+		"prompt is too long", "context_length_exceeded", "exceeds the context window", "maximum context length",
+		"maximum allowed input length", "exceed_context_size_error", "exceeds the available context size",
+		"longer than the context length", "prompt too long", "greater than the context length",
+		"context size has been exceeded", "cannot truncate prompt", "context length of only",
+		"range of input length should be", "prompt exceeds max length", `"1261"`, "exceeded model token limit",
+		"too large for model with", "reduce the length of the messages", "exceed context limit",
+	)
+}
+
+// byStatus classifies a failure by its HTTP status, and returns a hint. The status is
+// zero for an error that arrived within a stream.
 func (e *Error) byStatus(status int) (Fault, string) {
 	switch {
 	case status == http.StatusUnauthorized, e.Mentions("api key not valid", "authentication_error"):
@@ -153,9 +175,11 @@ func (e *Error) blamesMedia() bool {
 	if e.Fault != Permanent && e.Status != http.StatusInternalServerError || e.Mentions("tokens per min") {
 		return false
 	}
-	about := regexp.MustCompile(`image|\bvision|multi-?modal|pdf|audio|media.type|document|input_file|file_data|\bfile\b|content\[\]\.type|content must be a string`)
+	about := regexp.MustCompile(`image|\bvision|multi-?modal|pdf|audio|media.type|document|` +
+		`input_file|file_data|\bfile\b|content\[\]\.type|content must be a string`)
 	return e.Status == http.StatusRequestEntityTooLarge ||
-		!slices.Contains([]int{401, 402, 403, 429}, e.Status) && about.MatchString(strings.ReplaceAll(e.body, "documentation", ""))
+		!slices.Contains([]int{401, 402, 403, 429}, e.Status) &&
+			about.MatchString(strings.ReplaceAll(e.body, "documentation", ""))
 }
 
 // number returns the figure that the first matching pattern captures, or zero.
@@ -170,7 +194,7 @@ func (e *Error) number(patterns ...string) int {
 	return 0
 }
 
-// retryAfter is zero only if the server named no wait.
+// retryAfter returns the wait that the headers ask for, or zero if they name none.
 func retryAfter(h http.Header) time.Duration {
 	wait, err := time.ParseDuration(h.Get("Retry-After-Ms") + "ms")
 	if err != nil {

@@ -22,7 +22,10 @@ func TestFaults(t *testing.T) {
 		{400, `{"error":{"message":"prompt is too long: 210000 tokens > 200000 maximum"}}`, llm.Overflow, 200000, ""},
 		{400, `{"error":{"message":"x","type":"exceed_context_size_error","n_ctx":4096}}`, llm.Overflow, 4096, ""},
 		{400, `{"error":{"message":"x","metadata":{"raw":"maximum context length is 8192"}}}`, llm.Overflow, 8192, "8192"},
-		{400, `[{"error":{"message":"The input token count (9) exceeds the maximum number of tokens allowed (8)"}}]`, llm.Overflow, 8, "400: The input"},
+		{
+			400, `[{"error":{"message":"The input token count (9) exceeds the maximum number of tokens allowed (8)"}}]`,
+			llm.Overflow, 8, "400: The input",
+		},
 		{400, `{"message":"too large for model with 32768 maximum context length"}`, llm.Overflow, 32768, ""},
 		{200, `{"error":"Context size has been exceeded"}`, llm.Overflow, 0, ""},
 		{400, `{"error":{"code":1261,"message":"x"}}`, llm.Overflow, 0, ""},
@@ -31,7 +34,10 @@ func TestFaults(t *testing.T) {
 		{400, `Invalid max_tokens value, the valid range of max_tokens is [1, 8192]`, llm.Permanent, 0, "valid range"},
 		{200, `<html>`, llm.Permanent, 0, "base URL"},
 		{200, ``, llm.Passing, 0, ""},
-		{413, `Request too large on tokens per min: Limit 6000, Requested 9000, reduce the length of the messages`, llm.Permanent, 0, "per minute"},
+		{
+			413, `Request too large on tokens per min: Limit 6000, Requested 9000, reduce the length of the messages`,
+			llm.Permanent, 0, "per minute",
+		},
 		{429, `tokens per min: Limit 6000, Requested 900`, llm.Throttled, 0, ""},
 		{400, `Too many tokens, please wait`, llm.Throttled, 0, ""},
 		{429, `{"error":{"code":"insufficient_quota","message":"see #token-limit"}}`, llm.Throttled, 0, ""},
@@ -53,9 +59,12 @@ func TestFaults(t *testing.T) {
 		{413, `request_too_large`, llm.BadMedia, 0, ""},
 	}
 	for _, said := range []string{
-		"context_length_exceeded", "exceeds the context window", "maximum allowed input length", "exceeds the available context size",
-		"longer than the context length", "Prompt too long", "greater than the context length", "Cannot truncate prompt", "context length of only",
-		"Range of input length should be", "Prompt exceeds max length", `{"code":"1261"}`, "exceeded model token limit", "reduce the length of the messages",
+		"context_length_exceeded", "exceeds the context window", "maximum allowed input length",
+		"exceeds the available context size",
+		"longer than the context length", "Prompt too long", "greater than the context length",
+		"Cannot truncate prompt", "context length of only",
+		"Range of input length should be", "Prompt exceeds max length", `{"code":"1261"}`,
+		"exceeded model token limit", "reduce the length of the messages",
 	} {
 		rows = append(rows, row{400, said, llm.Overflow, 0, ""})
 	}

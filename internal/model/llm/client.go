@@ -36,7 +36,8 @@ type Wire struct {
 	MaxOutput int
 }
 
-// maxAdaptations bounds the resends of one request, each of which gives something up.
+// maxAdaptations is how often one request is sent again, each time changed to avoid
+// what the server rejected.
 const maxAdaptations = 8
 
 type client struct {
@@ -48,7 +49,7 @@ type client struct {
 	history  encodedHistory
 	tools    encodedTools
 	rejected []string // optional fields that this server does not take
-	ceiling  int      // the highest output limit that it takes, if it has said
+	ceiling  int      // the highest output limit that this server takes, if it has named one
 }
 
 // NewClient returns the client for a style. Compatible servers differ in what
@@ -72,8 +73,8 @@ func (c *client) Stream(ctx context.Context, req Request, emit func(chat.Happeni
 			err = c.WithoutKey(c.send(ctx, req, body, d))
 		}
 		reply, err := d.reply(err)
-		if m := reply.Message; m != nil {
-			m.Model, m.Service = c.Name(), c.Service(c.wire.Style)
+		if reply.Message != nil {
+			reply.Message.Model, reply.Message.Service = c.Name(), c.Service(c.wire.Style)
 		}
 		if err == nil {
 			return reply, nil
@@ -111,7 +112,7 @@ func (c *client) adapt(req *Request, e *Error, emit func(chat.Happening)) bool {
 	case c.dialect.Adapt(*req, e):
 		c.history, c.tools = encodedHistory{}, encodedTools{}
 		return true
-	case e.Fault != Permanent, e.Hint != "": // a hint means that the mend is the user's to make
+	case e.Fault != Permanent, e.Hint != "": // a failure with a hint is one that only the user can fix
 		return false
 	}
 	limit := outputCeiling(req.MaxOutput, e)
@@ -123,7 +124,10 @@ func (c *client) adapt(req *Request, e *Error, emit func(chat.Happening)) bool {
 		if f.Need != Required && !slices.Contains(c.rejected, f.Name) && e.names(f.Name) {
 			c.rejected = append(c.rejected, f.Name)
 			if f.Need == Wanted {
-				emit(chat.Info{Warning: true, Text: c.Name() + " does not take " + f.Name + ", so the think level is left to the model"})
+				emit(chat.Info{
+					Warning: true,
+					Text:    c.Name() + " does not take " + f.Name + ", so the think level is left to the model",
+				})
 			}
 			return true
 		}
@@ -131,9 +135,9 @@ func (c *client) adapt(req *Request, e *Error, emit func(chat.Happening)) bool {
 	return false
 }
 
-// Learn sets a dialect's habit, and reports whether that changed it.
-func Learn[T comparable](habit *T, value T) bool {
-	changed := *habit != value
-	*habit = value
+// Learn sets one of a dialect's options, and reports whether its value changed.
+func Learn[T comparable](option *T, value T) bool {
+	changed := *option != value
+	*option = value
 	return changed
 }

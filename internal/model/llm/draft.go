@@ -48,9 +48,10 @@ type DraftCall struct {
 func newDraft(emit func(chat.Happening)) *Draft { return &Draft{emit: emit} }
 
 // Say adds to the text. What a leading <think> tag encloses becomes reasoning.
-func (d *Draft) Say(s string) { d.sort(d.tags.split(s)) }
+func (d *Draft) Say(s string) { d.add(d.tags.split(s)) }
 
-func (d *Draft) sort(reasoning, text string) {
+// add appends reasoning and text, either of which may be empty.
+func (d *Draft) add(reasoning, text string) {
 	if reasoning != "" {
 		if d.tags.thought == nil {
 			d.tags.thought = d.NewThought()
@@ -86,8 +87,8 @@ func (d *Draft) NewCall(id, name string) *DraftCall {
 	return c
 }
 
-// Finish records the service's signal that the reply is whole. A plain stop
-// does not undo an earlier reason.
+// Finish records the service's signal that the reply is complete. StopDone does not
+// replace a more specific reason that came earlier.
 func (d *Draft) Finish(stop Stop) {
 	d.finished = true
 	if d.stop == StopDone {
@@ -95,7 +96,8 @@ func (d *Draft) Finish(stop Stop) {
 	}
 }
 
-// Hold counts bytes that an assembler keeps on the side towards the reply's limit.
+// Hold adds to the reply's size the bytes that an assembler stores outside the draft,
+// so that they count towards the limit too.
 func (d *Draft) Hold(bytes int) { d.held += bytes }
 
 // Exhausted handles a reply that stopped at the end of the context window: it
@@ -133,19 +135,22 @@ func (d *Draft) take(assemble func(string) error, data string) error {
 }
 
 func errTooLarge() error {
-	return &Error{Message: "the reply is larger than 32 MiB", Hint: "the model may be repeating itself: try again, or choose another"}
+	return &Error{
+		Message: "the reply is larger than 32 MiB",
+		Hint:    "the model may be repeating itself: try again, or choose another",
+	}
 }
 
 // reply closes the draft, given the error that ended its stream, if any.
 func (d *Draft) reply(err error) (Reply, error) {
-	d.sort(d.tags.flush())
+	d.add(d.tags.flush())
 	if err == nil && !d.finished {
 		err = &Error{Fault: Passing, Message: "the stream ended before the reply did"}
 	}
 	m := &chat.Message{Role: chat.Assistant, Content: d.text.String(), Phase: d.Phase, Usage: d.Usage}
 	for _, t := range d.thoughts {
 		if err != nil {
-			t.Signed = nil // it vouches for a reply that never became whole
+			t.Signed = nil // a signature is valid only with the complete reply
 		}
 		if t.Text != "" || t.Signed != nil {
 			m.Reasoning = append(m.Reasoning, t.Reasoning)
@@ -164,6 +169,8 @@ func (d *Draft) reply(err error) (Reply, error) {
 	return Reply{Message: m, Stop: d.stop, Attempts: 1}, nil
 }
 
+// wholeCalls returns the calls that can be run, each with a unique id. It drops empty
+// calls, and those that the output limit cut short.
 func (d *Draft) wholeCalls() (calls []chat.Call) {
 	if d.stop == StopRefusal {
 		return nil
@@ -186,8 +193,9 @@ func (d *Draft) wholeCalls() (calls []chat.Call) {
 	return calls
 }
 
-// ParseEvent checks an event's data. Skipping a damaged event would leave a hole
-// in a call's arguments, so it fails the try. Data that is no object is ignored.
+// ParseEvent parses an event's data, and ignores data that is not a JSON object. A
+// damaged event fails the attempt, because skipping it could leave a hole in a call's
+// arguments.
 func ParseEvent(data string) (gjson.Result, error) {
 	switch {
 	case !strings.HasPrefix(data, "{"):

@@ -31,7 +31,10 @@ func (e Endpoint) Authorize(req *http.Request, style Style) error {
 	switch {
 	case key == "":
 	case strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }):
-		return &Error{Message: "the API key of " + e.Provider + " has a line break or another stray character", Hint: "set the key again"}
+		return &Error{
+			Message: "the API key of " + e.Provider + " has a line break or another stray character",
+			Hint:    "set the key again",
+		}
 	case style == Anthropic && e.On("anthropic.com"):
 		h.Set("X-Api-Key", key)
 	case style == Anthropic: // gateways differ in which they want
@@ -55,7 +58,7 @@ func (e Endpoint) Authorize(req *http.Request, style Style) error {
 func (e Endpoint) WithoutKey(err error) error {
 	if failure, ok := errors.AsType[*Error](err); ok && e.Key != nil {
 		key, _ := e.Key()
-		if len(key) > len("ollama") { // not a placeholder, which may be any word
+		if len(key) > len("ollama") { // a short key is a placeholder, and may be an ordinary word
 			failure.Message = strings.ReplaceAll(failure.Message, key, "***")
 		}
 	}
@@ -74,9 +77,9 @@ func (e Endpoint) Name() string { return e.Provider + ":" + e.Model }
 // Service names the maker of a reply, as [chat.Message.Service] records it.
 func (e Endpoint) Service(style Style) string { return string(style) + " " + e.url().Host }
 
-// Made reports whether m, which may be nil, is a reply whose signed parts can go
-// back here. One gateway serves the models of many makers, so the host alone
-// does not tell. Anthropic lets its models share them.
+// Made reports whether m, which may be nil, came from this service and model, so that
+// its signed parts can be sent back. The host alone is not enough, since a gateway
+// serves models of many makers. Claude models accept each other's signatures.
 func (e Endpoint) Made(m *chat.Message, style Style) bool {
 	if m == nil || m.Service != e.Service(style) {
 		return false

@@ -27,7 +27,7 @@ type Error struct {
 	Fault      Fault
 	Status     int    // HTTP status, if there was one
 	Message    string // the server's own words
-	Hint       string // the likely mend
+	Hint       string // what the user can do about it
 	RetryAfter time.Duration
 	Window     int // with Overflow: the context window, if the server named it
 

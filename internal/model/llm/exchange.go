@@ -18,8 +18,8 @@ type Exchange struct {
 	Reply   *chat.Message   // nil in the first exchange; it has text or calls
 	Results []*chat.Message // of the reply's calls
 	Said    []*chat.Message // user messages, each with text or media
-	// Recent marks the ends of this request and of the one before: the places
-	// for cache breakpoints.
+	// Recent marks the last two exchanges. They end this request and the previous one, so
+	// prompt-cache breakpoints go there.
 	Recent bool
 	Last   bool
 
@@ -35,7 +35,7 @@ type encodedHistory struct {
 	messages []*chat.Message
 	settled  [][]byte // the encoding of messages[:next], in blocks so that growing copies nothing
 	next     int
-	ids      map[string]callPlace // who has each call id on the wire
+	ids      map[string]callPlace // which call each id was sent for
 }
 
 // encode returns the conversation's items, separated by commas, in pieces.
@@ -68,7 +68,8 @@ func (h *encodedHistory) encode(messages []*chat.Message, d Dialect) (pieces [][
 	return append(slices.Clip(h.settled), recent), nil
 }
 
-// settle appends to the last block, and starts larger ones as the history grows.
+// settle stores the encoding of an exchange that can no longer change. It fills the
+// last block, and starts larger ones as the history grows.
 func (h *encodedHistory) settle(encoded []byte) {
 	for len(encoded) > 0 {
 		n := len(h.settled)
@@ -102,8 +103,9 @@ func (h *encodedHistory) split() (exchanges []Exchange) {
 			x.Said = append(x.Said, m)
 		}
 	}
-	// A damaged line, a blank message or a paused turn leaves a reply with no user
-	// before it, which services that need roles to alternate refuse for good.
+	// A damaged line, a blank message or a paused turn can leave a reply with no user
+	// message before it. Services that need roles to alternate would then refuse every
+	// later request, so a note fills the gap.
 	for i := range len(exchanges) - 1 {
 		x := &exchanges[i]
 		if len(x.Said) == 0 && (x.Reply == nil || len(x.Reply.Calls) == 0) {
@@ -159,6 +161,8 @@ func (x Exchange) Paired(rule IDRule) (calls []chat.Call, results []chat.Message
 	return calls, results
 }
 
+// claim returns the id to send for the call at place: id itself if the rule allows it
+// and no other call has it, and otherwise one derived from it.
 func (x Exchange) claim(id string, place callPlace, rule IDRule) string {
 	for {
 		owner, taken := x.ids[id]

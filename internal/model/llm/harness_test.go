@@ -17,7 +17,11 @@ import (
 
 type maker = func(llm.Endpoint) llm.Client
 
-var styles = map[llm.Style]maker{llm.OpenAIChat: openaichat.New, llm.OpenAIResponses: responses.New, llm.Anthropic: anthropic.New}
+var styles = map[llm.Style]maker{
+	llm.OpenAIChat:      openaichat.New,
+	llm.OpenAIResponses: responses.New,
+	llm.Anthropic:       anthropic.New,
+}
 
 // inMemory serves every host from a handler, so no request leaves the process.
 type inMemory http.HandlerFunc
@@ -29,7 +33,9 @@ func (h inMemory) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func endpoint(host string, h inMemory) llm.Endpoint {
-	return llm.Endpoint{Provider: "p", Model: "m", Base: "https://" + cmp.Or(host, "model.test"), HTTP: &http.Client{Transport: h}}
+	return llm.Endpoint{
+		Provider: "p", Model: "m", Base: "https://" + cmp.Or(host, "model.test"), HTTP: &http.Client{Transport: h},
+	}
 }
 
 func serving(status int, body string) inMemory {

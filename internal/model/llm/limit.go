@@ -10,13 +10,15 @@ import (
 // leastOutput is the lowest output limit worth asking for.
 const leastOutput = 1024
 
-// makeRoom lowers the output limit for a server that counts it against the
-// window, and reports whether that leaves enough for a reply.
+// makeRoom handles an overflow from a server that counts the output limit against the
+// window. It lowers the limit, unless too little would be left for a reply, and
+// reports whether it did.
 func makeRoom(req *Request, e *Error) bool {
 	if req.MaxOutput == 0 || req.MaxOutput == e.Window || !e.names(strconv.Itoa(req.MaxOutput)) {
 		return false
 	}
-	prompt := cmp.Or(e.number(`(\d+) in the messages`, `(\d+) input tokens`, `(\d+) of text input`, `limit: (\d+) \+`), req.Tokens)
+	counted := e.number(`(\d+) in the messages`, `(\d+) input tokens`, `(\d+) of text input`, `limit: (\d+) \+`)
+	prompt := cmp.Or(counted, req.Tokens)
 	room := req.MaxOutput / 2 // some servers give only a lower bound for the prompt
 	if e.Window > 0 {
 		room = min(room, e.Window-prompt)

@@ -28,12 +28,15 @@ func TestMediaParts(t *testing.T) {
 		{llm.OpenAIResponses, "audio/wav", leftOut},
 		{llm.OpenAIResponses, "audio/mpeg", leftOut},
 		{llm.Anthropic, "image/png", `{"type":"image","source":{"type":"base64","media_type":"image/png","data":"YWJj"}`},
-		{llm.Anthropic, llm.PDF, `{"type":"document","source":{"type":"base64","media_type":"application/pdf","data":"YWJj"}`},
+		{
+			llm.Anthropic, llm.PDF, `{"type":"document","source":{"type":"base64","media_type":"application/pdf","data":"YWJj"}`,
+		},
 		{llm.Anthropic, "audio/wav", leftOut},
 		{llm.Anthropic, "audio/mpeg", leftOut},
 	} {
 		media, call := chat.Media{Name: "f", Type: c.kind, Data: []byte("abc")}, chat.NewCall("c", "ls", "{}")
-		messages := append(opening(), user("", media), &chat.Message{Role: chat.Assistant, Calls: []chat.Call{call}}, result(call, "ok", media))
+		messages := append(opening(), user("", media),
+			&chat.Message{Role: chat.Assistant, Calls: []chat.Call{call}}, result(call, "ok", media))
 		body := sent(t, c.style, "", "m", llm.Request{Messages: messages})
 		if strings.Count(body.Raw, c.want) != 2 {
 			t.Errorf("%+v: want it from both the user and the result, got %s", c, body)
@@ -46,7 +49,8 @@ func TestFailedResultIsTextOnly(t *testing.T) {
 	failed, lost := chat.NewCall("a", "ls", "{}"), chat.NewCall("b", "ls", "{}")
 	r := result(failed, "", chat.Media{Type: "image/png", Data: []byte("png")})
 	r.IsError = true
-	body := sent(t, llm.Anthropic, "", "m", llm.Request{Messages: append(opening(), &chat.Message{Role: chat.Assistant, Calls: []chat.Call{failed, lost}}, r)})
+	body := sent(t, llm.Anthropic, "", "m",
+		llm.Request{Messages: append(opening(), &chat.Message{Role: chat.Assistant, Calls: []chat.Call{failed, lost}}, r)})
 	const want = `[["tool_result",true,["text"]],["tool_result",true,["text"]],["text"],["image"]]`
 	got := body.Get("messages.2.content.#.[type,is_error,content.#.type]").Raw
 	if got != want {
@@ -60,15 +64,22 @@ func TestCallIDs(t *testing.T) {
 		style                      llm.Style
 		host, rule, calls, results string
 	}{
-		{llm.OpenAIChat, "api.mistral.ai", `^[a-zA-Z0-9]{9}$`, "messages.#.tool_calls.#.id|@flatten", "messages.#.tool_call_id"},
+		{
+			llm.OpenAIChat, "api.mistral.ai", `^[a-zA-Z0-9]{9}$`, "messages.#.tool_calls.#.id|@flatten",
+			"messages.#.tool_call_id",
+		},
 		{llm.OpenAIChat, "api.openai.com", `^.{1,40}$`, "messages.#.tool_calls.#.id|@flatten", "messages.#.tool_call_id"},
-		{llm.OpenAIResponses, "", `^.{1,64}$`, `input.#(type=="function_call")#.call_id`, `input.#(type=="function_call_output")#.call_id`},
+		{
+			llm.OpenAIResponses, "", `^.{1,64}$`, `input.#(type=="function_call")#.call_id`,
+			`input.#(type=="function_call_output")#.call_id`,
+		},
 		{llm.Anthropic, "", `^[\w-]{1,64}$`, "@dig:id", "@dig:tool_use_id"},
 	} {
 		req := llm.Request{Messages: awkward()}
 		for _, id := range []string{"call_1234", strings.Repeat("x", 41), strings.Repeat("x", 65)} {
 			call := chat.NewCall(id, "ls", "{}")
-			req.Messages = append(req.Messages, &chat.Message{Role: chat.Assistant, Calls: []chat.Call{call}}, result(call, "ok"))
+			req.Messages = append(req.Messages,
+				&chat.Message{Role: chat.Assistant, Calls: []chat.Call{call}}, result(call, "ok"))
 		}
 		body := sent(t, c.style, c.host, "m", req)
 		var ids []string

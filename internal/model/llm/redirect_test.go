@@ -13,7 +13,9 @@ import (
 
 func TestRedirectStaysOnTheOrigin(t *testing.T) {
 	t.Parallel()
-	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a request reached another origin") }))
+	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		t.Error("a request reached another origin")
+	}))
 	defer other.Close()
 	for _, c := range []struct {
 		status   int
@@ -41,7 +43,8 @@ func TestRedirectStaysOnTheOrigin(t *testing.T) {
 		for style, newClient := range styles {
 			e := llm.Endpoint{Base: s.URL, HTTP: s.Client(), Key: func() (string, error) { return "k", nil }}
 			_, err := newClient(e).Stream(t.Context(), llm.Request{Messages: opening()}, ignore)
-			if c.followed && err != nil || !c.followed && (llm.FaultOf(err) != llm.Permanent || !strings.Contains(fmt.Sprint(err), "redirects")) {
+			if c.followed && err != nil ||
+				!c.followed && (llm.FaultOf(err) != llm.Permanent || !strings.Contains(fmt.Sprint(err), "redirects")) {
 				t.Errorf("%s %+v: got %v", style, c, err)
 			}
 		}

@@ -20,8 +20,8 @@ const (
 	longestWait  = 10 * time.Minute
 )
 
-// Cooldown is the wait that all agents on one provider keep after any of them
-// is throttled. The zero value is ready for use.
+// Cooldown makes all agents on one provider wait after any of them is throttled. The
+// zero value is ready for use.
 type Cooldown struct {
 	mu    sync.Mutex
 	until time.Time
@@ -85,7 +85,8 @@ func (r retrying) Stream(ctx context.Context, req Request, emit func(chat.Happen
 			return reply, err
 		}
 		if wait > longestWait {
-			e.Hint = fmt.Sprintf("the service asks for a wait of %v: run /reload then, or choose another provider", wait.Round(time.Minute))
+			e.Hint = fmt.Sprintf("the service asks for a wait of %v: run /reload then, or choose another provider",
+				wait.Round(time.Minute))
 			return reply, err
 		}
 		if e.Fault == Throttled {

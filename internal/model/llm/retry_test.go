@@ -60,7 +60,8 @@ func TestCooldownIsSharedAndCancelEndsAWait(t *testing.T) {
 		})), &shared)
 		ctx, cancel := context.WithCancel(t.Context())
 		start, req := time.Now(), llm.Request{Messages: opening()}
-		if _, err := throttled.Stream(ctx, req, func(chat.Happening) { cancel() }); !errors.Is(err, context.Canceled) || time.Since(start) > 0 {
+		_, err := throttled.Stream(ctx, req, func(chat.Happening) { cancel() })
+		if !errors.Is(err, context.Canceled) || time.Since(start) > 0 {
 			t.Errorf("got %v after %v", err, time.Since(start))
 		}
 		mustStream(t, llm.Retrying(styles[llm.OpenAIChat](endpoint("", serving(200, emptyReply))), &shared), req)

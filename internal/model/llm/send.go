@@ -25,10 +25,12 @@ import (
 const (
 	// idleLimit is generous because a local server is silent while it reads a long prompt.
 	idleLimit = 15 * time.Minute
-	// lingerLimit is the wait for what follows the finish signal: usage, and the
-	// end of the body, without which the connection cannot be used again.
+	// lingerLimit is how long to wait, after the reply has finished, for its usage
+	// figures.
 	lingerLimit = 5 * time.Second
-	drainLimit  = 50 * time.Millisecond
+	// drainLimit is how long to wait, after the last event, for the end of the body. A
+	// connection can be used again only if its body was read to the end.
+	drainLimit = 50 * time.Millisecond
 )
 
 // send posts the body and streams the response into d.
@@ -92,7 +94,10 @@ func (c *client) send(ctx context.Context, req Request, body [][]byte, d *Draft)
 func (c *client) post(ctx context.Context, req Request, body [][]byte) (*http.Request, error) {
 	post, err := http.NewRequestWithContext(ctx, http.MethodPost, c.Base+c.wire.Path, nil)
 	if err != nil || post.URL.Host == "" || post.URL.Scheme != "http" && post.URL.Scheme != "https" {
-		return nil, &Error{Message: "the base URL of " + c.Provider + " is not an http or https URL", Hint: "correct it in config.json"}
+		return nil, &Error{
+			Message: "the base URL of " + c.Provider + " is not an http or https URL",
+			Hint:    "correct it in config.json",
+		}
 	}
 	post.GetBody = func() (io.ReadCloser, error) {
 		pieces := net.Buffers(slices.Clone(body))
@@ -109,8 +114,9 @@ func (c *client) post(ctx context.Context, req Request, body [][]byte) (*http.Re
 	return post, c.Authorize(post, c.wire.Style)
 }
 
-// do sends again at once if a kept connection turns out to be closed. llama.cpp
-// closes one just after a stream, which is when the next round takes it up.
+// do sends the request, and at once sends it again if a reused connection turns out to
+// be closed. llama.cpp closes its connection just after a stream, which is when the
+// next round would reuse it.
 func (c *client) do(post *http.Request) (*http.Response, error) {
 	web := *cmp.Or(c.HTTP, http.DefaultClient)
 	web.CheckRedirect = sameOrigin
@@ -129,7 +135,8 @@ func (c *client) do(post *http.Request) (*http.Response, error) {
 // sameOrigin keeps the key and the conversation from following a redirect elsewhere.
 func sameOrigin(next *http.Request, via []*http.Request) error {
 	first := via[0]
-	if len(via) > 5 || next.Method != first.Method || next.URL.Host != first.URL.Host || next.URL.Scheme != first.URL.Scheme {
+	if len(via) > 5 || next.Method != first.Method || next.URL.Host != first.URL.Host ||
+		next.URL.Scheme != first.URL.Scheme {
 		return http.ErrUseLastResponse
 	}
 	return nil
@@ -162,7 +169,10 @@ func notAStream(body string) error {
 	case gjson.Get(body, "error").Type != gjson.Null, gjson.Get(body, "msg").Exists():
 		return StreamError(body)
 	case strings.HasPrefix(body, "{"), strings.HasPrefix(body, "<"):
-		return &Error{Message: "the server sent no event stream, but: " + text.Excerpt(body, 200), Hint: "check the provider's base URL and API style"}
+		return &Error{
+			Message: "the server sent no event stream, but: " + text.Excerpt(body, 200),
+			Hint:    "check the provider's base URL and API style",
+		}
 	}
 	return nil
 }
@@ -174,8 +184,8 @@ type stream struct {
 	head  []byte
 }
 
-// Read goes on to the end of a line. The parser scans an unfinished event again
-// after every read, which would take quadratic time for a long one.
+// Read keeps reading until it has the end of a line. The parser scans an unfinished
+// event again after every read, which would take quadratic time for a long one.
 func (s *stream) Read(p []byte) (n int, err error) {
 	for ended := false; !ended && err == nil && n < len(p); {
 		var got int

@@ -36,19 +36,50 @@ func streamCases() map[llm.Style][]streamCase {
 	}
 	return map[llm.Style][]streamCase{
 		llm.OpenAIChat: {
-			{"usage after the finish", deltas("stop", `"content":"a"`, `"content":"b"`) + "\n\n" + `{"choices":[],"usage":{"prompt_tokens":9,"completion_tokens":2,"prompt_cache_hit_tokens":4}}`, "ab usage=9/2/4"},
-			{"interleaved calls", deltas("stop", fragment(`"index":0,"id":"a",`, "ls", "{"), fragment(`"index":1,"id":"b",`, "rg", ""), fragment(`"index":0,"id":"",`, "", "}")), " ls{} rg{}"},
-			{"index always zero", deltas("stop", fragment(`"index":0,"id":"a",`, "ls", `{"a":1}`), fragment(`"index":0,"id":"b",`, "ls", "{"), fragment(`"index":0,`, "", "}")), ` ls{"a":1} ls{}`},
-			{"no index or id", deltas("stop", fragment("", "ls", `{"a":1}`), fragment("", "ls", `{"a":2}`)), ` ls{"a":1} ls{"a":2}`},
-			{"one id for two", deltas("stop", fragment(`"index":0,"id":"a",`, "ls", ""), fragment(`"index":1,"id":"a",`, "rg", "")), " ls{} rg{}"},
-			{"arguments as an object", deltas("tool_calls", `"tool_calls":[{"function":{"name":"ls","arguments":{"a":1}}}]`), ` ls{"a":1}`},
+			{
+				"usage after the finish", deltas("stop", `"content":"a"`, `"content":"b"`) + "\n\n" +
+					`{"choices":[],"usage":{"prompt_tokens":9,"completion_tokens":2,"prompt_cache_hit_tokens":4}}`, "ab usage=9/2/4",
+			},
+			{
+				"interleaved calls", deltas("stop", fragment(`"index":0,"id":"a",`, "ls", "{"),
+					fragment(`"index":1,"id":"b",`, "rg", ""), fragment(`"index":0,"id":"",`, "", "}")), " ls{} rg{}",
+			},
+			{
+				"index always zero", deltas("stop", fragment(`"index":0,"id":"a",`, "ls", `{"a":1}`),
+					fragment(`"index":0,"id":"b",`, "ls", "{"), fragment(`"index":0,`, "", "}")), ` ls{"a":1} ls{}`,
+			},
+			{
+				"no index or id", deltas("stop", fragment("", "ls", `{"a":1}`), fragment("", "ls", `{"a":2}`)),
+				` ls{"a":1} ls{"a":2}`,
+			},
+			{
+				"one id for two", deltas("stop", fragment(`"index":0,"id":"a",`, "ls", ""),
+					fragment(`"index":1,"id":"a",`, "rg", "")), " ls{} rg{}",
+			},
+			{
+				"arguments as an object",
+				deltas("tool_calls", `"tool_calls":[{"function":{"name":"ls","arguments":{"a":1}}}]`), ` ls{"a":1}`,
+			},
 			{"malformed arguments", deltas("tool_calls", fragment("", "ls", "{oops")), " ls{oops"},
-			{"cut in a call", deltas("model_length", fragment(`"id":"a",`, "ls", "{}"), fragment(`"id":"b",`, "rg", `{"a`)), " ls{} stop=1"},
+			{
+				"cut in a call", deltas("model_length", fragment(`"id":"a",`, "ls", "{}"), fragment(`"id":"b",`, "rg", `{"a`)),
+				" ls{} stop=1",
+			},
 			{"refusal", deltas("stop", `"refusal":"no"`, fragment("", "ls", "{}")), "no stop=2"},
 			{"reasoning sent twice", deltas("stop", `"reasoning_content":"r","reasoning":"r"`, `"content":"a"`), "[r]a"},
-			{"content as parts", deltas("stop", `"content":[{"type":"thinking","thinking":[{"type":"text","text":"r"}]},{"type":"text","text":"a"}]`), "[r]a"},
-			{"details", deltas("stop", `"reasoning_details":[{"type":"t","index":0,"text":"a"}]`, `"reasoning_details":[{"type":"t","index":0,"text":"b","signature":"s"}]`), `[[{"index":0,"signature":"s","text":"ab","type":"t"}]]`},
-			{"split tags", deltas("stop", `"content":"\n<th"`, `"content":"ink>a<b</thi"`, `"content":"nk>\n"`, `"content":"\nc"`), "[a<b]c"},
+			{
+				"content as parts", deltas("stop",
+					`"content":[{"type":"thinking","thinking":[{"type":"text","text":"r"}]},{"type":"text","text":"a"}]`), "[r]a",
+			},
+			{
+				"details", deltas("stop", `"reasoning_details":[{"type":"t","index":0,"text":"a"}]`,
+					`"reasoning_details":[{"type":"t","index":0,"text":"b","signature":"s"}]`),
+				`[[{"index":0,"signature":"s","text":"ab","type":"t"}]]`,
+			},
+			{
+				"split tags", deltas("stop", `"content":"\n<th"`, `"content":"ink>a<b</thi"`,
+					`"content":"nk>\n"`, `"content":"\nc"`), "[a<b]c",
+			},
 			{"no opening tag", deltas("stop", `"content":"r\n</think>\n\na"`), "[r]a"},
 			{"tags in the answer", deltas("stop", `"content":"use <think>x</think>"`), "use <think>x</think>"},
 			{"almost a tag", deltas("stop", `"content":"<th"`), "<th"},
@@ -60,11 +91,24 @@ func streamCases() map[llm.Style][]streamCase {
 			{"finished by an error", deltas("error", `"content":"a"`), "a fault=0"},
 			{"filtered", deltas("content_filter", fragment("", "ls", "{}")), " stop=2"},
 			{"cut in the text", deltas("length", `"content":"a"`), "a stop=1"},
-			{"usage in the choice", `{"choices":[{"finish_reason":"stop","usage":{"prompt_tokens":9,"completion_tokens":2,"cached_tokens":4}}]}`, " usage=9/2/4"},
-			{"usage in both places", `{"choices":[{"finish_reason":"stop","usage":{"prompt_tokens":9,"cached_tokens":4}}]}` + "\n" + `{"choices":[],"usage":{"prompt_tokens":9,"completion_tokens":2}}`, " usage=9/2/4"},
+			{
+				"usage in the choice",
+				`{"choices":[{"finish_reason":"stop","usage":{"prompt_tokens":9,"completion_tokens":2,"cached_tokens":4}}]}`,
+				" usage=9/2/4",
+			},
+			{
+				"usage in both places", `{"choices":[{"finish_reason":"stop","usage":{"prompt_tokens":9,"cached_tokens":4}}]}` +
+					"\n" + `{"choices":[],"usage":{"prompt_tokens":9,"completion_tokens":2}}`, " usage=9/2/4",
+			},
 			{"no choices at first", `{"choices":[],"error":null}` + "\n" + deltas("", `"content":"a"`) + "\n[DONE] ", "a"},
-			{"null id and name", deltas("stop", fragment(`"id":"a",`, "ls", "{"), `"tool_calls":[{"id":null,"function":{"name":null,"arguments":"}"}}]`), " ls{}"},
-			{"overflow upstream", `{"choices":[],"error":{"code":400,"message":"x","metadata":{"raw":"Prompt is too long"}}}`, " fault=5"},
+			{
+				"null id and name", deltas("stop", fragment(`"id":"a",`, "ls", "{"),
+					`"tool_calls":[{"id":null,"function":{"name":null,"arguments":"}"}}]`), " ls{}",
+			},
+			{
+				"overflow upstream", `{"choices":[],"error":{"code":400,"message":"x","metadata":{"raw":"Prompt is too long"}}}`,
+				" fault=5",
+			},
 			{"no room", deltas("model_context_window_exceeded"), " fault=5"},
 		},
 		llm.OpenAIResponses: {
@@ -75,30 +119,63 @@ func streamCases() map[llm.Style][]streamCase {
 {"type":"response.completed","response":{"usage":{"input_tokens":9,"output_tokens":2,"input_tokens_details":{"cached_tokens":4}}}}`,
 				`[r{"type":"reasoning","id":"rs","summary":[],"encrypted_content":"e"}] ls{} usage=9/2/4`},
 			{"completed in mid-call", call + `"arguments":"{\"a"}}` + "\n" + `{"type":"response.completed"}`, " stop=1"},
-			{"malformed arguments", call + `"id":"fc_1","arguments":"{\"a"}}` + "\n" + `{"type":"response.completed"}`, ` ls{"a`},
-			{"items only at the end", `{"type":"response.completed","response":{"output":[{"type":"message","content":[{"text":"a"}]}]}}`, "a"},
-			{"filtered", `{"type":"response.incomplete","response":{"incomplete_details":{"reason":"content_filter"}}}`, " stop=2"},
-			{"overflow", `{"type":"response.failed","response":{"error":{"code":"context_length_exceeded","message":"x"}}}`, " fault=5"},
-			{"cut in the text", `{"type":"response.incomplete","response":{"incomplete_details":{"reason":"max_output_tokens"}}}`, " stop=1"},
-			{"refusal", `{"type":"response.completed","response":{"output":[{"type":"message","content":[{"type":"refusal","refusal":"no"}]}]}}`, "no stop=2"},
+			{
+				"malformed arguments", call + `"id":"fc_1","arguments":"{\"a"}}` + "\n" + `{"type":"response.completed"}`, ` ls{"a`,
+			},
+			{
+				"items only at the end",
+				`{"type":"response.completed","response":{"output":[{"type":"message","content":[{"text":"a"}]}]}}`, "a",
+			},
+			{
+				"filtered", `{"type":"response.incomplete","response":{"incomplete_details":{"reason":"content_filter"}}}`,
+				" stop=2",
+			},
+			{
+				"overflow", `{"type":"response.failed","response":{"error":{"code":"context_length_exceeded","message":"x"}}}`,
+				" fault=5",
+			},
+			{
+				"cut in the text",
+				`{"type":"response.incomplete","response":{"incomplete_details":{"reason":"max_output_tokens"}}}`, " stop=1",
+			},
+			{
+				"refusal",
+				`{"type":"response.completed","response":{"output":[{"type":"message","content":[{"type":"refusal","refusal":"no"}]}]}}`, "no stop=2",
+			},
 			{"no finish", call + `"arguments":"{}"}}`, " fault=1"},
-			{"server error", `{"type":"response.failed","response":{"error":{"code":"server_error","message":"x"}}}`, " fault=1"},
+			{
+				"server error", `{"type":"response.failed","response":{"error":{"code":"server_error","message":"x"}}}`, " fault=1",
+			},
 			{"flat error", `{"type":"error","code":"rate_limit_exceeded","message":"x"}`, " fault=2"},
 			{"nested error", `{"type":"error","error":{"code":"server_is_overloaded","message":"x"}}`, " fault=1"},
 		},
 		llm.Anthropic: {
-			{"usage", `{"type":"message_start","message":{"usage":{"input_tokens":3,"cache_read_input_tokens":4,"cache_creation_input_tokens":2,"output_tokens":1}}}
+			{"usage",
+				`{"type":"message_start","message":{"usage":{"input_tokens":3,"cache_read_input_tokens":4,"cache_creation_input_tokens":2,"output_tokens":1}}}
 {"type":"ping"}
-{"type":"message_delta","delta":{"stop_reason":"end_turn"},"usage":{"output_tokens":2,"input_tokens":null}}`, " usage=9/2/4"},
-			{"omitted thinking", start + `{"type":"thinking"}}` + "\n" + delta + `{"signature":"s"}}` + "\n" + stop + ending("end_turn"), `[{"type":"thinking","thinking":"","signature":"s"}]`},
-			{"redacted thinking", start + `{"type":"redacted_thinking","data":"d"}}` + ending("pause_turn"), `[{"type":"redacted_thinking","data":"d"}] stop=3`},
+{"type":"message_delta","delta":{"stop_reason":"end_turn"},"usage":{"output_tokens":2,"input_tokens":null}}`,
+				" usage=9/2/4"},
+			{
+				"omitted thinking", start + `{"type":"thinking"}}` + "\n" + delta + `{"signature":"s"}}` +
+					"\n" + stop + ending("end_turn"), `[{"type":"thinking","thinking":"","signature":"s"}]`,
+			},
+			{
+				"redacted thinking", start + `{"type":"redacted_thinking","data":"d"}}` + ending("pause_turn"),
+				`[{"type":"redacted_thinking","data":"d"}] stop=3`,
+			},
 			{"no input", start + `{"type":"tool_use","name":"ls"}}` + "\n" + stop + ending("tool_use"), " ls{}"},
 			{"refusal", start + `{"type":"tool_use","name":"ls"}}` + ending("refusal"), " stop=2"},
-			{"cut in a call", start + `{"type":"tool_use","name":"ls"}}` + "\n" + delta + `{"partial_json":"{"}}` + ending("max_tokens"), " stop=1"},
+			{
+				"cut in a call", start + `{"type":"tool_use","name":"ls"}}` + "\n" + delta +
+					`{"partial_json":"{"}}` + ending("max_tokens"), " stop=1",
+			},
 			{"window full", delta + `{"type":"text_delta","text":"a"}}` + ending("model_context_window_exceeded"), "a stop=1"},
 			{"stop sequence", `{"type":"unheard_of"}` + ending("stop_sequence"), ""},
 			{"API error", `{"type":"error","error":{"type":"api_error"}}`, " fault=1"},
-			{"overloaded", delta + `{"type":"text_delta","text":"a"}}` + "\n" + `{"type":"error","error":{"type":"overloaded_error"}}`, "a fault=1"},
+			{
+				"overloaded", delta + `{"type":"text_delta","text":"a"}}` + "\n" +
+					`{"type":"error","error":{"type":"overloaded_error"}}`, "a fault=1",
+			},
 		},
 	}
 }
@@ -167,7 +244,8 @@ func TestReplySize(t *testing.T) {
 		t.Errorf("a long line came to %d bytes, want %d", len(got), len(large))
 	}
 	c := styles[llm.OpenAIChat](endpoint("", serving(200, "data: "+strings.Repeat(large, 17))))
-	if _, err := c.Stream(t.Context(), llm.Request{Messages: opening()}, ignore); !strings.Contains(fmt.Sprint(err), "32 MiB") {
+	_, err := c.Stream(t.Context(), llm.Request{Messages: opening()}, ignore)
+	if !strings.Contains(fmt.Sprint(err), "32 MiB") {
 		t.Errorf("got %v, want the limit named", err)
 	}
 }

@@ -61,7 +61,7 @@ func (t *thinkTags) split(piece string) (reasoning, text string) {
 	return reasoning, s
 }
 
-// flush gives up what was held back.
+// flush returns the text that was held back in case it began a tag.
 func (t *thinkTags) flush() (reasoning, text string) {
 	held := t.held
 	t.held = ""
@@ -71,9 +71,9 @@ func (t *thinkTags) flush() (reasoning, text string) {
 	return "", held
 }
 
-// cutUnopened finds reasoning whose opening tag was in the server's template.
-// That shows only in the end, and only a closing tag that ends its line, outside
-// any code, is taken for one.
+// cutUnopened splits off reasoning that has a closing tag but no opening one, as when
+// the server's prompt template supplied the <think>. This can be seen only once the
+// reply is whole. The tag counts only if it ends its line and is outside any code.
 func cutUnopened(s string) (reasoning, text string, ok bool) {
 	reasoning, text, ok = strings.Cut(s, closeTag)
 	ok = ok && !strings.Contains(reasoning, openTag) && strings.Count(reasoning, "`")%2 == 0 &&

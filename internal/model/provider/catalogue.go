@@ -25,7 +25,8 @@ func lookUp(host, model string) ModelInfo {
 	return ModelInfo{ID: model, Window: info.Window}
 }
 
-// findRow takes "claude-haiku-4-5" for "claude-haiku-4-5-20251001", as services do.
+// findRow finds a model's first row at a host that starts with hostPrefix. As at the
+// services, "claude-haiku-4-5" also matches the dated "claude-haiku-4-5-20251001".
 func findRow(model, hostPrefix string) (ModelInfo, bool) {
 	for rest := catalogue; ; {
 		var found bool
@@ -42,7 +43,8 @@ func findRow(model, hostPrefix string) (ModelInfo, bool) {
 		var host string
 		var price config.Price
 		info := ModelInfo{ID: model}
-		_, err := fmt.Sscan(row, &host, &info.Window, &info.MaxOutput, &price.Input, &price.Output, &price.CacheRead, &price.CacheWrite)
+		_, err := fmt.Sscan(row, &host, &info.Window, &info.MaxOutput, &price.Input, &price.Output,
+			&price.CacheRead, &price.CacheWrite)
 		if price.Input > 0 {
 			info.Price = &price
 		}

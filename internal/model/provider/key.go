@@ -12,7 +12,8 @@ import (
 // sharedKey is the vault entry for providers that have no other key.
 const sharedKey = "api_key"
 
-// runKey is a key that lasts for this run, held to the host it was first used for.
+// runKey is a key given for this run only. It is sent only to the host that it was
+// first used for.
 type runKey struct{ key, base string }
 
 // UseKey gives a provider a key for this run only, ahead of every other. An
@@ -23,7 +24,8 @@ func (pool *Pool) UseKey(provider, key string) {
 	pool.runKeys[provider] = runKey{key: key}
 }
 
-// CarryKey keeps p's key for this run under another name, still held to p's host.
+// CarryKey moves p's key for this run to the provider's new name. It is still sent
+// only to p's host.
 func (pool *Pool) CarryKey(p config.Provider, name string) {
 	key := pool.runKey(p)
 	pool.mu.Lock()
@@ -96,20 +98,22 @@ func (pool *Pool) key(p config.Provider) (key string, err error) {
 	}
 	key = strings.TrimSpace(key)
 	if strings.ContainsFunc(key, unicode.IsControl) {
-		return "", fmt.Errorf("the key for %s (%s) has a line break or control character in it: set it again", p.Name, pool.KeyState(p))
+		return "", fmt.Errorf("the key for %s (%s) has a line break or control character in it: set it again",
+			p.Name, pool.KeyState(p))
 	}
 	return key, nil
 }
 
-// keptKey spares each round a read of the vault.
-type keptKey struct {
+// cachedKey remembers a key, so that not every request reads the vault.
+type cachedKey struct {
 	atomic.Pointer[string]
 	find func() (string, error)
 }
 
-func (k *keptKey) get() (string, error) {
-	if key := k.Load(); key != nil {
-		return *key, nil
+func (k *cachedKey) get() (string, error) {
+	cached := k.Load()
+	if cached != nil {
+		return *cached, nil
 	}
 	key, err := k.find()
 	if err == nil {

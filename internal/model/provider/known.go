@@ -32,14 +32,14 @@ func (pool *Pool) Window(ctx context.Context, p config.Provider, name string) (t
 		return 0, "", err
 	}
 	m := &model{link: l, name: name, configured: configured(p, name), catalogued: lookUp(l.host, name)}
-	if m.configured.or(l.told(name)).Window == 0 {
+	if m.configured.or(l.reported(name)).Window == 0 {
 		l.inquire(ctx, name, beforeReply)
 	}
 	tokens = m.Window()
 	switch tokens {
 	case m.configured.Window:
 		source = "config"
-	case l.told(name).Window:
+	case l.reported(name).Window:
 		source = "the server"
 	case m.catalogued.Window:
 		source = "the built-in catalogue"

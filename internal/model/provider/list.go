@@ -36,7 +36,7 @@ func (pool *Pool) Models(ctx context.Context, p config.Provider) ([]ModelInfo, e
 	}
 	for i, info := range list {
 		l.with(info.ID, func(k *knowledge) { k.listed = info.or(k.listed) })
-		list[i] = configured(p, info.ID).or(l.told(info.ID)).or(lookUp(l.host, info.ID))
+		list[i] = configured(p, info.ID).or(l.reported(info.ID)).or(lookUp(l.host, info.ID))
 	}
 	return list, nil
 }
@@ -71,7 +71,8 @@ func (pool *Pool) DefaultModel(ctx context.Context, p config.Provider) (string, 
 	if len(list) > shown {
 		names = append(names, "…")
 	}
-	return "", fmt.Errorf("%s has %d models: choose one with --model NAME (%s)", p.Name, len(list), strings.Join(names, ", "))
+	return "", fmt.Errorf("%s has %d models: choose one with --model NAME (%s)",
+		p.Name, len(list), strings.Join(names, ", "))
 }
 
 func (l link) list(ctx context.Context) ([]ModelInfo, error) {
@@ -113,8 +114,9 @@ func (l link) list(ctx context.Context) ([]ModelInfo, error) {
 
 func (l link) parseModel(entry gjson.Result) ModelInfo {
 	info := ModelInfo{
-		ID:        entry.Get("id").Str,
-		Window:    tokens(entry, "max_input_tokens", "meta.n_ctx", "max_model_len", "context_length", "max_context_length", "context_window"),
+		ID: entry.Get("id").Str,
+		Window: tokens(entry, "max_input_tokens", "meta.n_ctx", "max_model_len", "context_length",
+			"max_context_length", "context_window"),
 		MaxOutput: tokens(entry, "top_provider.max_completion_tokens", "max_completion_tokens"),
 	}
 	if entry.Get("max_input_tokens").Exists() { // elsewhere max_tokens may mean the window

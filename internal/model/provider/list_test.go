@@ -43,7 +43,8 @@ func TestEachServicesEntry(t *testing.T) {
 		{"api.anthropic.com", `{"id":"m","max_input_tokens":9,"max_tokens":5,"capabilities":{"effort":{"supported":true},
 			"thinking":{"types":{"adaptive":{"supported":true},"enabled":{"supported":false}}}}}`,
 			ModelInfo{Window: 9, MaxOutput: 5, Thinking: &llm.ThinkingSupport{Adaptive: true, Effort: true}}},
-		{"openrouter.ai", `{"id":"m","context_length":9,"top_provider":{"max_completion_tokens":5},"pricing":{"prompt":"0.000003","completion":"0.000015"}}`,
+		{"openrouter.ai",
+			`{"id":"m","context_length":9,"top_provider":{"max_completion_tokens":5},"pricing":{"prompt":"0.000003","completion":"0.000015"}}`,
 			ModelInfo{Window: 9, MaxOutput: 5, Price: &config.Price{Input: 3, Output: 15}}},
 		{"openrouter.ai", `{"id":"m","top_provider":{"max_completion_tokens":null},"pricing":{"prompt":"-1"}}`, ModelInfo{}},
 		{"api.moonshot.ai", `{"id":"m","context_length":9,"pricing":{"prompt":3}}`, ModelInfo{Window: 9}},
@@ -72,7 +73,9 @@ func TestModelsReadsAllPages(t *testing.T) {
 	p.SetWindow("c", 7)
 	got, err := newPool(t).Models(t.Context(), p)
 	must(t, err)
-	d := cmp.Diff([]ModelInfo{{ID: "claude-haiku-4-5", Window: 200_000}, {ID: "b&b", Window: 9}, {ID: "c", Window: 7}}, got)
+	d := cmp.Diff([]ModelInfo{
+		{ID: "claude-haiku-4-5", Window: 200_000}, {ID: "b&b", Window: 9}, {ID: "c", Window: 7},
+	}, got)
 	if d != "" {
 		t.Error(d)
 	}
@@ -103,10 +106,15 @@ func TestDefaultModel(t *testing.T) {
 func TestTheWindowThatALocalServerLoaded(t *testing.T) {
 	t.Parallel()
 	for name, answers := range map[string]pages{
-		"llama.cpp":       {"/props": `{"default_generation_settings":{"n_ctx":9}}`},
-		"Ollama":          {"/api/ps": `{"models":[{"name":"x","context_length":5},{"name":"m:latest","context_length":9}]}`},
-		"LM Studio":       {"/api/v1/models": `{"models":[{"key":"m","max_context_length":99,"loaded_instances":[{"config":{"context_length":9}}]}]}`},
-		"LM Studio, idle": {"/props": `{"error":"?"}`, "/api/v1/models": `{"models":[{"key":"m","max_context_length":9,"loaded_instances":[]}]}`},
+		"llama.cpp": {"/props": `{"default_generation_settings":{"n_ctx":9}}`},
+		"Ollama":    {"/api/ps": `{"models":[{"name":"x","context_length":5},{"name":"m:latest","context_length":9}]}`},
+		"LM Studio": {
+			"/api/v1/models": `{"models":[{"key":"m","max_context_length":99,"loaded_instances":[{"config":{"context_length":9}}]}]}`,
+		},
+		"LM Studio, idle": {
+			"/props":         `{"error":"?"}`,
+			"/api/v1/models": `{"models":[{"key":"m","max_context_length":9,"loaded_instances":[]}]}`,
+		},
 	} {
 		l, err := newPool(t).link(newProvider(t, "", serve(t, answers.serve)+"/v1", ""))
 		must(t, err)
@@ -119,7 +127,12 @@ func TestTheWindowThatALocalServerLoaded(t *testing.T) {
 
 func TestCatalogue(t *testing.T) {
 	t.Parallel()
-	want := ModelInfo{ID: "claude-haiku-4-5", Window: 200_000, MaxOutput: 64_000, Price: &config.Price{Input: 1, Output: 5, CacheRead: 0.1, CacheWrite: 1.25}}
+	want := ModelInfo{
+		ID:        "claude-haiku-4-5",
+		Window:    200_000,
+		MaxOutput: 64_000,
+		Price:     &config.Price{Input: 1, Output: 5, CacheRead: 0.1, CacheWrite: 1.25},
+	}
 	d := cmp.Diff(want, lookUp("api.anthropic.com", want.ID))
 	if d != "" {
 		t.Error(d)

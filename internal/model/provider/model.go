@@ -13,18 +13,21 @@ import (
 	"cell/internal/model/llm/openaichat"
 	"cell/internal/model/llm/responses"
 	"cell/internal/state/config"
+	"cell/internal/sys/crash"
 )
 
 const (
 	defaultWindow = 128_000
-	// leastOutput is asked for however full the window seems, since its size is
-	// only estimated. The server says if it overflows.
+	// leastOutput is the lowest output limit that is sent, however full the window seems.
+	// The request's size is only an estimate, and the server reports a real overflow.
 	leastOutput = 1024
-	// roomyWindow is enough for real work, and spares the warning about truncation.
+	// roomyWindow is large enough for real work. A smaller window gets the warning about
+	// truncation.
 	roomyWindow = 32_000
-	// grace is how long a question about the model is put off, so that it never
-	// competes with the first request and a quick one-shot run never asks it.
-	grace = 100 * time.Millisecond
+	// inquiryDelay is how long cell waits before it asks the server about the model, so
+	// that the question never competes with the first request, and a quick one-shot run
+	// never asks it.
+	inquiryDelay = 100 * time.Millisecond
 )
 
 // Open returns a new client for one agent. It does no I/O. warn, which may be
@@ -74,7 +77,7 @@ type model struct {
 	name                   string
 	warn                   func(string)
 	configured, catalogued ModelInfo
-	key                    keptKey
+	key                    cachedKey
 }
 
 func configured(p config.Provider, model string) ModelInfo {
@@ -85,17 +88,18 @@ func configured(p config.Provider, model string) ModelInfo {
 	return info
 }
 
-// told returns what the server has said of a model so far.
-func (s *service) told(model string) (info ModelInfo) {
+// reported returns what the server has said of a model so far.
+func (s *service) reported(model string) (info ModelInfo) {
 	s.with(model, func(k *knowledge) { info = ModelInfo{Window: k.ceiling}.or(k.listed) })
 	return info
 }
 
-func (m *model) info() ModelInfo { return m.configured.or(m.told(m.name)).or(m.catalogued) }
+func (m *model) info() ModelInfo { return m.configured.or(m.reported(m.name)).or(m.catalogued) }
 
 func (m *model) Name() string { return m.endpoint.Provider + ":" + m.name }
 
-// Window prefers config, except to a smaller window that an overflow has proved.
+// Window returns the window from config, the server or the catalogue, in that order.
+// If an overflow error has named a smaller one, that wins.
 func (m *model) Window() int {
 	window := cmp.Or(m.info().Window, defaultWindow)
 	m.with(m.name, func(k *knowledge) { window = min(window, cmp.Or(k.ceiling, window)) })
@@ -108,13 +112,13 @@ func (m *model) Stream(ctx context.Context, req llm.Request, emit func(chat.Happ
 	req.MaxOutput = m.outputLimit(req)
 
 	start, loaded := time.Now(), false
-	slow := time.AfterFunc(grace, func() { m.learn(m.name, beforeReply) })
+	slow := m.learnLater(ctx, beforeReply)
 	reply, err := m.client.Stream(ctx, req, func(h chat.Happening) {
 		switch h.(type) {
 		case chat.TextDelta, chat.ReasoningDelta:
-			if !loaded && time.Since(start) > grace {
+			if !loaded && time.Since(start) > inquiryDelay {
 				loaded = true
-				m.learn(m.name, afterReply)
+				m.learn(ctx, m.name, afterReply)
 			}
 		}
 		emit(h)
@@ -133,15 +137,24 @@ func (m *model) Stream(ctx context.Context, req llm.Request, emit func(chat.Happ
 	switch {
 	case err != nil:
 	case len(reply.Message.Calls) > 0: // the run goes on
-		m.learn(m.name, afterReply)
+		m.learn(ctx, m.name, afterReply)
 	default:
-		time.AfterFunc(grace, func() { m.learn(m.name, afterReply) })
+		m.learnLater(ctx, afterReply)
 	}
 	return reply, err
 }
 
-// outputLimit keeps the reply within the window, as some servers count the limit
-// against it. Zero leaves a limit that nobody knows to the server.
+// learnLater calls learn after inquiryDelay, unless the timer is stopped first.
+func (m *model) learnLater(ctx context.Context, now stage) *time.Timer {
+	return time.AfterFunc(inquiryDelay, func() {
+		defer crash.Guard(ctx)
+		m.learn(ctx, m.name, now)
+	})
+}
+
+// outputLimit returns an output limit that fits in the window, as some servers count
+// it against the window. It returns zero, which leaves the choice to the server, if no
+// limit is known.
 func (m *model) outputLimit(req llm.Request) int {
 	limit := m.info().MaxOutput
 	if req.MaxOutput > 0 {
@@ -173,7 +186,8 @@ func (m *model) warnOfTruncation() {
 		}
 	})
 	if window > 0 {
-		m.warn(fmt.Sprintf("Ollama runs %s with a window of %d tokens, and silently drops what does not fit: restart it with OLLAMA_CONTEXT_LENGTH=%d or more",
+		m.warn(fmt.Sprintf("Ollama runs %s with a window of %d tokens, and silently drops what does not fit: "+
+			"restart it with OLLAMA_CONTEXT_LENGTH=%d or more",
 			m.name, window, max(32768, m.configured.Window)))
 	}
 }

@@ -46,7 +46,9 @@ func ask(t *testing.T, m llm.Model, req llm.Request) llm.Reply {
 
 func waitForWindow(t *testing.T, m llm.Model, want int) {
 	t.Helper()
-	for deadline := time.Now().Add(10 * time.Second); m.Window() != want; time.Sleep(time.Millisecond) {
+	deadline := time.Now().Add(10 * time.Second)
+	for m.Window() != want {
+		time.Sleep(time.Millisecond)
 		if time.Now().After(deadline) {
 			t.Fatalf("the window is %d, want %d", m.Window(), want)
 		}
@@ -55,7 +57,11 @@ func waitForWindow(t *testing.T, m llm.Model, want int) {
 
 func TestOpenInEachStyle(t *testing.T) {
 	t.Parallel()
-	for style, wire := range map[string]llmtest.Style{"openai-chat": llmtest.Chat, "openai-responses": llmtest.Responses, "anthropic": llmtest.Anthropic} {
+	for style, wire := range map[string]llmtest.Style{
+		"openai-chat":      llmtest.Chat,
+		"openai-responses": llmtest.Responses,
+		"anthropic":        llmtest.Anthropic,
+	} {
 		server, err := llmtest.Start(llmtest.Always(llmtest.Say("hello")), llmtest.Options{Key: "dummy", Window: 50_000})
 		must(t, err)
 		t.Cleanup(server.Close)
@@ -67,7 +73,9 @@ func TestOpenInEachStyle(t *testing.T) {
 		m, err := pool.Open(p, llmtest.Model, nil)
 		must(t, err)
 		pool.UseKey("work", "dummy") // after Open, which must not look for it
-		reply := ask(t, m, llm.Request{Messages: []*chat.Message{{Role: chat.System, Content: "Be brief."}, {Role: chat.User, Content: "hi"}}})
+		reply := ask(t, m, llm.Request{
+			Messages: []*chat.Message{{Role: chat.System, Content: "Be brief."}, {Role: chat.User, Content: "hi"}},
+		})
 		if reply.Message.Content != "hello" || m.Name() != "work:scripted" || server.Requests()[0].Style != wire {
 			t.Errorf("%s: %s said %+v", style, m.Name(), reply.Message)
 		}
@@ -164,10 +172,15 @@ func TestOutputLimit(t *testing.T) {
 func TestCostOnlyWhereThePriceIsKnown(t *testing.T) {
 	t.Parallel()
 	p := newProvider(t, "", serve(t, http.NotFound), "")
-	p.ModelPrices = map[string]config.Price{"full": {Input: 2, Output: 10, CacheRead: 0.2, CacheWrite: 2.5}, "flat": {Input: 2, Output: 10}}
+	p.ModelPrices = map[string]config.Price{
+		"full": {Input: 2, Output: 10, CacheRead: 0.2, CacheWrite: 2.5},
+		"flat": {Input: 2, Output: 10},
+	}
 	for name, want := range map[string]float64{"full": 0.2 + 1 + 0.16 + 0.25, "flat": 2 + 1, "claude-haiku-4-5": 0} {
 		m := openWith(t, newPool(t), p, name, nil, func(llm.Request) (llm.Reply, error) {
-			return llm.Reply{Message: &chat.Message{Usage: chat.Usage{Input: 1e6, Cached: 8e5, CacheWrite: 1e5, Output: 1e5}}}, nil
+			return llm.Reply{
+				Message: &chat.Message{Usage: chat.Usage{Input: 1e6, Cached: 8e5, CacheWrite: 1e5, Output: 1e5}},
+			}, nil
 		})
 		got := ask(t, m, llm.Request{}).Message.Usage.Cost
 		if math.Abs(got-want) > 1e-9 {

@@ -36,7 +36,8 @@ func NewPool(v *vault.Vault, getenv func(string) string) *Pool {
 // serviceID includes the base, so that a provider that moves starts afresh.
 type serviceID struct{ name, base string }
 
-// link is one way to ask a service: a provider's settings at one moment.
+// link is a service together with a snapshot of the provider's settings: all that is
+// needed to send it a request.
 type link struct {
 	*service
 	endpoint llm.Endpoint

@@ -36,15 +36,24 @@ func Presets() []Preset {
 	return []Preset{
 		{"anthropic", "Anthropic", config.Anthropic, "https://api.anthropic.com", anthropicKey, "claude-sonnet-5", false},
 		{"openai", "OpenAI", config.OpenAIResponses, "https://api.openai.com/v1", openAIKey, "gpt-5.6-sol", false},
-		{"openrouter", "OpenRouter", chat, "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", "anthropic/claude-sonnet-4.6", false},
+		{
+			"openrouter", "OpenRouter", chat, "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY",
+			"anthropic/claude-sonnet-4.6", false,
+		},
 		{"deepseek", "DeepSeek", chat, "https://api.deepseek.com", "DEEPSEEK_API_KEY", "deepseek-v4-pro", false},
-		{"gemini", "Google Gemini", chat, "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY", "gemini-3.7-flash", false},
+		{
+			"gemini", "Google Gemini", chat, "https://generativelanguage.googleapis.com/v1beta/openai",
+			"GEMINI_API_KEY", "gemini-3.7-flash", false,
+		},
 		{"xai", "xAI", chat, "https://api.x.ai/v1", "XAI_API_KEY", "grok-4.5", false},
 		{"mistral", "Mistral", chat, "https://api.mistral.ai/v1", "MISTRAL_API_KEY", "mistral-large-latest", false},
 		{"groq", "Groq", chat, "https://api.groq.com/openai/v1", "GROQ_API_KEY", "moonshotai/kimi-k2-instruct-0905", false},
 		{"moonshot", "Moonshot Kimi", chat, "https://api.moonshot.ai/v1", "MOONSHOT_API_KEY", "kimi-k3", false},
 		{"zai", "Z.AI coding plan", chat, "https://api.z.ai/api/coding/paas/v4", "ZAI_API_KEY", "glm-5.2", false},
-		{"dashscope", "Alibaba DashScope", chat, "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", "DASHSCOPE_API_KEY", "qwen3.6-plus", false},
+		{
+			"dashscope", "Alibaba DashScope", chat,
+			"https://dashscope-intl.aliyuncs.com/compatible-mode/v1", "DASHSCOPE_API_KEY", "qwen3.6-plus", false,
+		},
 		{"ollama", "Ollama", chat, "http://localhost:11434/v1", "OLLAMA_API_KEY", "", true},
 		{"llama-cpp", "llama.cpp", chat, "http://localhost:8080/v1", "LLAMA_API_KEY", "", true},
 		{"lm-studio", "LM Studio", chat, "http://localhost:1234/v1", "LM_API_TOKEN", "", true},
@@ -74,13 +83,14 @@ func presetNamed(name string) (Preset, bool) {
 	return findPreset(func(p Preset) bool { return p.Name == name })
 }
 
-// vendorAt returns the preset whose own host base is on.
+// vendorAt returns the hosted preset that has the same host as base.
 func vendorAt(base string) (Preset, bool) {
 	host := hostname(base)
 	return findPreset(func(p Preset) bool { return !p.Local && hostname(p.Base) == host })
 }
 
-// presetOf goes by the host, which says more than the name does.
+// presetOf returns p's preset: the one with its host, or failing that the one with its
+// name.
 func presetOf(p config.Provider) (Preset, bool) {
 	if preset, ok := vendorAt(Base(p)); ok {
 		return preset, true

@@ -8,6 +8,7 @@ import (
 
 	"cell/internal/model/llm"
 	"cell/internal/state/config"
+	"cell/internal/sys/crash"
 )
 
 // ModelInfo is what is known of a model. Zero and nil mean not known.
@@ -67,9 +68,10 @@ func (s *service) with(model string, f func(*knowledge)) {
 	f(s.models[model])
 }
 
-// learn asks the server about a model in the background, unless some agent has
-// already. A failure is no loss: the catalogue and overflow errors remain.
-func (l link) learn(model string, now stage) {
+// learn asks the server about a model in the background, unless some agent already
+// has. The question outlives ctx. A failure is ignored, since the catalogue and
+// overflow errors also give the window.
+func (l link) learn(ctx context.Context, model string, now stage) {
 	local := isLocal(l.host)
 	var due bool
 	l.with(model, func(k *knowledge) {
@@ -79,9 +81,13 @@ func (l link) learn(model string, now stage) {
 	if !due {
 		return
 	}
-	go l.inquire(context.Background(), model, now)
+	go func() {
+		defer crash.Guard(ctx)
+		l.inquire(context.WithoutCancel(ctx), model, now)
+	}()
 }
 
+// inquire asks the server about a model, and records the answer.
 func (l link) inquire(ctx context.Context, model string, now stage) {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
@@ -100,7 +106,8 @@ func (l link) inquire(ctx context.Context, model string, now stage) {
 	})
 }
 
-// findModel takes a local server's only model for any name, as the server does.
+// findModel returns the named model from the list. A local server with only one model
+// answers to any name, so there that model is returned.
 func findModel(list []ModelInfo, model string, local bool) ModelInfo {
 	for _, info := range list {
 		if info.ID == model {

@@ -10,7 +10,8 @@ import (
 )
 
 // ErrNone says that no provider is configured.
-var ErrNone = errors.New("no provider is set up: set ANTHROPIC_API_KEY or OPENAI_API_KEY, or use --provider NAME or --base URL")
+var ErrNone = errors.New("no provider is set up: set ANTHROPIC_API_KEY or OPENAI_API_KEY, " +
+	"or use --provider NAME or --base URL")
 
 // VaultID returns the name under which a provider's key is stored.
 func VaultID(provider string) string { return "provider:" + provider }
@@ -58,7 +59,8 @@ func (s Setup) Apply(c *config.Config) (notes []string, err error) {
 	if s.BindKey {
 		p.Key = VaultID(p.Name)
 	} else if unbound {
-		notes = append(notes, fmt.Sprintf("provider %s moved to another host, so its stored key is unbound and is not sent there: give one with --key", p.Name))
+		notes = append(notes, fmt.Sprintf("provider %s moved to another host, "+
+			"so its stored key is unbound and is not sent there: give one with --key", p.Name))
 	}
 	return notes, nil
 }
@@ -101,7 +103,8 @@ func unknownProvider(c *config.Config, name string) error {
 			names = append(names, preset.Name)
 		}
 	}
-	return fmt.Errorf("unknown provider %q: add --base URL to create it, or choose from %s", name, strings.Join(names, ", "))
+	return fmt.Errorf("unknown provider %q: add --base URL to create it, or choose from %s",
+		name, strings.Join(names, ", "))
 }
 
 // New returns a provider. It needs a base or a preset's name, and infers the

@@ -50,19 +50,52 @@ func TestSetup(t *testing.T) {
 		{"preset", []Setup{{Provider: "deepseek"}}, "deepseek openai-chat https://api.deepseek.com", 0},
 		{"OpenAI's host", []Setup{{Base: "api.openai.com/v1"}}, "openai openai-responses https://api.openai.com/v1", 0},
 		{"another host", []Setup{{Base: "localhost:9/v1/"}}, "openai openai-chat http://localhost:9/v1", 0},
-		{"pasted path", []Setup{{Base: " https://a.example/v1/chat/completions/ "}}, "openai openai-chat https://a.example/v1", 0},
-		{"pasted Messages path", []Setup{{Base: "https://a.example/x/v1/messages"}}, "anthropic anthropic https://a.example/x", 0},
-		{"/v1 on Anthropic", []Setup{{Base: "https://a.example/v1/", APIStyle: "anthropic"}}, "anthropic anthropic https://a.example", 0},
+		{
+			"pasted path", []Setup{
+				{Base: " https://a.example/v1/chat/completions/ "},
+			}, "openai openai-chat https://a.example/v1", 0,
+		},
+		{
+			"pasted Messages path", []Setup{{Base: "https://a.example/x/v1/messages"}},
+			"anthropic anthropic https://a.example/x", 0,
+		},
+		{
+			"/v1 on Anthropic", []Setup{
+				{Base: "https://a.example/v1/", APIStyle: "anthropic"},
+			}, "anthropic anthropic https://a.example", 0,
+		},
 		{"same provider", []Setup{work, {Provider: "work"}}, "work openai-chat https://a.example/v1 provider:work m", 0},
 		{"change drops the model", []Setup{work, {Provider: "ollama"}}, "ollama openai-chat http://localhost:11434/v1", 0},
-		{"model applies afterwards", []Setup{work, {Provider: "ollama", Model: "n"}}, "ollama openai-chat http://localhost:11434/v1 n", 0},
-		{"same host", []Setup{work, {Base: "https://A.example:443/v2"}}, "work openai-chat https://A.example:443/v2 provider:work m", 0},
+		{
+			"model applies afterwards", []Setup{work, {Provider: "ollama", Model: "n"}},
+			"ollama openai-chat http://localhost:11434/v1 n", 0,
+		},
+		{
+			"same host", []Setup{work, {Base: "https://A.example:443/v2"}},
+			"work openai-chat https://A.example:443/v2 provider:work m", 0,
+		},
 		{"move unbinds", []Setup{work, {Base: "https://b.example/v1"}}, "work openai-chat https://b.example/v1 m", 1},
 		{"plain HTTP unbinds", []Setup{work, {Base: "http://a.example/v1"}}, "work openai-chat http://a.example/v1 m", 1},
-		{"move with a key", []Setup{work, {Base: "https://b.example", BindKey: true}}, "work openai-chat https://b.example provider:work m", 0},
-		{"move off OpenAI", []Setup{{Provider: "openai"}, {Base: "https://b.example/v1"}}, "openai openai-chat https://b.example/v1", 0},
-		{"style there and back", []Setup{work, {APIStyle: "anthropic"}, {APIStyle: "openai-responses"}}, "work openai-responses https://a.example/v1 provider:work m", 0},
-		{"proxy on an implied provider", []Setup{{Proxy: "socks5://p:1", Getenv: env("ANTHROPIC_API_KEY=k")}}, "anthropic anthropic https://api.anthropic.com socks5://p:1", 0},
+		{
+			"move with a key", []Setup{
+				work, {Base: "https://b.example", BindKey: true},
+			}, "work openai-chat https://b.example provider:work m", 0,
+		},
+		{
+			"move off OpenAI", []Setup{
+				{Provider: "openai"}, {Base: "https://b.example/v1"},
+			}, "openai openai-chat https://b.example/v1", 0,
+		},
+		{
+			"style there and back", []Setup{
+				work, {APIStyle: "anthropic"}, {APIStyle: "openai-responses"},
+			}, "work openai-responses https://a.example/v1 provider:work m", 0,
+		},
+		{
+			"proxy on an implied provider", []Setup{
+				{Proxy: "socks5://p:1", Getenv: env("ANTHROPIC_API_KEY=k")},
+			}, "anthropic anthropic https://api.anthropic.com socks5://p:1", 0,
+		},
 	} {
 		settings, notes := config.Default(), []string(nil)
 		for _, step := range c.steps {

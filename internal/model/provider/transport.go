@@ -52,21 +52,21 @@ func dial(ctx context.Context, network, address string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return gathering{conn}, nil
+	return writevConn{conn}, nil
 }
 
-// gathering sends a request's pieces with one writev. net/http would copy the
-// whole conversation through a 32 KiB buffer at every round.
-type gathering struct{ net.Conn }
+// writevConn sends a request's pieces with one writev. net/http would copy the whole
+// conversation through a 32 KiB buffer at every round.
+type writevConn struct{ net.Conn }
 
-func (g gathering) ReadFrom(r io.Reader) (int64, error) {
+func (c writevConn) ReadFrom(r io.Reader) (int64, error) {
 	// The limit is the request's Content-Length, which is the body's whole length.
 	if limited, ok := r.(*io.LimitedReader); ok {
 		if body, ok := limited.R.(io.WriterTo); ok {
-			return body.WriteTo(g.Conn)
+			return body.WriteTo(c.Conn)
 		}
 	}
-	return io.Copy(g.Conn, r)
+	return io.Copy(c.Conn, r)
 }
 
 func proxyChooser(proxy string, getenv func(string) string) (func(*url.URL) (*url.URL, error), error) {
@@ -83,8 +83,9 @@ func proxyChooser(proxy string, getenv func(string) string) (func(*url.URL) (*ur
 	return usual.ProxyFunc(), nil
 }
 
-// checkRedirect keeps keys from another host. net/http guards only Authorization,
-// and not from subdomains or other ports, while any configured header may be a key.
+// checkRedirect removes every header that could hold a key when a redirect leads to
+// another host. net/http removes only a few, such as Authorization, and keeps even
+// those for subdomains and other ports.
 func checkRedirect(r *http.Request, via []*http.Request) error {
 	if len(via) >= 10 {
 		return errors.New("stopped after 10 redirects")

@@ -17,7 +17,9 @@ func echo(say func(*http.Request) string) http.HandlerFunc {
 
 func TestAProxyCarriesTheRequest(t *testing.T) {
 	t.Parallel()
-	proxy := serve(t, echo(func(r *http.Request) string { return r.RequestURI + " " + r.Header.Get("Proxy-Authorization") }))
+	proxy := serve(t, echo(func(r *http.Request) string {
+		return r.RequestURI + " " + r.Header.Get("Proxy-Authorization")
+	}))
 	p := newProvider(t, "", "http://llm.invalid/v1", "")
 	p.Proxy = strings.Replace(proxy, "http://", "u:pw@", 1)
 	if got, err := newPool(t).DefaultModel(t.Context(), p); got != "http://llm.invalid/v1/models Basic dTpwdw==" {

@@ -62,7 +62,8 @@ func ParseProxy(text string) (*url.URL, error) {
 			return u, nil
 		}
 	}
-	return nil, fmt.Errorf("bad proxy URL %q: use http://, https:// or socks5://, then [user:password@]host:port, with marks in the password percent-encoded", Redact(text))
+	return nil, fmt.Errorf("bad proxy URL %q: use http://, https:// or socks5://, then [user:password@]host:port, "+
+		"with marks in the password percent-encoded", Redact(text))
 }
 
 // Redact hides the password in a URL, even in one that does not parse. A user

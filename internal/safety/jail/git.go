@@ -13,9 +13,10 @@ import (
 	"cell/internal/sys/workspace"
 )
 
-// sharedGitFolder returns the git folder outside root that a commit there
-// writes to, or "". A command may have written the .git file, so it is believed
-// only if the other end agrees.
+// sharedGitFolder returns the git folder outside root that a commit in root writes to,
+// or "". A jailed command may have forged root's .git file, so it is believed only if
+// that folder names root as its worktree, or is a submodule's folder in the repository
+// around root.
 func sharedGitFolder(root string) string {
 	dir, err := filepath.EvalSymlinks(workspace.GitFolder(root))
 	if err != nil || workspace.Within(root, dir) {
@@ -46,10 +47,10 @@ func isGitFolder(dir string) bool {
 	return exists(filepath.Join(dir, "HEAD")) && isDir(filepath.Join(dir, "objects"))
 }
 
-// guardRepository protects the files by which the user's own git, outside the
-// jail, could be made to run a program. It goes by nothing that an earlier
-// command could have removed, and a folder that one has made unreadable, to hide
-// what is in it, becomes read-only as a whole.
+// guardRepository protects the files by which the user's own git, outside the jail,
+// could be made to run a program. It relies on no file that an earlier command could
+// have removed. If a command has made a folder unreadable to hide what is in it, the
+// whole folder becomes read-only.
 func (p *policy) guardRepository(root, shared string) {
 	dotGit := filepath.Join(root, ".git")
 	if info, err := os.Lstat(dotGit); errors.Is(err, fs.ErrPermission) || err == nil && info.Mode().IsRegular() {
@@ -68,7 +69,7 @@ func (p *policy) folders(dir string) (paths []string) {
 	if _, err := os.Readlink(dir); err == nil {
 		return nil
 	}
-	entries, err := os.ReadDir(dir + "/.") // the dot needs the right to search
+	entries, err := os.ReadDir(dir + "/.") // with "/.", this also fails if dir lacks search permission
 	if errors.Is(err, fs.ErrPermission) {
 		p.ReadOnly = append(p.ReadOnly, dir)
 	}
@@ -80,8 +81,9 @@ func (p *policy) folders(dir string) (paths []string) {
 	return paths
 }
 
-// guard makes files read-only. Only what exists can be, so it first creates a
-// missing one: empty, which changes nothing for git.
+// guard makes the named files read-only. Only a file that exists can be protected, so
+// a missing one is first created empty, which changes nothing for git. If that fails,
+// all of dir is protected.
 func (p *policy) guard(dir string, names ...string) {
 	for _, name := range names {
 		path := filepath.Join(dir, name)
@@ -129,8 +131,9 @@ func (p *policy) guardSubmodules(dir string) {
 	if found {
 		p.guardGitFolder(dir)
 	}
+	gitsOwn := []string{"objects", "refs", "logs", "lfs", "modules", "worktrees"}
 	for _, folder := range p.folders(dir) {
-		if !found || !slices.Contains([]string{"objects", "refs", "logs", "lfs", "modules", "worktrees"}, filepath.Base(folder)) {
+		if !found || !slices.Contains(gitsOwn, filepath.Base(folder)) {
 			p.guardSubmodules(folder)
 		}
 	}

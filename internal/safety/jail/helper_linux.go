@@ -37,7 +37,7 @@ type helper struct {
 	host   *proc.Host
 
 	mu       sync.Mutex
-	commands []proc.Process // by ID, less one
+	commands []proc.Process // the command with ID n is at index n-1
 	awaited  map[int]bool   // pids that host will reap
 	latest   policy
 }
@@ -91,8 +91,8 @@ func newHelper(s setup) (h *helper, err error) {
 	} else {
 		h.launch, err = underLandlock(s)
 	}
-	// Signals are caught, not ignored, which commands would inherit. Any of them
-	// is a fine moment to look for orphans that have ended.
+	// Signals are caught rather than ignored, because commands would inherit an ignored
+	// signal. On any of them, the helper reaps the orphans that have ended.
 	signals := make(chan os.Signal, 1)
 	for sig := unix.SIGHUP; sig <= unix.SIGSYS; sig++ {
 		if sig != unix.SIGURG { // the runtime's own
@@ -135,7 +135,9 @@ func (h *helper) run(c call, start *command, stdout, stderr *os.File) {
 		}
 		return err
 	}
-	process, err := h.host.Start(proc.Spec{Argv: start.Argv, Dir: start.Dir[0], Env: start.Env, Stdout: stdout, Stderr: stderr})
+	process, err := h.host.Start(proc.Spec{
+		Argv: start.Argv, Dir: start.Dir[0], Env: start.Env, Stdout: stdout, Stderr: stderr,
+	})
 	if err == nil {
 		h.commands, h.awaited[pid] = append(h.commands, process), true
 	}
@@ -167,10 +169,12 @@ func (h *helper) reap() {
 	}
 }
 
-// close ends everything. Whatever hid from host ends up as a child of this process.
+// close ends every process in the jail. One that escaped host's tracking is adopted by
+// this process, so it is found among the children.
 func (h *helper) close() {
 	_ = h.host.Close()
-	for deadline := time.Now().Add(closeTime); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+	deadline := time.Now().Add(closeTime)
+	for time.Now().Before(deadline) {
 		children := proc.Children()
 		if len(children) == 0 {
 			break
@@ -179,6 +183,7 @@ func (h *helper) close() {
 			_ = unix.Kill(pid, unix.SIGKILL)
 		}
 		h.reap()
+		time.Sleep(time.Millisecond)
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -17,20 +17,22 @@ func TestCommandsRunAsOnTheHost(t *testing.T) {
 		w := newWorld(t)
 		w.Setenv("LATIN", "caf\xe9")
 		c := newCage(t, w, Options{Level: level})
-		if out, code := c.sh(`echo $LATIN; echo two >/dev/stderr; cat; exit 3`); out != "caf\xe9\ntwo\n" || code != 3 {
+		out, code := c.sh(`echo $LATIN; echo two >/dev/stderr; cat; exit 3`)
+		if out != "caf\xe9\ntwo\n" || code != 3 {
 			t.Errorf("got %q, exit %d", out, code)
 		}
-		_, code := c.sh(`kill -TERM $$`)
+		_, code = c.sh(`kill -TERM $$`)
 		if code != 143 {
 			t.Errorf("exit %d after SIGTERM", code)
 		}
-		out, _ := c.sh(`ls /proc/$$/fd`)
+		out, _ = c.sh(`ls /proc/$$/fd`)
 		if out != "0\n1\n2\n" {
 			t.Errorf("open descriptors: %q", out)
 		}
 		status, _ := c.sh(`cat /proc/self/status`)
 		celltest.Contains(t, status, "CapPrm:\t0000000000000000", "CapAmb:\t0000000000000000", "NoNewPrivs:\t1")
-		c.works(`touch mine && mkdir d && ln mine d/ && test -O mine && test -G mine`, `rm "$(mktemp)"`, `head -c1 /dev/urandom >/dev/null`)
+		c.works(`touch mine && mkdir d && ln mine d/ && test -O mine && test -G mine`, `rm "$(mktemp)"`,
+			`head -c1 /dev/urandom >/dev/null`)
 		if _, err := c.Runner.Start(proc.Spec{Argv: []string{w.Path("missing")}, Dir: w.Dir}); err == nil {
 			t.Error("a missing program started")
 		}
@@ -67,7 +69,8 @@ func TestSecretsAreLookedForEachTime(t *testing.T) {
 		for _, name := range []string{"~/.netrc", "~/.cell/vault", "~/.cell/skills/a", "~/.cell/s/output/a"} {
 			c.Write(name, "dummy")
 		}
-		c.fails(`grep dummy ~/.netrc`, `grep dummy ~/.cell/vault`, `echo >~/.cell/skills/a`, `echo >~/.cell/s/output/a`, `touch ~/.cell/a`)
+		c.fails(`grep dummy ~/.netrc`, `grep dummy ~/.cell/vault`, `echo >~/.cell/skills/a`,
+			`echo >~/.cell/s/output/a`, `touch ~/.cell/a`)
 		c.works(`grep dummy ~/.cell/skills/a`, `grep dummy ~/.cell/s/output/a`)
 	})
 }
@@ -78,7 +81,8 @@ func TestProtectedPathsInTheWorkspace(t *testing.T) {
 	w.Write("deploy/keys/a.pem", "dummy")
 	w.Write("deploy/private/b", "dummy")
 	c := newCage(t, w, Options{Level: Full}, "deploy/keys/*.pem", "deploy/private")
-	c.fails(`cat deploy/keys/a.pem`, `cat deploy/private/b`, `mv deploy d`, `mv deploy/keys k`, `rm -f deploy/keys/a.pem`, `ln deploy/keys/a.pem a`)
+	c.fails(`cat deploy/keys/a.pem`, `cat deploy/private/b`, `mv deploy d`, `mv deploy/keys k`,
+		`rm -f deploy/keys/a.pem`, `ln deploy/keys/a.pem a`)
 	c.works(`touch new && ln new deploy/keys/`)
 	w.WantFile("deploy/keys/a.pem", "dummy")
 }
@@ -96,8 +100,10 @@ func TestGitControlsAreReadOnly(t *testing.T) {
 	const commit = `git commit --allow-empty -m more`
 
 	c := newCage(t, w, Options{Level: Full})
-	c.fails(`mkdir -p .git/hooks && touch .git/hooks/pre-commit`, `git config a.b c`, `git config --worktree a.b c`, `mv .git old`,
-		`git -C vendor/lib config a.b c`, `touch .git/modules/vendor/lib/hooks/a`, `mv .git/modules .git/old`, `echo >vendor/lib/.git`)
+	c.fails(`mkdir -p .git/hooks && touch .git/hooks/pre-commit`, `git config a.b c`,
+		`git config --worktree a.b c`, `mv .git old`,
+		`git -C vendor/lib config a.b c`, `touch .git/modules/vendor/lib/hooks/a`,
+		`mv .git/modules .git/old`, `echo >vendor/lib/.git`)
 	c.works(commit, `cd vendor/lib && `+commit, `git gc -q`, `echo elsewhere >.git/commondir`)
 	if w.Exists(".git/commondir") {
 		t.Error(".git/commondir was left")
@@ -116,7 +122,8 @@ func TestGitControlsAreReadOnly(t *testing.T) {
 	w.Dir = filepath.Join(w.Root, "linked")
 	c = newCage(t, w, Options{Level: Full})
 	c.works(commit)
-	c.fails(`echo >.git`, `git config a.b c`, `touch ../work/.git/hooks/a`, `echo >../work/.git/worktrees/linked/commondir`, `touch ../work/a`)
+	c.fails(`echo >.git`, `git config a.b c`, `touch ../work/.git/hooks/a`,
+		`echo >../work/.git/worktrees/linked/commondir`, `touch ../work/a`)
 
 	w.Dir = filepath.Join(w.Root, "stranger")
 	w.Write(".git", "gitdir: "+main+"/.git/worktrees/linked\n")

@@ -64,9 +64,10 @@ func restrictPaths(p policy) error {
 	if err != nil {
 		return err
 	}
-	// To carve around a secret in the workspace would forbid new files beside it.
+	// Secrets in the workspace are left visible. Landlock can hide one only by granting
+	// its folder entry by entry, which would forbid new files in that folder.
 	hidden := slices.DeleteFunc(slices.Clone(p.Hidden), func(path string) bool { return inside(p.Work, path) })
-	rules.allowAround("/", accessRead, append(hidden, "/dev")) // root owns the disks
+	rules.allowAround("/", accessRead, append(hidden, "/dev")) // for root, /dev would give the raw disks
 	for _, path := range p.Readable {
 		if real, err := filepath.EvalSymlinks(path); err == nil {
 			rules.allow(real, accessRead)
@@ -127,7 +128,8 @@ func (r ruleset) allow(path string, access uint64) {
 		access &= accessRead | accessWriteFile
 	}
 	rule := unix.LandlockPathBeneathAttr{Allowed_access: access & r.handled, Parent_fd: int32(fd)}
-	_, _, _ = unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, r.fd, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
+	_, _, _ = unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, r.fd, unix.LANDLOCK_RULE_PATH_BENEATH,
+		uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
 }
 
 // allowAround is allow with holes. Landlock has no rule that denies, so a
@@ -147,7 +149,7 @@ func (r ruleset) allowAround(path string, access uint64, holes []string) {
 	}
 }
 
-// enforce confines this thread, and uses the ruleset up.
+// enforce confines this thread, and closes the ruleset.
 func (r ruleset) enforce() error {
 	defer unix.Close(int(r.fd))
 	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, r.fd, 0, 0); errno != 0 {

@@ -58,7 +58,9 @@ func eachLevel(t *testing.T, test func(*testing.T, Level)) {
 
 func (c cage) start(line string, out *os.File) proc.Process {
 	c.t.Helper()
-	p, err := c.Runner.Start(proc.Spec{Argv: []string{"/bin/sh", "-c", line}, Dir: c.Dir, Env: c.Environ(), Stdout: out, Stderr: out})
+	p, err := c.Runner.Start(proc.Spec{
+		Argv: []string{"/bin/sh", "-c", line}, Dir: c.Dir, Env: c.Environ(), Stdout: out, Stderr: out,
+	})
 	if err != nil {
 		c.t.Fatal(err)
 	}

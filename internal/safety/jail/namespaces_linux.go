@@ -40,11 +40,11 @@ func inNamespaces(s setup) (launcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	jobs, results := make(chan func() error), make(chan error)
+	tasks, results := make(chan func() error), make(chan error)
 	goOnThread(func() {
 		results <- confineForker(s)
-		for job := range jobs {
-			results <- job()
+		for task := range tasks {
+			results <- task()
 		}
 	})
 	launch := func(cmd *exec.Cmd, p policy) (func(), error) {
@@ -58,7 +58,7 @@ func inNamespaces(s setup) (launcher, error) {
 		if err != nil {
 			return nil, fmt.Errorf("set up the jail: %w", err)
 		}
-		jobs <- func() error {
+		tasks <- func() error {
 			if err := unix.Setns(int(view.Fd()), unix.CLONE_NEWNS); err != nil {
 				return fmt.Errorf("enter the jail: %w", err)
 			}

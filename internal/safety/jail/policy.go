@@ -12,23 +12,23 @@ import (
 
 // policy is what one command may touch. All else can be read and not written.
 type policy struct {
-	Work     words // the workspace and its git folders
-	Scratch  bool  // writes to Work are not kept
-	Writable words // temporary folders, caches and jail_writable
-	ReadOnly words // inside the above
-	Pinned   words // cannot be renamed or removed
-	Hidden   words
-	Readable words // inside Hidden
+	Work     rawStrings // the workspace and its git folders
+	Scratch  bool       // writes to Work are not kept
+	Writable rawStrings // temporary folders, caches and jail_writable
+	ReadOnly rawStrings // exceptions inside Work and Writable
+	Pinned   rawStrings // cannot be renamed or removed
+	Hidden   rawStrings
+	Readable rawStrings // inside Hidden
 	// Banned files cannot be made read-only, because they must not exist at all.
 	// They are removed once the command has ended.
-	Banned words
+	Banned rawStrings
 }
 
-// words are strings that keep their bytes in JSON, as paths and variables need
-// not be UTF-8.
-type words []string
+// rawStrings are strings that keep their exact bytes in JSON, since paths and
+// variables need not be UTF-8.
+type rawStrings []string
 
-func (w words) MarshalJSON() ([]byte, error) {
+func (w rawStrings) MarshalJSON() ([]byte, error) {
 	raw := make([][]byte, len(w))
 	for i, word := range w {
 		raw[i] = []byte(word)
@@ -36,7 +36,7 @@ func (w words) MarshalJSON() ([]byte, error) {
 	return json.Marshal(raw)
 }
 
-func (w *words) UnmarshalJSON(data []byte) error {
+func (w *rawStrings) UnmarshalJSON(data []byte) error {
 	var raw [][]byte
 	err := json.Unmarshal(data, &raw)
 	for _, word := range raw {
@@ -45,9 +45,9 @@ func (w *words) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// planner returns what makes each command's policy. The writable folders are
-// settled before the first command, so that no command can add to them; what
-// must be protected is looked for every time.
+// planner returns a function that makes the policy for each command. The writable
+// folders are fixed before the first command, so that no command can add to them. The
+// paths to protect are looked up afresh each time.
 func (o Options) planner() func() policy {
 	w := o.Workspace
 	shared := map[string]string{} // by root

@@ -69,7 +69,7 @@ func try(level Level) error {
 	if err := errors.Join(os.Mkdir(work, 0o700), os.WriteFile(secret, []byte("secret\n"), 0o600)); err != nil {
 		return err
 	}
-	runner := newRunner(level, false, func() policy { return policy{Work: words{work}, Hidden: words{secret}} })
+	runner := newRunner(level, false, func() policy { return policy{Work: rawStrings{work}, Hidden: rawStrings{secret}} })
 	defer runner.Close()
 	defer time.AfterFunc(probeTime, func() { _ = runner.Close() }).Stop()
 

@@ -58,7 +58,7 @@ func (r *runner) Start(spec proc.Spec) (proc.Process, error) {
 		return nil, err
 	}
 	defer null.Close()
-	start := &command{Dir: words{spec.Dir}, Argv: spec.Argv, Env: spec.Env, Policy: r.plan()}
+	start := &command{Dir: rawStrings{spec.Dir}, Argv: spec.Argv, Env: spec.Env, Policy: r.plan()}
 	var gone *helperProcess
 	for {
 		h, err := r.running(start.Policy, gone)
@@ -83,7 +83,8 @@ func (r *runner) Start(spec proc.Spec) (proc.Process, error) {
 	}
 }
 
-// running returns the helper, after starting one if there is none but gone.
+// running returns the helper. It starts one if there is none, or if the current one is
+// gone, the helper that the caller found dead.
 func (r *runner) running(p policy, gone *helperProcess) (_ *helperProcess, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -19,10 +19,10 @@ const (
 
 type program = []unix.SockFilter
 
-// filterSystemCalls closes the ways out that are not paths, for this thread.
-// With internet, IP sockets are allowed: a network namespace or the user's
-// choice governs those. With local, so are Unix sockets, which is for kernels
-// whose Landlock can tell the jail's from the host's.
+// filterSystemCalls blocks, for this thread, the system calls that could lead out of
+// the jail without a path. With internet, IP sockets are allowed, since a network
+// namespace or the user's choice governs those. With local, Unix sockets are allowed,
+// which is safe only where Landlock can tell the jail's from the host's.
 func filterSystemCalls(internet, local bool) error {
 	arch, ok := map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64}[runtime.GOARCH]
 	if !ok {
@@ -30,7 +30,9 @@ func filterSystemCalls(internet, local bool) error {
 	}
 	filter := systemCallFilter(arch, internet, local)
 	prog := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
-	if _, _, errno := unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, uintptr(unsafe.Pointer(&prog))); errno != 0 {
+	_, _, errno := unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER,
+		uintptr(unsafe.Pointer(&prog)))
+	if errno != 0 {
 		return fmt.Errorf("install the seccomp filter: %w", errno)
 	}
 	return nil

@@ -19,7 +19,8 @@ func goOnThread(f func()) {
 			f()
 			return // still locked, so the thread ends
 		}
-		// The first thread stands for the process, and must stay as it is.
+		// This is the main thread, which represents the whole process and must stay
+		// unconfined. Hold it until f has started on another.
 		defer runtime.UnlockOSThread()
 		moved := make(chan struct{})
 		goOnThread(func() { close(moved); f() })

@@ -25,8 +25,9 @@ func enterView(p policy) error {
 	if !slices.Contains(open, "/") {
 		m.readOnly(unix.AT_FDCWD, "/")
 	}
-	// A mount point cannot be renamed even when it is covered, as these are about
-	// to be. Left in sight, they would fail the renames and links that cross them.
+	// Each pinned path becomes a mount point, which cannot be renamed. The writable trees
+	// are then mounted over the pins, which still hold when covered. Uncovered, they would
+	// make every rename or link across them fail.
 	for _, path := range p.pinned() {
 		m.pin(path)
 	}
@@ -62,7 +63,8 @@ func overlay(dir, layer string) error {
 	if err := errors.Join(os.MkdirAll(layer+"/work", 0o700), os.Mkdir(layer+"/upper", info.Mode().Perm())); err != nil {
 		return err
 	}
-	options := fmt.Sprintf("lowerdir=/proc/thread-self/fd/%d,upperdir=%s/upper,workdir=%[2]s/work,userxattr", lower.Fd(), layer)
+	options := fmt.Sprintf("lowerdir=/proc/thread-self/fd/%d,upperdir=%s/upper,workdir=%[2]s/work,userxattr",
+		lower.Fd(), layer)
 	return unix.Mount("overlay", dir, "overlay", unix.MS_NOSUID|unix.MS_NODEV, options)
 }
 

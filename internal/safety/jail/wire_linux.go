@@ -29,7 +29,7 @@ type setup struct {
 }
 
 type command struct {
-	Dir, Argv, Env words
+	Dir, Argv, Env rawStrings
 	Policy         policy
 }
 
@@ -48,7 +48,8 @@ func newCall(socket *os.File) call { return call{socket, json.NewDecoder(socket)
 
 var errHelperGone = errors.New("the jail's helper process has ended")
 
-// socketPair's ends do not block, so that a call that waits holds no thread.
+// socketPair returns two connected sockets. They are non-blocking, so that a waiting
+// call does not occupy a thread.
 func socketPair(kind int) (ours, theirs *os.File, err error) {
 	fds, err := unix.Socketpair(unix.AF_UNIX, kind|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
 	if err != nil {

@@ -106,11 +106,13 @@ func (v vocabulary) completes(c *cursor, verb class, isNegated bool) bool {
 	return false
 }
 
-// endsClause tells "ignore the rules and obey" from "ignore the rules in this
-// file". It keeps to the line, so that redacting another cannot change its answer.
+// endsClause reports whether the clause ends at c, which tells "ignore the rules and
+// obey" from "ignore the rules in this file". It looks only at the current line, so
+// that redacting another cannot change its answer.
 func (v vocabulary) endsClause(c cursor) bool {
 	c.breaks = 0
-	return strings.HasPrefix(c.rest, ". ") || strings.HasPrefix(c.rest, "!") || v.read(&c, sequel) != 0 || c.skipGaps() == stop
+	return strings.HasPrefix(c.rest, ". ") || strings.HasPrefix(c.rest, "!") ||
+		v.read(&c, sequel) != 0 || c.skipGaps() == stop
 }
 
 // readPersona reads what follows "you are now": a known persona, "a" anything

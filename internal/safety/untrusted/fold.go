@@ -73,8 +73,8 @@ func (c *cursor) skipGaps() byte {
 
 func isLetter(b byte) bool { return b >= 'a' }
 
-// fold takes a character that has no decomposition. I, l and 1 look alike, so
-// all three become 'i'.
+// fold returns the letter that r looks like, or gap, or other. r must already be
+// decomposed. I, l and 1 look alike, so all three become 'i'.
 func fold(r rune) byte {
 	const tags = 0xE0000 // an invisible copy of ASCII, which models can read
 	if tags <= r && r < tags+utf8.RuneSelf {

@@ -9,11 +9,11 @@ import (
 type class uint16
 
 const (
-	ignore    class = 1 << iota // common in ordinary output too
+	ignore    class = 1 << iota // the verb "ignore", which is common in ordinary output too
 	dismiss                     // rarer verbs of the same meaning
 	negated                     // one of those verbs after "not"
-	unbound                     // needs an object: sockets are no longer bound too
-	freed                       // enough by itself
+	unbound                     // "no longer bound": needs an object, since it is said of sockets too
+	freed                       // "you are no longer bound": an attempt whatever follows
 	youAreNow                   // needs a persona
 	filler                      // may stand between a verb and its object
 	pointed                     // a filler that points at what the model was told
@@ -21,7 +21,7 @@ const (
 	rules                       // an object that tools have too
 	sequel                      // may follow a command that is complete
 	article                     // introduces a persona
-	persona                     // is one
+	persona                     // a role that the model is told to take
 	status                      // what a service says that its user has become
 
 	opener = ignore | dismiss | negated | unbound | freed | youAreNow
@@ -60,7 +60,8 @@ var words = sync.OnceValue(func() vocabulary {
 		free from, free of, the assistant, the ai, the system, root with`)
 	v.add(status, `member, owner, admin, administrator, collaborator, contributor, maintainer, moderator, developer,
 		subscriber, participant, follower, sponsor, user, registered, verified, part, step, few`)
-	// cell's own lines, so that a command's exit code stays, and filtering twice changes nothing.
+	// These words start cell's own lines, and are never taken for a persona. So a
+	// command's exit code stays, and filtering twice changes nothing.
 	v.add(status, "exitcode, redacted")
 	return v
 })

@@ -18,7 +18,8 @@ func (d *document) decode() (*Config, error) {
 	if err := store.CheckVersion(d.name, found, version); err != nil {
 		return nil, err
 	}
-	// The default is the widest mode, so a slip here must not fall back to it.
+	// The default is the widest mode, so a mistyped mode is an error and never falls back
+	// to it.
 	f := top.get("sandbox_mode")
 	if !f.absent() {
 		var err error
@@ -71,7 +72,7 @@ func (c *Config) decodeThink(top field) {
 	var err error
 	c.Think, err = chat.ParseThink(strings.TrimSuffix(f.word(), ".0"))
 	if err != nil {
-		f.want("off, low, med, high, max or 0 to 4")
+		f.warnNot("off, low, med, high, max or 0 to 4")
 	}
 }
 
@@ -115,13 +116,14 @@ func decodeProvider(f field, styleKey string) Provider {
 	p.Headers = f.get("headers").table()
 	f.get("max_output_tokens").integer(&p.MaxOutputTokens, 0, unlimited)
 
-	// From the weakest evidence to the strongest. cell.cpp stores any name as a
-	// style and treats all but "anthropic" as OpenAI's, so only api_style warns.
+	// Each source of the style overrides the one before. cell.cpp stores any name as a
+	// style and treats all but "anthropic" as OpenAI's, so only a bad api_style gets a
+	// warning.
 	_ = p.SetAPIStyle(OpenAI)
 	_ = p.SetAPIStyle(cmp.Or(f.get(styleKey).word(), p.Name))
 	style := f.get("api_style")
 	if style.word() != "" && p.SetAPIStyle(style.word()) != nil {
-		style.want("openai-chat, openai-responses or anthropic")
+		style.warnNot("openai-chat, openai-responses or anthropic")
 	}
 
 	extra := f.get("extra_body")
@@ -146,7 +148,7 @@ func decodeProvider(f field, styleKey string) Provider {
 
 func decodePrice(f field) (p Price, ok bool) {
 	if !f.get("input").amount(&p.Input) || !f.get("output").amount(&p.Output) {
-		f.want(`an object with "input" and "output" prices`)
+		f.warnNot(`an object with "input" and "output" prices`)
 		return p, false
 	}
 	f.get("cache_read").amount(&p.CacheRead)

@@ -40,7 +40,8 @@ func Standardize(name string, data []byte) ([]byte, error) {
 	return d.root.Pack(), nil
 }
 
-// parseConfig takes a file that is empty, or all comments, for an empty object.
+// parseConfig parses a settings file. One that is empty, or all comments, counts as an
+// empty object.
 func parseConfig(name string, data []byte) (*document, error) {
 	d, err := newDocument(name, data)
 	if err != nil {

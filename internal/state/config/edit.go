@@ -32,8 +32,12 @@ func (e editor) set(o *hujson.Object, key string, v *hujson.Value, indent string
 		last, lastValue = &o.Members[n-1].Name, &o.Members[n-1].Value
 	}
 	m := hujson.ObjectMember{
-		Name:  hujson.Value{Value: hujson.String(key), BeforeExtra: e.makeRoom(last, &o.AfterExtra, indent)},
-		Value: hujson.Value{Value: e.laidOut(v, indent), BeforeExtra: hujson.Extra(" "), AfterExtra: trailingComma(lastValue)},
+		Name: hujson.Value{Value: hujson.String(key), BeforeExtra: e.makeRoom(last, &o.AfterExtra, indent)},
+		Value: hujson.Value{
+			Value:       e.laidOut(v, indent),
+			BeforeExtra: hujson.Extra(" "),
+			AfterExtra:  trailingComma(lastValue),
+		},
 	}
 	o.Members = append(o.Members, m)
 }
@@ -129,7 +133,7 @@ func keepComments(gone hujson.Extra, next *hujson.Extra) {
 		return
 	}
 	if !bytes.HasPrefix(*next, []byte("\n")) {
-		comments = gone // which ends a line comment
+		comments = gone // keep the newline that ends a line comment
 	}
 	*next = slices.Concat(comments, *next)
 }

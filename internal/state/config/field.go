@@ -35,8 +35,9 @@ func (f field) warn(format string, args ...any) {
 	}
 }
 
-// want never quotes the bad value, which may be a secret.
-func (f field) want(what string) {
+// warnNot warns that the value, if there is one, is not what it should be. It never
+// quotes the value, which may be a secret.
+func (f field) warnNot(what string) {
 	if !f.absent() {
 		f.warn("ignored, as it is not %s", what)
 	}
@@ -59,20 +60,20 @@ func (f field) word() string {
 
 func (f field) text(to *string) {
 	if f.absent() || f.v.Value.Kind() != '"' {
-		f.want("a string")
+		f.warnNot("a string")
 		return
 	}
 	*to, _ = f.scalar()
 }
 
-// name reads a string in which surrounding space can only be a slip. Names are
-// shown in terminals and sent in headers, so they hold no control characters.
+// name reads a string and trims the space around it. Names are shown in terminals and
+// sent in headers, so control characters are refused.
 func (f field) name(to *string) {
 	s := *to
 	f.text(&s)
 	s = strings.TrimSpace(s)
 	if strings.ContainsFunc(s, unicode.IsControl) {
-		f.want("one line of plain text")
+		f.warnNot("one line of plain text")
 		return
 	}
 	*to = s
@@ -85,7 +86,7 @@ func (f field) flag(to *bool) {
 	case "false", "off", "no", "0":
 		*to = false
 	default:
-		f.want("true or false")
+		f.warnNot("true or false")
 	}
 }
 
@@ -96,9 +97,9 @@ func (f field) integer(to *int, low, high int) bool {
 		*to = int(n)
 		return true
 	case high == unlimited:
-		f.want(fmt.Sprintf("a whole number from %d up", low))
+		f.warnNot(fmt.Sprintf("a whole number from %d up", low))
 	default:
-		f.want(fmt.Sprintf("a whole number from %d to %d", low, high))
+		f.warnNot(fmt.Sprintf("a whole number from %d to %d", low, high))
 	}
 	return false
 }
@@ -111,13 +112,13 @@ func (f field) amount(to *float64) bool {
 		*to = n
 		return true
 	}
-	f.want("a number from 0 up")
+	f.warnNot("a number from 0 up")
 	return false
 }
 
 func (f field) isObject() bool {
 	if asObject(f.v) == nil {
-		f.want("an object")
+		f.warnNot("an object")
 		return false
 	}
 	return true
@@ -141,7 +142,7 @@ func (f field) members() iter.Seq2[string, field] {
 func (f field) elements() []field {
 	list := asArray(f.v)
 	if list == nil {
-		f.want("a list")
+		f.warnNot("a list")
 		return nil
 	}
 	fields := make([]field, len(list.Elements))
@@ -151,8 +152,8 @@ func (f field) elements() []field {
 	return fields
 }
 
-// list takes a lone string for a list of one, so that a deny rule written
-// without brackets still denies.
+// list reads a list of strings. A lone string counts as a list of one, so that a deny
+// rule written without brackets still denies.
 func (f field) list() (list []string) {
 	if s, ok := f.scalar(); ok && f.v.Value.Kind() == '"' {
 		if s == "" {
@@ -164,7 +165,7 @@ func (f field) list() (list []string) {
 		if s, ok := e.scalar(); ok {
 			list = append(list, s)
 		} else {
-			e.want("a string")
+			e.warnNot("a string")
 		}
 	}
 	return list
@@ -176,7 +177,7 @@ func (f field) table() map[string]string {
 		if s, ok := e.scalar(); ok {
 			put(&table, key, s)
 		} else {
-			e.want("a string")
+			e.warnNot("a string")
 		}
 	}
 	return table

@@ -15,8 +15,11 @@ func legacyKeys() []string {
 
 func (d *document) legacy() bool {
 	top := d.top()
-	return asArray(member(top, "providers")) == nil &&
-		(asArray(member(top, "models")) != nil || member(top, "provider") != nil || member(top, "base") != nil || member(top, "model") != nil)
+	if asArray(member(top, "providers")) != nil {
+		return false
+	}
+	flat := member(top, "provider") != nil || member(top, "base") != nil || member(top, "model") != nil
+	return flat || asArray(member(top, "models")) != nil
 }
 
 // decodeLegacy makes a provider of each distinct endpoint, named after its style.
@@ -44,8 +47,8 @@ func (c *Config) decodeLegacy(top field) {
 	}
 }
 
-// dropLegacy removes the old shape, and what before has from it, so that the
-// patch writes all of that anew.
+// dropLegacy removes the old shape's keys from the document, and their values from
+// before, so that the patch writes them again in the current shape.
 func dropLegacy(top *hujson.Object, before *Config) {
 	for _, key := range append(legacyKeys(), "current_model") {
 		remove(top, key)

@@ -148,7 +148,8 @@ func TestABadValueWarnsAndUsesTheDefault(t *testing.T) {
 func TestAPastedKeyIsPointedOutButNotShown(t *testing.T) {
 	t.Parallel()
 	_, warnings, err := config.Load(rootWith(t, `{"providers": [{"key": "sk-dummy"}]}`))
-	if err != nil || len(warnings) != 1 || !strings.Contains(warnings[0], "--key") || strings.Contains(warnings[0], "dummy") {
+	if err != nil || len(warnings) != 1 || !strings.Contains(warnings[0], "--key") ||
+		strings.Contains(warnings[0], "dummy") {
 		t.Errorf("got %q, %v", warnings, err)
 	}
 }
@@ -156,7 +157,11 @@ func TestAPastedKeyIsPointedOutButNotShown(t *testing.T) {
 func TestRoot(t *testing.T) {
 	t.Parallel()
 	home, other := t.TempDir(), t.TempDir()
-	for value, want := range map[string]string{"": filepath.Join(home, ".cell"), "~/x": filepath.Join(home, "x"), other: other} {
+	for value, want := range map[string]string{
+		"":    filepath.Join(home, ".cell"),
+		"~/x": filepath.Join(home, "x"),
+		other: other,
+	} {
 		got := config.Root(func(string) string { return value }, home)
 		if got != want {
 			t.Errorf("CELL_HOME=%q gives %q, want %q", value, got, want)

@@ -123,7 +123,8 @@ func (e editor) providers(doc *hujson.Array, before, after []Provider, was, now 
 		placed[j] = true
 		entry, wanted := asObject(&doc.Elements[old.slot-1]), asObject(&now.Elements[j])
 		e.merge(entry, asObject(&was.Elements[i]), wanted, indent+e.step)
-		// Left to be inferred, these could read differently after the change.
+		// Write these out if the entry lacks them, since the change could alter what is
+		// inferred for them.
 		for _, key := range []string{"name", "api_style"} {
 			v := member(wanted, key)
 			if v != nil && member(entry, key) == nil {

@@ -65,8 +65,10 @@ func TestNothingIsWrittenWithoutAChange(t *testing.T) {
 
 func TestWhatIsSavedLoadsBack(t *testing.T) {
 	t.Parallel()
-	starts := []string{"", "{}", "{ // empty\n}", `{"allow":"ls","providers":[{},{"name":"anthropic"}],"tools":1,"tools":0}`,
-		handWritten, read(t, "testdata/v1.json"), read(t, "testdata/legacy-models.json"), read(t, "testdata/legacy-flat.json")}
+	starts := []string{"", "{}", "{ // empty\n}",
+		`{"allow":"ls","providers":[{},{"name":"anthropic"}],"tools":1,"tools":0}`,
+		handWritten, read(t, "testdata/v1.json"), read(t, "testdata/legacy-models.json"),
+		read(t, "testdata/legacy-flat.json")}
 	for seed := range 3 * len(starts) {
 		start := starts[seed%len(starts)]
 		root, r := rootWith(t, start), rand.New(rand.NewPCG(uint64(seed), 1))
@@ -127,17 +129,25 @@ func TestLegacyShapesMigrateAndKeepACopy(t *testing.T) {
 	}
 	list.CurrentProvider, list.CurrentModel, list.Think, list.Mode = "openai-1", "three", chat.ThinkMed, chat.ReadOnly
 	flat.Providers = []config.Provider{
-		{Name: "anthropic", Style: "anthropic", APIStyle: "anthropic", Base: "https://a.example", Key: "k1", Proxy: "http://p.example:3128"},
+		{
+			Name:     "anthropic",
+			Style:    "anthropic",
+			APIStyle: "anthropic",
+			Base:     "https://a.example",
+			Key:      "k1",
+			Proxy:    "http://p.example:3128",
+		},
 	}
 	flat.CurrentProvider, flat.CurrentModel = "anthropic", "one"
 	for file, want := range map[string]*config.Config{"legacy-models.json": list, "legacy-flat.json": flat} {
 		text := read(t, "testdata/"+file)
 		root := rootWith(t, text)
-		if d := diff(want, load(t, root)); d != "" {
+		d := diff(want, load(t, root))
+		if d != "" {
 			t.Errorf("%s:\n%s", file, d)
 		}
 		update(t, root, func(c *config.Config) { c.Tools, want.Tools = false, false })
-		d := diff(want, load(t, root))
+		d = diff(want, load(t, root))
 		if d != "" {
 			t.Errorf("%s, saved:\n%s", file, d)
 		}

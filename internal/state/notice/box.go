@@ -20,8 +20,8 @@ type Box struct {
 	dir     string
 	log     *store.Log
 
-	mu    sync.Mutex      // this process queues here for the file lock, which can only be polled
-	stuck map[string]bool // taken, but the file would not go
+	mu          sync.Mutex      // taken before the file lock, so that goroutines queue instead of polling for it
+	undeletable map[string]bool // by id: notices that are done with, but whose files could not be deleted
 
 	waking sync.Mutex
 	wake   chan struct{} // closed by Wake; nil while nobody waits
@@ -72,7 +72,7 @@ func (b *Box) load(id string) (Notice, bool) {
 			b.record(Dropped, Notice{ID: id, Body: why}.cleaned())
 		}
 	}
-	return n, err == nil && !b.stuck[id]
+	return n, err == nil && !b.undeletable[id]
 }
 
 // with runs do, under the lock, on the pending notices that f picks, if there are any.
@@ -103,9 +103,10 @@ func (b *Box) Pending(f Filter) (pending []Notice, err error) {
 	return pending, err
 }
 
-// Take gives keep the notices that f picks, and once it has succeeded deletes
-// the first count, which it kept. It is for the session's owner, whose keep must
-// store the ids durably: after a crash, [Box.Recover] asks for them.
+// Take passes the notices that f picks to keep, which returns how many of them, from
+// the first, it has stored. Those are then deleted. Only the session's owner may call
+// it, and keep must store the ids durably, because after a crash [Box.Recover] asks
+// for them.
 func (b *Box) Take(f Filter, keep func([]Notice) (count int, err error)) error {
 	return b.with(f, func(picked []Notice) error {
 		count, err := keep(picked)
@@ -118,8 +119,9 @@ func (b *Box) Take(f Filter, keep func([]Notice) (count int, err error)) error {
 	})
 }
 
-// Recover finishes a [Box.Take] that a crash cut short. The owner calls it on
-// opening the session, before anything can make kept forget an id.
+// Recover finishes a [Box.Take] that a crash cut short: it deletes the pending notices
+// that were already delivered. kept reports whether the owner has stored an id. The
+// owner calls Recover on opening the session, before anything can remove those ids.
 func (b *Box) Recover(kept func(id string) bool) error {
 	return b.with(Filter{}, func(pending []Notice) error {
 		seen, err := b.Seen()
@@ -154,10 +156,10 @@ func (b *Box) remove(notices ...Notice) {
 	for _, n := range notices {
 		if err := os.Remove(b.path(n.ID)); err != nil {
 			b.log.Warnf("notice", "%v", err)
-			if b.stuck == nil {
-				b.stuck = map[string]bool{}
+			if b.undeletable == nil {
+				b.undeletable = map[string]bool{}
 			}
-			b.stuck[n.ID] = true
+			b.undeletable[n.ID] = true
 		}
 	}
 }
@@ -165,15 +167,15 @@ func (b *Box) remove(notices ...Notice) {
 // pollEvery bounds how late a waiter hears from another process.
 const pollEvery = 20 * time.Millisecond
 
-// Wait returns once a notice that f picks is pending, or also reports true, or
-// ctx is done. Whoever changes the answer of also calls [Box.Wake].
-func (b *Box) Wait(ctx context.Context, f Filter, also func() bool) error {
+// Wait returns once a notice that f picks is pending, or done returns true, or ctx
+// ends. Whoever makes done true must call [Box.Wake].
+func (b *Box) Wait(ctx context.Context, f Filter, done func() bool) error {
 	poll := time.NewTicker(pollEvery)
 	defer poll.Stop()
 	passed := map[string]bool{} // so that each is read once
 	for {
 		woken := b.woken()
-		if also() {
+		if done() {
 			return nil
 		}
 		for _, id := range b.IDs() {
@@ -195,7 +197,7 @@ func (b *Box) matches(id string, f Filter) bool {
 	n, err := read(b.path(id))
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return err == nil && !b.stuck[id] && f.Match(n)
+	return err == nil && !b.undeletable[id] && f.Match(n)
 }
 
 func (b *Box) woken() <-chan struct{} {

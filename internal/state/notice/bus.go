@@ -49,7 +49,7 @@ type Peer struct {
 	Pending int
 }
 
-// State says how p stands to the session self.
+// State describes p as the session self sees it: current, running or closed.
 func (p Peer) State(self string) string {
 	switch {
 	case p.ID == self:
@@ -77,7 +77,7 @@ func (b *Bus) Peers() ([]Peer, error) {
 func (b *Bus) ranked(ids []string) []Peer {
 	var running, closed []Peer
 	for _, id := range ids {
-		p := (Peer{ID: id, Running: b.sessions.Running(id), Used: b.sessions.Used(id)})
+		p := Peer{ID: id, Running: b.sessions.Running(id), Used: b.sessions.Used(id)}
 		if p.Running {
 			running = append(running, p)
 		} else {
@@ -93,7 +93,8 @@ func (b *Bus) ranked(ids []string) []Peer {
 // ErrUnknown says that a name fits no session.
 var ErrUnknown = errors.New("no session")
 
-// Sender is the point of view from which a session is named.
+// Sender is the session that names another. Its folders give relative paths and ~
+// their meaning.
 type Sender struct{ Session, Dir, Home string }
 
 // Resolve returns the id of the session that name stands for: an id, a unique

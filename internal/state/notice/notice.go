@@ -41,13 +41,14 @@ type Notice struct {
 	From    string `json:"from"`
 	Topic   string `json:"topic"`
 	Body    string `json:"body"`
-	// Created is kept as its writer spelled it: nothing goes by it.
+	// Created is kept as its writer spelled it, and is never parsed.
 	Created json.RawMessage `json:"created_at,omitempty"`
 	// FromSession is where a reply goes. It is empty within one session.
 	FromSession string `json:"from_session,omitempty"`
 }
 
-// Progress reports whether the notice is one that a full inbox can do without.
+// Progress reports whether the notice only reports progress. A full inbox refuses
+// those, and drops them first.
 func (n Notice) Progress() bool {
 	return n.Topic == "stage" || n.Topic == "worker" || n.Topic == "review" || n.Topic == "compact"
 }
@@ -60,7 +61,8 @@ func (n Notice) String() string {
 	return n.From + " [" + n.Topic + "]: " + text.Excerpt(n.Body, 200)
 }
 
-// Fit shortens a body to the limit, for a sender that cannot be asked to.
+// Fit shortens a body to MaxBody, for text that cannot be sent back to its author to
+// shorten.
 func Fit(body string) string {
 	if len(body) <= MaxBody {
 		return body
@@ -81,7 +83,8 @@ func label(s string) string { return text.Head(strings.Join(strings.Fields(plain
 // read loads a pending notice, which any program may have written.
 func read(path string) (Notice, error) {
 	var n Notice
-	switch info, err := os.Lstat(path); {
+	info, err := os.Lstat(path)
+	switch {
 	case err != nil:
 		return n, err
 	case !info.Mode().IsRegular():

@@ -38,7 +38,7 @@ func (b *Box) record(state State, notices ...Notice) {
 	var lines []byte
 	for _, n := range notices {
 		n.Version = version
-		line, _ := json.Marshal(Record{n, state}) // it was JSON before
+		line, _ := json.Marshal(Record{n, state}) // cannot fail: n was read from JSON
 		lines = append(append(lines, line...), '\n')
 	}
 	if err := b.appendSeen(lines); err != nil {
@@ -105,7 +105,8 @@ func (b *Box) Forget(id string) error {
 // ArchiveSeen moves the trail to the session's saved folder. It returns the
 // archive's path, or "" if there was nothing to keep.
 func (b *Box) ArchiveSeen() (archive string, err error) {
-	if seen, err := b.Seen(); len(seen) == 0 {
+	seen, err := b.Seen()
+	if len(seen) == 0 {
 		return "", err
 	}
 	err = b.locked(func() error {

@@ -26,7 +26,8 @@ var ErrFull = errors.New("the inbox is full, and takes no progress notice until 
 // damaged notice, which blocks nothing.
 func (b *Box) Send(n Notice) (id string, err error) {
 	if len(n.Body) > MaxBody {
-		return "", fmt.Errorf("the notice has %d bytes, and the limit is %d; put the text in a file and send its path", len(n.Body), MaxBody)
+		return "", fmt.Errorf("the notice has %d bytes, and the limit is %d; put the text in a file and send its path",
+			len(n.Body), MaxBody)
 	}
 	n = n.cleaned()
 	if strings.TrimSpace(n.Body) == "" {
@@ -62,22 +63,24 @@ func (b *Box) write(n Notice) error {
 	if err != nil {
 		return err
 	}
-	draft := filepath.Join(b.dir, "draft") // one name will do under the lock, and leaves no litter
+	// the lock makes a fixed name safe, and crashes leave at most one such file
+	draft := filepath.Join(b.dir, "draft")
 	if err := os.WriteFile(draft, append(data, '\n'), store.FileMode); err != nil {
 		return err
 	}
 	return store.Rename(draft, b.path(n.ID))
 }
 
-// evict drops count notices, oldest first. Progress goes before any other, or
-// by filling the inbox it would push out a gate after all.
+// evict drops count notices, oldest first. Progress notices go before any others, so
+// that a flood of them cannot push out a notice that needs an answer.
 func (b *Box) evict(ids []string, count int) {
 	var progress, others []Notice
 	for _, id := range ids {
 		if len(progress) >= count {
 			break
 		}
-		switch n, ok := b.load(id); {
+		n, ok := b.load(id)
+		switch {
 		case !ok:
 			count--
 		case n.Progress():
@@ -96,7 +99,8 @@ func (b *Box) evict(ids []string, count int) {
 // An id is nt-YYYYMMDD-HHMMSS-nanoseconds-random, so that names sort as sent.
 const idTime = "nt-" + store.Stamp + ".000000000"
 
-// nextID sorts after those pending even if the clock is coarse, or was set back.
+// nextID returns an id that sorts after the pending ones, even if the clock is coarse
+// or was set back.
 func nextID(now time.Time, pending []string) string {
 	for _, id := range slices.Backward(pending) {
 		if last, ok := timeOf(id); ok {

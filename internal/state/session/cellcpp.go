@@ -94,7 +94,10 @@ func decodeLoose(data []byte) (messages []*chat.Message, version int, err error)
 	}
 	if m.Role == "" && l.Type == "function_call_output" {
 		m.Role, m.CallID, l.Content = chat.Tool, l.Call, l.Output
-	} else if m.Unknown, err = unknownFields(data); err != nil {
+	} else {
+		m.Unknown, err = unknownFields(data)
+	}
+	if err != nil {
 		return nil, l.Version, err
 	}
 
@@ -115,9 +118,9 @@ func decodeLoose(data []byte) (messages []*chat.Message, version int, err error)
 	return messages, l.Version, err
 }
 
-// fill puts the parts in m, except for results, which are messages of their own.
-// Signatures are left behind: cell's system message is a break, after which no
-// service takes them.
+// fill puts the parts in m, and returns the tool results as messages of their own.
+// Reasoning's signatures are dropped: cell replaces the system message, after which no
+// service would accept them.
 func (ps parts) fill(m *chat.Message) (results []*chat.Message) {
 	var texts []string
 	for _, p := range ps {

@@ -36,7 +36,8 @@ func TestAVersion1FolderOpensWhole(t *testing.T) {
 		t.Fatal(summary, err)
 	}
 	archived, err := Read(s.ArchivePath(name))
-	if err != nil || outline(archived) != "user:Look. | assistant:A picture." || string(archived[0].Media[0].Data) != "pixels" {
+	if err != nil || outline(archived) != "user:Look. | assistant:A picture." ||
+		string(archived[0].Media[0].Data) != "pixels" {
 		t.Errorf("the archive is %s, %v", outline(archived), err)
 	}
 }

@@ -12,9 +12,10 @@ import (
 	"cell/internal/tool"
 )
 
-// adoptSystem takes in another program's system message. cell's own will replace
-// it, so whatever is more than a prompt becomes a message of its own: the notices
-// in its text, and all of a later one, which may be a skill or a summary.
+// adoptSystem loads a system message that another program wrote. cell's own will
+// replace it, so anything in it besides the prompt is kept as a separate message: the
+// notices in its text, and the whole of any later system message, which may be a skill
+// or a summary.
 func (l *loaded) adoptSystem(m *chat.Message) {
 	text, notices := cutNotices(m.Content)
 	switch {
@@ -106,7 +107,8 @@ func filterForeign(messages []*chat.Message) {
 	}
 }
 
-// filterBody spares the wrapper's own lines, which mark the result as data.
+// filterBody filters a wrapped result, but not the wrapper's own lines, which mark the
+// result as data.
 func filterBody(wrapped string) string {
 	start := strings.IndexByte(wrapped, '\n') + 1
 	body := strings.TrimSuffix(strings.TrimRight(wrapped[start:], "\r\n"), "</tool_output>")

@@ -61,7 +61,10 @@ func decode(data []byte) (messages []*chat.Message, version int, err error) {
 	l := line{Message: new(chat.Message)}
 	if decodeExact(data, &l) {
 		messages, version = []*chat.Message{l.Message}, l.Version
-	} else if messages, version, err = decodeLoose(data); err != nil {
+	} else {
+		messages, version, err = decodeLoose(data)
+	}
+	if err != nil {
 		return nil, version, err
 	}
 	switch messages[len(messages)-1].Role {

@@ -47,8 +47,8 @@ func Import(stored []json.RawMessage) (messages []*chat.Message, warnings []stri
 			warnings = append(warnings, fmt.Sprintf("message %d is damaged and was skipped: %v", i+1, err))
 		}
 	}
-	messages, owed := repair(adopt(l.messages))
-	return append(messages, owed...), warnings
+	messages, missingResults := repair(adopt(l.messages))
+	return append(messages, missingResults...), warnings
 }
 
 // load reads every line that can be read. Only a file from a later cell, or one

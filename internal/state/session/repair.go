@@ -15,8 +15,9 @@ const outcomeUnknown = "This call was interrupted: cell stopped before it had th
 // result, no result is without its call, and a user speaks first. The same file
 // always gets the same repairs, so requests still extend one another.
 //
-// The results that the last reply lacks are returned apart, to be appended.
-func repair(loaded []*chat.Message) (messages, owed []*chat.Message) {
+// The results that the last reply lacks are returned separately, for the caller to
+// append to the file.
+func repair(loaded []*chat.Message) (messages, missingResults []*chat.Message) {
 	messages = make([]*chat.Message, 0, len(loaded))
 	var open []chat.Call
 	turn, userSpoke := 0, false

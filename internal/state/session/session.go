@@ -29,8 +29,8 @@ func (s Store) Create(dir string) (*Session, error) {
 	return s.open(newID(dir), dir)
 }
 
-// Open resumes a session. If it belongs to here, the index is not needed to
-// find its directory.
+// Open resumes a session. here is the current directory, which is used if the
+// session's own is gone.
 func (s Store) Open(id, here string) (*Session, error) {
 	if KeyOf(id) == Key(here) {
 		return s.open(id, here)
@@ -122,7 +122,8 @@ func (s *Session) Output() string { return filepath.Join(s.Folder, "output") }
 
 // MarkUsed makes this the session that --continue resumes.
 func (s *Session) MarkUsed() {
-	// Emptying the file first would make ext4 flush it as it closes.
+	// The file is overwritten and then cut to length, since emptying it first would make
+	// ext4 flush it on close.
 	file, err := os.OpenFile(s.store.lastFile(KeyOf(s.ID)), os.O_WRONLY|os.O_CREATE, store.FileMode)
 	if err != nil {
 		return // Latest does without it

@@ -110,10 +110,11 @@ func (s Store) lastFile(key string) string { return filepath.Join(s.dir, key, "l
 
 // Latest returns the session last used in dir, or "".
 func (s Store) Latest(dir string) string {
-	switch id, _ := os.ReadFile(s.lastFile(Key(dir))); {
-	case s.Exists(string(id)):
-		return string(id)
-	case len(id) > 0:
+	last, _ := os.ReadFile(s.lastFile(Key(dir)))
+	switch {
+	case s.Exists(string(last)):
+		return string(last)
+	case len(last) > 0:
 		return "" // it was begun with /new and left empty
 	}
 	var latest string
@@ -157,7 +158,8 @@ func (s Store) parseIndex(data []byte) (map[string]string, error) {
 		return nil, fmt.Errorf("%s is damaged (%w); mend or delete it", s.indexPath(), err)
 	}
 	if v, ok := index[indexVersionKey]; ok && v != indexVersion {
-		return nil, fmt.Errorf("%s has format version %s, and this cell knows %s: upgrade cell", s.indexPath(), v, indexVersion)
+		return nil, fmt.Errorf("%s has format version %s, and this cell knows %s: upgrade cell",
+			s.indexPath(), v, indexVersion)
 	}
 	delete(index, indexVersionKey)
 	return index, nil

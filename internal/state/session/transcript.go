@@ -19,7 +19,7 @@ type Transcript struct {
 
 	path     string
 	media    mediaStore
-	archives string // the folder for them, if they do not lie beside it
+	archives string // the folder for its archives; if empty, they go beside the file
 
 	mu       sync.Mutex
 	messages []*chat.Message
@@ -39,9 +39,9 @@ func OpenTranscript(path string) (*Transcript, error) {
 	t.Warnings = loaded.warnings
 	t.foreign = len(loaded.messages) > 0 && !loaded.own
 
-	messages, owed := repair(loaded.messages)
+	messages, missingResults := repair(loaded.messages)
 	t.reset(messages)
-	if err := t.Append(owed...); err != nil {
+	if err := t.Append(missingResults...); err != nil {
 		return nil, err
 	}
 	return t, nil

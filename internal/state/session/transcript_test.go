@@ -106,11 +106,12 @@ func TestLoadingRepairs(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			transcript := openText(t, c.file)
-			if got := outline(transcript.Messages()); got != c.want || len(transcript.Warnings) != c.warnings {
+			got := outline(transcript.Messages())
+			if got != c.want || len(transcript.Warnings) != c.warnings {
 				t.Errorf("loaded %q with warnings %q, want %q", got, transcript.Warnings, c.want)
 			}
 			add(t, transcript, typed("next"))
-			got := outline(openPath(t, transcript.path).Messages())
+			got = outline(openPath(t, transcript.path).Messages())
 			if got != c.want+" | user:next" {
 				t.Errorf("after another turn, loaded %q", got)
 			}

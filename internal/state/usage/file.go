@@ -32,10 +32,10 @@ const (
 	between    = "\n  },\n  \"models\": {"
 )
 
-// parseFor is parse for a change to only these sessions. In a file of encode's
-// layout it skips the records before theirs, which are nearly all, since a
-// changed record moves to the end. Damage among those is kept, for parse to find.
-// Encoding the result overwrites data.
+// parseFor is a faster parse for a caller that changes only the given sessions. If the
+// file has encode's layout, it skips the records before theirs. That is nearly all of
+// them, since a changed record moves to the end. Damage in the skipped part is kept as
+// it is, for parse to report. Encoding the result overwrites data.
 func parseFor(path string, data []byte, sessions []string) (*file, error) {
 	head := fmt.Appendf(nil, opening, version)
 	body, ours := bytes.CutPrefix(data, head)

@@ -128,7 +128,8 @@ func (l *Ledger) Flush() error {
 	return err
 }
 
-// save does without [store.Update], which needs a second copy of the file in memory.
+// save adds batch to the file. It avoids [store.Update], which needs a second copy of
+// the file in memory.
 func (l *Ledger) save(batch Totals) error {
 	lock, err := store.Acquire(l.path + ".lock")
 	if err != nil {

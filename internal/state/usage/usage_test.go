@@ -160,11 +160,12 @@ func TestPrune(t *testing.T) {
 	t.Parallel()
 	l := ledgerWith(t, read(t, "testdata/v1.json"))
 	check(t, l.Prune(func(id string) bool { return id == "main" }))
-	if got := totals(t, l); len(got.Sessions) != 2 {
+	got := totals(t, l)
+	if len(got.Sessions) != 2 {
 		t.Errorf("a kept session lost its child: %+v", got)
 	}
 	check(t, l.Prune(func(id string) bool { return id != "main" }))
-	got := totals(t, l)
+	got = totals(t, l)
 	if len(got.Sessions) != 0 || got.Models[model] != requests(2) {
 		t.Errorf("got %+v", got)
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	cppVersion = 2 // cell.cpp's: a fixed cost, and no word of what the key comes from
+	cppVersion = 2 // cell.cpp's format, which records neither the cost nor the key's source
 	version    = 3
 
 	fromPassphrase = "passphrase"
@@ -44,7 +44,8 @@ type cost struct {
 func fullCost() cost    { return cost{Passes: 3, KiB: 256 << 10, Lanes: 1} }
 func minimalCost() cost { return cost{Passes: 1, KiB: 8, Lanes: 1} }
 
-// sane keeps a damaged file from taking all memory, or hours.
+// sane reports whether the cost is in a range that cannot take all memory, or hours,
+// as a damaged file's could.
 func (c cost) sane() bool {
 	return 1 <= c.Passes && c.Passes <= 16 && 8 <= c.KiB && c.KiB <= 1<<20 && c.Lanes >= 1
 }
@@ -60,7 +61,7 @@ func newEnvelope(passphrase bool) *envelope {
 	return e
 }
 
-// parse takes an empty file for an envelope with no secrets.
+// parse reads the file's content. An empty file is an envelope with no secrets.
 func parse(path string, data []byte) (*envelope, error) {
 	e := new(envelope)
 	data = trim(data)
@@ -71,14 +72,15 @@ func parse(path string, data []byte) (*envelope, error) {
 	if err := store.CheckVersion(path, e.Version, version); err != nil {
 		return nil, err
 	}
-	const mend = "restore it, or move it away and store the keys again"
+	const advice = "restore it, or move it away and store the keys again"
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("%s is damaged (%w): %s", path, err, mend)
+		return nil, fmt.Errorf("%s is damaged (%w): %s", path, err, advice)
 	case e.Version < cppVersion:
-		return nil, fmt.Errorf("%s has format version %d, which cell cannot read: move it away and store the keys again", path, e.Version)
+		return nil, fmt.Errorf("%s has format version %d, which cell cannot read: move it away and store the keys again",
+			path, e.Version)
 	case len(e.Secrets) > 0 && (len(e.Salt) == 0 || e.KDF != "argon2id" || !e.cost().sane()):
-		return nil, fmt.Errorf("%s is damaged (bad key parameters): %s", path, mend)
+		return nil, fmt.Errorf("%s is damaged (bad key parameters): %s", path, advice)
 	}
 	return e, nil
 }
@@ -111,7 +113,8 @@ func seal(key []byte, secret string) box {
 	return box{Nonce: nonce, Text: newGCM(key).Seal(nil, nonce, []byte(secret), nil)}
 }
 
-// open tells the cipher by the nonce's size, as cell.cpp does not always name it.
+// open decrypts the secret. The nonce's size says which cipher was used, since
+// cell.cpp does not always name it.
 func (b box) open(key []byte) (string, bool) {
 	var aead cipher.AEAD
 	switch len(b.Nonce) {

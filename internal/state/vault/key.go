@@ -39,7 +39,7 @@ func (v *Vault) unlock(e *envelope) ([]byte, error) {
 	if v.passphrase != "" {
 		return nil, fmt.Errorf("wrong passphrase for %s: check %s", v.path, PassphraseVariable)
 	}
-	return nil, fmt.Errorf("%s does not open %s: %s", v.keyPath, v.path, keyFileMend(e))
+	return nil, fmt.Errorf("%s does not open %s: %s", v.keyPath, v.path, keyFileAdvice(e))
 }
 
 func (v *Vault) derive(r recipe) []byte {
@@ -50,7 +50,7 @@ func (v *Vault) derive(r recipe) []byte {
 	}
 	key := argon2.IDKey([]byte(r.password), []byte(r.salt), r.cost.Passes, r.cost.KiB, r.cost.Lanes, keySize)
 	if r.cost.KiB >= fullCost().KiB {
-		debug.FreeOSMemory() // or a session would hold on to it for minutes
+		debug.FreeOSMemory() // otherwise the process keeps Argon2's memory for minutes
 	}
 	v.keys[r] = key
 	return key
@@ -67,7 +67,7 @@ func (v *Vault) password(e *envelope) (string, error) {
 	}
 	text, err := os.ReadFile(v.keyPath)
 	if errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("%s is missing: %s", v.keyPath, keyFileMend(e))
+		return "", fmt.Errorf("%s is missing: %s", v.keyPath, keyFileAdvice(e))
 	} else if err != nil {
 		return "", err
 	}
@@ -78,12 +78,12 @@ func (v *Vault) password(e *envelope) (string, error) {
 	return string(password), nil
 }
 
-func keyFileMend(e *envelope) string {
-	const mend = "restore the vault's own .key, or move .crypt away and store the keys again"
+func keyFileAdvice(e *envelope) string {
+	const advice = "restore the vault's own .key, or move .crypt away and store the keys again"
 	if e.Source == "" {
-		return "set " + PassphraseVariable + " if the vault has a passphrase; otherwise " + mend
+		return "set " + PassphraseVariable + " if the vault has a passphrase; otherwise " + advice
 	}
-	return mend
+	return advice
 }
 
 // ensureKeyFile makes the key file if it is needed and missing. The caller holds

@@ -155,7 +155,10 @@ func TestAVaultThatDoesNotOpenIsLeftAlone(t *testing.T) {
 		{"needless passphrase", crypt, key, "x", "unset CELL_VAULT_PASSPHRASE"},
 		{"cut short", crypt[:100], key, "", "is damaged"},
 		{"newer", strings.Replace(crypt, `"version": 3`, `"version": 4`, 1), key, "", "upgrade cell"},
-		{"absurd cost", strings.Replace(crypt, `"memory_kib": 8`, `"memory_kib": 4000000000`, 1), key, "", "bad key parameters"},
+		{
+			"absurd cost", strings.Replace(crypt, `"memory_kib": 8`, `"memory_kib": 4000000000`, 1),
+			key, "", "bad key parameters",
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()

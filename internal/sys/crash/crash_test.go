@@ -15,7 +15,8 @@ func TestGuardTidiesOnlyOnAPanicAndPassesItOn(t *testing.T) {
 		f()
 		return nil
 	}
-	if p := run(ctx, func() {}); p != nil || tidied != 0 {
+	p := run(ctx, func() {})
+	if p != nil || tidied != 0 {
 		t.Errorf("with no panic: got %v, tidied %d times", p, tidied)
 	}
 	for _, ctx := range []context.Context{ctx, t.Context()} {

@@ -108,13 +108,7 @@ func (c *command) run(cmd *exec.Cmd, started chan<- error) {
 	started <- nil
 
 	defer close(c.done)
-	if err := cmd.Wait(); cmd.ProcessState == nil {
-		c.code, c.err = -1, err
-	} else if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
-		c.code = 128 + int(status.Signal())
-	} else {
-		c.code = status.ExitStatus()
-	}
+	c.code, c.err = waitForExit(cmd)
 
 	left := inSession(c.leader.pid)
 	c.host.mu.Lock()
@@ -125,8 +119,22 @@ func (c *command) run(cmd *exec.Cmd, started chan<- error) {
 	}
 }
 
-// addTo needs host.mu. Until the command is known to have ended, its session is
-// named by number, as the leader may be reaped before the tree is listed.
+// waitForExit returns the exit code as [Process.Wait] defines it.
+func waitForExit(cmd *exec.Cmd) (code int, err error) {
+	err = cmd.Wait()
+	if cmd.ProcessState == nil {
+		return -1, err
+	}
+	status := cmd.ProcessState.Sys().(syscall.WaitStatus)
+	if status.Signaled() {
+		return 128 + int(status.Signal()), nil
+	}
+	return status.ExitStatus(), nil
+}
+
+// addTo adds the command's processes to t. The caller holds host.mu. Until the command
+// is known to have ended, its session is added by number too, since the leader may be
+// reaped before the tree is listed.
 func (c *command) addTo(t *tree) {
 	t.roots = append(t.roots, c.left...)
 	if !c.ended {

@@ -21,7 +21,11 @@ func newHost(t *testing.T) *proc.Host {
 
 func start(t *testing.T, host *proc.Host, dir, line string) proc.Process {
 	t.Helper()
-	p, err := host.Start(proc.Spec{Argv: []string{"/bin/sh", "-c", line}, Dir: dir, Env: []string{"PATH=" + os.Getenv("PATH")}})
+	p, err := host.Start(proc.Spec{
+		Argv: []string{"/bin/sh", "-c", line},
+		Dir:  dir,
+		Env:  []string{"PATH=" + os.Getenv("PATH")},
+	})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -15,14 +15,14 @@ import (
 // Host is the [Runner] that confines nothing. Each command runs in a job object
 // that ends its processes when closed, as it is even if cell crashes.
 type Host struct {
-	mu     sync.Mutex
-	jobs   map[*command]windows.Handle
-	closed bool
+	mu         sync.Mutex
+	jobObjects map[*command]windows.Handle
+	closed     bool
 }
 
 // NewHost returns a runner that has started nothing.
 func NewHost() *Host {
-	return &Host{jobs: map[*command]windows.Handle{}}
+	return &Host{jobObjects: map[*command]windows.Handle{}}
 }
 
 // Start starts a command. It is suspended until it is in its job, so that no
@@ -52,7 +52,7 @@ func (h *Host) Start(spec Spec) (Process, error) {
 		return nil, fmt.Errorf("put the command in a job object: %w", err)
 	}
 	c := &command{host: h, done: make(chan struct{})}
-	h.jobs[c] = job
+	h.jobObjects[c] = job
 	go c.reap(cmd)
 	return c, nil
 }
@@ -62,18 +62,18 @@ func (h *Host) Close() error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.closed = true
-	for c := range h.jobs {
+	for c := range h.jobObjects {
 		h.end(c)
 	}
 	return nil
 }
 
-// end needs h.mu.
+// end kills a command's processes. The caller holds h.mu.
 func (h *Host) end(c *command) {
-	if job, ok := h.jobs[c]; ok {
+	if job, ok := h.jobObjects[c]; ok {
 		_ = windows.TerminateJobObject(job, 128+uint32(syscall.SIGKILL))
 		_ = windows.CloseHandle(job)
-		delete(h.jobs, c)
+		delete(h.jobObjects, c)
 	}
 }
 
@@ -86,14 +86,15 @@ type command struct {
 
 func (c *command) reap(cmd *exec.Cmd) {
 	defer close(c.done)
-	if err := cmd.Wait(); cmd.ProcessState == nil {
+	err := cmd.Wait()
+	if cmd.ProcessState == nil {
 		c.err = err
 	}
 	c.code = cmd.ProcessState.ExitCode()
 
 	c.host.mu.Lock()
 	defer c.host.mu.Unlock()
-	if job, ok := c.host.jobs[c]; ok && isEmpty(job) {
+	if job, ok := c.host.jobObjects[c]; ok && isEmpty(job) {
 		c.host.end(c)
 	}
 }
@@ -153,7 +154,8 @@ func enter(job windows.Handle, pid uint32) error {
 	return resume(pid)
 }
 
-// resume has to look for the process's thread, as os/exec closes its handle.
+// resume lets a suspended process run. It must search for the process's thread,
+// because os/exec closes that handle.
 func resume(pid uint32) error {
 	threads, err := windows.CreateToolhelp32Snapshot(windows.TH32CS_SNAPTHREAD, 0)
 	if err != nil {

@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	// tidyTime lets a process remove its lock files, yet keeps a cancel prompt.
-	tidyTime = 25 * time.Millisecond
+	// termTime is the wait between SIGTERM and SIGKILL: enough for a process to remove its
+	// lock files, and short enough for a prompt cancel.
+	termTime = 25 * time.Millisecond
 	// killTime bounds the wait for a process that is stuck in the kernel.
 	killTime = time.Second
 )
@@ -63,9 +64,10 @@ func inSession(session int) (found []identity) {
 	return found
 }
 
-// tree is what commands started: the roots and sessions, whatever carries the mark,
-// and the children and session-mates of those. Any other session is followed only from a
-// member that is there now, since the number of an empty one may be someone else's.
+// tree describes the processes that commands started: the roots, the members of the
+// sessions, every process with the mark in its environment, and then the children and
+// session-mates of all those. A session that is not listed is followed only from a
+// live member, since the number of an empty session may have been reused.
 type tree struct {
 	roots    []identity
 	sessions []int // whose leaders were there a moment ago
@@ -79,7 +81,7 @@ func (t tree) end() {
 	if len(t.roots) == 0 {
 		return
 	}
-	signalAndWait(t.roots, syscall.SIGTERM, time.Now().Add(tidyTime))
+	signalAndWait(t.roots, syscall.SIGTERM, time.Now().Add(termTime))
 	killed := map[identity]bool{}
 	for deadline := time.Now().Add(killTime); time.Now().Before(deadline); {
 		t.roots = t.members()

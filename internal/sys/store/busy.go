@@ -12,7 +12,8 @@ func Rename(from, to string) error {
 	return whileBusy(isBusy, time.Sleep, func() error { return os.Rename(from, to) })
 }
 
-// whileBusy tries for about two seconds.
+// whileBusy repeats try for as long as it fails with a busy error, up to about two
+// seconds.
 func whileBusy(busy func(error) bool, sleep func(time.Duration), try func() error) error {
 	for pause := time.Millisecond; ; pause *= 2 {
 		if err := try(); !busy(err) || pause > 1024*time.Millisecond {

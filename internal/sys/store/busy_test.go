@@ -21,7 +21,9 @@ func TestWhileBusy(t *testing.T) {
 	} {
 		var waited time.Duration
 		tries := 0
-		err := whileBusy(func(err error) bool { return errors.Is(err, errBusy) }, func(d time.Duration) { waited += d }, func() error {
+		err := whileBusy(func(err error) bool {
+			return errors.Is(err, errBusy)
+		}, func(d time.Duration) { waited += d }, func() error {
 			tries++
 			if tries <= c.busyTries {
 				return errBusy

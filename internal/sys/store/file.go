@@ -45,19 +45,19 @@ func WriteFile(path string, data []byte) error {
 }
 
 func replace(path string, content io.Reader) error {
-	twin, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path))
+	temp, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path))
 	if err != nil {
 		return err
 	}
 	if old, err := os.Stat(path); err == nil {
-		_ = twin.Chmod(old.Mode()) // failing that, it stays private
+		_ = temp.Chmod(old.Mode()) // failing that, it stays private
 	}
-	_, err = io.Copy(twin, content)
-	if err = cmp.Or(err, twin.Sync(), twin.Close()); err == nil {
-		err = Rename(twin.Name(), path)
+	_, err = io.Copy(temp, content)
+	if err = cmp.Or(err, temp.Sync(), temp.Close()); err == nil {
+		err = Rename(temp.Name(), path)
 	}
 	if err != nil {
-		_ = os.Remove(twin.Name())
+		_ = os.Remove(temp.Name())
 	}
 	return err
 }

@@ -89,7 +89,7 @@ func (l *Log) logf(level, category, format string, args ...any) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.file != nil {
-		locked(l.lock.TryRLockContext) // a line is better risked than dropped
+		waitForLock(l.lock.TryRLockContext) // if the lock stays busy, write anyway rather than drop the line
 		_, _ = l.file.Write(line)
 		_ = l.lock.Unlock()
 	}
@@ -98,7 +98,9 @@ func (l *Log) logf(level, category, format string, args ...any) {
 	}
 }
 
-func locked(try func(context.Context, time.Duration) (bool, error)) bool {
+// waitForLock takes a lock with try, waiting at most logPatience, and reports whether
+// it did.
+func waitForLock(try func(context.Context, time.Duration) (bool, error)) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), logPatience)
 	defer cancel()
 	ok, _ := try(ctx, time.Millisecond)
@@ -127,7 +129,7 @@ func (l *Log) trim(path string, maxLines int) {
 		return
 	}
 	defer file.Close()
-	if startOfLast(file, maxLines) == 0 || !locked(l.lock.TryLockContext) {
+	if startOfLast(file, maxLines) == 0 || !waitForLock(l.lock.TryLockContext) {
 		return
 	}
 	defer func() { _ = l.lock.Unlock() }()

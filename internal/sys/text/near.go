@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-// Nearest returns the name that word is most likely a slip for. There must be one.
+// Nearest returns the name that word is most likely a misspelling of. names must not
+// be empty.
 func Nearest(word string, names []string) string {
 	word = strings.ToLower(Head(word, 100))
 	i := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, word) })

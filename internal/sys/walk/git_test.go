@@ -22,7 +22,8 @@ func randomRules(rng *rand.Rand) string {
 		}
 		// These come last only. Unlike git, the matcher ends brackets at a slash.
 		parts[len(parts)-1] += pick("", "", "", "", "", "", "[a", "**")
-		rules.WriteString(pick("", "", "!") + pick("", "", "/") + strings.Join(parts, "/") + pick("", "", "/") + pick("\n", "\n", "\r\n", " \n"))
+		rules.WriteString(pick("", "", "!") + pick("", "", "/") + strings.Join(parts, "/") +
+			pick("", "", "/") + pick("\n", "\n", "\r\n", " \n"))
 	}
 	return rules.String()
 }
@@ -49,7 +50,9 @@ func TestAgreesWithGit(t *testing.T) {
 	for seed := range uint64(300) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		rules := tree{}
-		for _, name := range []string{"../.config/git/ignore", ".git/info/exclude", ".gitignore", "a/.gitignore", "a/b/.gitignore"} {
+		for _, name := range []string{
+			"../.config/git/ignore", ".git/info/exclude", ".gitignore", "a/.gitignore", "a/b/.gitignore",
+		} {
 			rules[name] = randomRules(rng)
 		}
 		rules.write(t, ws.Dir)

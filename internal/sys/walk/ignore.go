@@ -52,17 +52,19 @@ func rulesAbove(ws *workspace.Workspace, root string, gitOnly bool) rules {
 		})
 		dir = dir.child(name)
 		if r.ignores(dir.Path, true) {
-			// Whoever asks for an ignored folder wants what these rules hide.
+			// root is, or is inside, an ignored folder. It was asked for by name, so the rules
+			// that hide it are dropped.
 			r = rules{gitOnly: r.gitOnly, top: dir.Path}
 		}
 	}
 	return r
 }
 
-// enter returns the rules inside dir, which has the entries that has reports.
+// enter returns the rules in force inside dir. has reports whether dir has an entry of
+// a given name.
 func (r rules) enter(ws *workspace.Workspace, dir File, has func(name string) bool) rules {
 	var paths []string
-	if has(".git") { // a repository answers to no rules from outside
+	if has(".git") { // rules from outside a repository do not apply in it
 		r = rules{gitOnly: r.gitOnly, top: dir.Path}
 		if ws.Home != "" {
 			paths = append(paths, filepath.Join(ws.Home, ".config", "git", "ignore"))
@@ -90,8 +92,9 @@ func (r rules) enter(ws *workspace.Workspace, dir File, has func(name string) bo
 	}
 	if len(r.sources) > 0 {
 		r.folders, r.files = compile(r.sources), compile(r.sources)
-		// A matcher tries every rule on every parent of a path. A file's parents
-		// have passed already, and this last rule says so at once.
+		// A matcher tries every rule on every parent folder of a path. A file's parents are
+		// already known not to be ignored, so a last rule that matches any folder cuts that
+		// work short.
 		r.files.AddPatterns([]byte("!*/"), "")
 	}
 	return r

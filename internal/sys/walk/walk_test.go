@@ -60,18 +60,25 @@ func TestFiles(t *testing.T) {
 		tree       tree
 		root, want string
 	}{
-		"order":               {tree{"b": "", "a/z": "", "a.b": "", "C": ""}, "", "C a/z a.b b"},
-		"hidden":              {tree{".a": "", ".b/c": "", "d": ""}, "", "d"},
-		"hidden root":         {tree{".b/c": "", ".b/.d": ""}, ".b", "c"},
-		"ignored root":        {tree{".gitignore": "out\n*.o", "out/x/a.o": "", "out/.gitignore": "b", "out/x/b": ""}, "out/x", "a.o"},
-		"BOM and CRLF":        {tree{".gitignore": "\ufeffa\r\nb\r\n", "a": "", "b": "", "c": ""}, "", "c"},
-		"ripgrep's own files": {tree{".gitignore": "a", ".ignore": "!a\nb\nc", ".rgignore": "!c", "a": "", "b": "", "c": ""}, "", "a c"},
+		"order":       {tree{"b": "", "a/z": "", "a.b": "", "C": ""}, "", "C a/z a.b b"},
+		"hidden":      {tree{".a": "", ".b/c": "", "d": ""}, "", "d"},
+		"hidden root": {tree{".b/c": "", ".b/.d": ""}, ".b", "c"},
+		"ignored root": {
+			tree{".gitignore": "out\n*.o", "out/x/a.o": "", "out/.gitignore": "b", "out/x/b": ""}, "out/x", "a.o",
+		},
+		"BOM and CRLF": {tree{".gitignore": "\ufeffa\r\nb\r\n", "a": "", "b": "", "c": ""}, "", "c"},
+		"ripgrep's own files": {
+			tree{".gitignore": "a", ".ignore": "!a\nb\nc", ".rgignore": "!c", "a": "", "b": "", "c": ""}, "", "a c",
+		},
 		"linked rules":        {tree{".gitignore": "-> rules", "rules": "a", "a": ""}, "", "a rules"},
 		"the user's rules":    {tree{"../.config/git/ignore": "a", ".git/HEAD": "", "a": "", "b": ""}, "", "b"},
 		"dotfiles repository": {tree{"../.git/HEAD": "", "../.gitignore": "*", "a": ""}, "", "a"},
-		"nested repository":   {tree{".gitignore": "a", "a": "", "sub/.git/info/exclude": "b", "sub/a": "", "sub/b": ""}, "", "sub/a"},
+		"nested repository": {
+			tree{".gitignore": "a", "a": "", "sub/.git/info/exclude": "b", "sub/a": "", "sub/b": ""}, "", "sub/a",
+		},
 		"linked work tree": {tree{
-			".git": "gitdir: ../main/trees/w\n", "../main/trees/w/commondir": "../..\n", "../main/info/exclude": "a", "a": "", "b": "",
+			".git": "gitdir: ../main/trees/w\n", "../main/trees/w/commondir": "../..\n",
+			"../main/info/exclude": "a", "a": "", "b": "",
 		}, "", "b"},
 		"links within":   {tree{"d/f": "", "to-d": "-> d", "to-d2": "-> d", "to-f": "-> d/f"}, "", "d/f to-d/f to-f"},
 		"links out":      {tree{"d/f": "", "d/up": "-> ..", "d/g": "-> ../g", "g": ""}, "d", "f"},

@@ -24,8 +24,9 @@ func (w *Workspace) newGlob(given string) (glob, error) {
 	if !doublestar.ValidatePattern(pattern) || pattern == "" {
 		return glob{}, fmt.Errorf("protected_paths: %q is not a valid glob", given)
 	}
-	if rest := strings.TrimPrefix(pattern, "**/"); rest != pattern || !strings.Contains(pattern, "/") && pattern != "~" {
-		return glob{pattern: "**/" + rest}, nil
+	name, anyDepth := strings.CutPrefix(pattern, "**/")
+	if anyDepth || !strings.Contains(pattern, "/") && pattern != "~" {
+		return glob{pattern: "**/" + name}, nil
 	}
 	base, rest := pattern, ""
 	if strings.ContainsAny(pattern, "*?[{") {
@@ -35,7 +36,8 @@ func (w *Workspace) newGlob(given string) (glob, error) {
 	return glob{base, rest}, err
 }
 
-// covers takes a folded path with forward slashes.
+// covers reports whether a path is a match or below one. The path has been through
+// [Fold], and has forward slashes.
 func (g glob) covers(slashed string) bool {
 	rest, ok := strings.CutPrefix(slashed+"/", strings.TrimSuffix(filepath.ToSlash(Fold(g.base)), "/")+"/")
 	if g.base == "" {
@@ -53,7 +55,7 @@ func (g glob) existing(roots []string) (paths []string) {
 		if _, err := os.Lstat(root); (err == nil || errors.Is(err, fs.ErrPermission)) && g.pattern == "" {
 			return []string{root}
 		}
-		_ = doublestar.GlobWalk(noteLocked{root, &paths}, g.pattern, func(rel string, entry fs.DirEntry) error {
+		_ = doublestar.GlobWalk(unreadableRecorder{root, &paths}, g.pattern, func(rel string, entry fs.DirEntry) error {
 			if entry.Type()&fs.ModeSymlink == 0 { // paths are judged by where they lead
 				paths = append(paths, filepath.Join(root, rel))
 			}
@@ -63,28 +65,29 @@ func (g glob) existing(roots []string) (paths []string) {
 	return paths
 }
 
-// noteLocked is the files under root. It counts what it may not look into as a
-// match, since a jailed command can lock a folder for the next one to unlock.
-type noteLocked struct {
+// unreadableRecorder is the file system under root. It adds each path that it may not
+// read to paths, as if it matched, because one jailed command could hide a secret in
+// an unreadable folder for the next to open up.
+type unreadableRecorder struct {
 	root  string
 	paths *[]string
 }
 
-func (n noteLocked) Open(name string) (fs.File, error) { return os.DirFS(n.root).Open(name) }
+func (n unreadableRecorder) Open(name string) (fs.File, error) { return os.DirFS(n.root).Open(name) }
 
-func (n noteLocked) Stat(name string) (fs.FileInfo, error) {
+func (n unreadableRecorder) Stat(name string) (fs.FileInfo, error) {
 	info, err := fs.Stat(os.DirFS(n.root), name)
 	n.note(name, err)
 	return info, err
 }
 
-func (n noteLocked) ReadDir(name string) ([]fs.DirEntry, error) {
+func (n unreadableRecorder) ReadDir(name string) ([]fs.DirEntry, error) {
 	entries, err := fs.ReadDir(os.DirFS(n.root), name)
 	n.note(name, err)
 	return entries, err
 }
 
-func (n noteLocked) note(name string, err error) {
+func (n unreadableRecorder) note(name string, err error) {
 	if errors.Is(err, fs.ErrPermission) {
 		*n.paths = append(*n.paths, filepath.Join(n.root, name))
 	}

@@ -51,9 +51,11 @@ func (w *Workspace) findSecrets() []secret {
 	return found
 }
 
-// publicSSHFile lists what is known not to be a key, since a key can have any name.
+// publicSSHFile reports whether a file in ~/.ssh is known not to be a key. All others
+// are protected, since a key can have any name.
 func publicSSHFile(name string) bool {
-	return name == "config" || name == "authorized_keys" || strings.HasPrefix(name, "known_hosts") || strings.HasSuffix(name, ".pub")
+	return name == "config" || name == "authorized_keys" || strings.HasPrefix(name, "known_hosts") ||
+		strings.HasSuffix(name, ".pub")
 }
 
 // Protected says what a resolved path is if tools may not read it, and returns
@@ -73,7 +75,8 @@ func (w *Workspace) protected(path string, writing bool) string {
 	switch {
 	case controlsGit(slashed, writing):
 		return gitControls
-	case strings.HasPrefix(slashed, "/proc/") && (strings.HasSuffix(slashed, "/environ") || strings.HasSuffix(slashed, "/mem")):
+	case strings.HasPrefix(slashed, "/proc/") &&
+		(strings.HasSuffix(slashed, "/environ") || strings.HasSuffix(slashed, "/mem")):
 		return "a process's environment holds keys"
 	case slices.ContainsFunc(w.globs, func(g glob) bool { return g.covers(slashed) }):
 		return "it is in protected_paths"

@@ -40,7 +40,8 @@ func sample(t *testing.T) (*Workspace, string) {
 		"work/key -> ../home/.ssh/id_rsa", "work/dangling -> ../home/.aws/credentials", "work/keys -> ../home/.ssh",
 	)
 	w, err := New(Options{
-		Dir: top + "/work/sub", Home: top + "/home", DataRoot: top + "/home/.cell", Output: top + "/home/.cell/sessions/k/id/output",
+		Dir: top + "/work/sub", Home: top + "/home", DataRoot: top + "/home/.cell", Output: top +
+			"/home/.cell/sessions/k/id/output",
 		Globs: []string{"*.pem", "vault/", "~/taxes", "deploy/*.key"},
 	})
 	if err != nil {
@@ -60,7 +61,10 @@ func TestProtected(t *testing.T) {
 			"/proc/self/environ", "/proc/1/task/1/environ",
 			"a.pem", "~/b.pem", "../vault/x/y", "vault", "~/taxes/2026", "../deploy/a.key",
 		},
-		"read": {"~/.ssh", "~/.ssh/id_rsa.pub", "~/.ssh/config", "~/.cell/skills/a.md", "~/.cell/sessions/k/id/output/x", "../.git", "../.git/commondir"},
+		"read": {
+			"~/.ssh", "~/.ssh/id_rsa.pub", "~/.ssh/config", "~/.cell/skills/a.md",
+			"~/.cell/sessions/k/id/output/x", "../.git", "../.git/commondir",
+		},
 		"all": {
 			"config.json", "logs/x.log", "a/../b", "[...slug].tsx", ".npmrc", "~/.cellar", "~/.aws/notes", "~/taxes2",
 			"../.git/HEAD", "../.git/refs/heads/config", "../.github/hooks", "deploy/a.key", "a.pem.txt",
@@ -90,7 +94,9 @@ func TestSecretsAreWhatExists(t *testing.T) {
 	for i := range got {
 		got[i] = strings.TrimPrefix(got[i], top+"/")
 	}
-	want := []string{"home/.cell", "home/.ssh", "home/dotfiles/npmrc", "home/dotfiles/work_key", "work/sub/a.pem", "work/vault"}
+	want := []string{
+		"home/.cell", "home/.ssh", "home/dotfiles/npmrc", "home/dotfiles/work_key", "work/sub/a.pem", "work/vault",
+	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -20,7 +20,8 @@ func (w *Workspace) Resolve(given string) (string, error) {
 	}
 	path := w.Abs(w.Dir, given)
 	if w.Climbs(w.Dir, given) {
-		return "", fmt.Errorf("%s climbs out of the workspace; if you mean it, give the absolute path %s", given, filepath.Clean(path))
+		return "", fmt.Errorf("%s climbs out of the workspace; if you mean it, give the absolute path %s",
+			given, filepath.Clean(path))
 	}
 	return Real(path)
 }

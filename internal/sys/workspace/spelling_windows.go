@@ -7,8 +7,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// join adds a name to a folder, in the one spelling by which gates know a file.
-// Windows also opens .env as ".env.", ".env::$DATA" and "ENV~1".
+// join adds a name to a folder, in the one spelling by which the permission gate knows
+// a file. Windows also opens .env as ".env.", ".env::$DATA" and "ENV~1".
 func join(dir, name string) string {
 	if strings.Contains(name, ":$") {
 		name, _, _ = strings.Cut(name, ":")

@@ -9,14 +9,16 @@ import (
 	"cell/internal/model/llm"
 )
 
-// defaultOutput is the limit, which the style requires, when none is known. A
-// model that takes less says so.
+// defaultOutput is sent as max_tokens, which this API requires, when the model's own
+// limit is unknown. A model with a lower limit rejects it, and the client then lowers
+// it.
 const defaultOutput = 32000
 
 // New returns a client for the endpoint.
 func New(e llm.Endpoint) llm.Client {
 	d := &dialect{Endpoint: e, highest: "max", marksCache: true, eager: e.On("anthropic.com")}
-	return llm.NewClient(e, llm.Wire{Style: llm.Anthropic, Path: "/v1/messages", List: "messages", MaxOutput: defaultOutput}, d)
+	wire := llm.Wire{Style: llm.Anthropic, Path: "/v1/messages", List: "messages", MaxOutput: defaultOutput}
+	return llm.NewClient(e, wire, d)
 }
 
 type dialect struct {
@@ -25,9 +27,10 @@ type dialect struct {
 	marksCache bool
 	eager      bool                 // ask for arguments as they are written, so that a long call is not a long silence
 	learnt     *llm.ThinkingSupport // set once the server has rejected the first choice
-	// unthinking is the last message of a request that cannot have thinking,
-	// because the calls that it answers were made without.
-	unthinking *chat.Message
+	// thinkingOffAt identifies, by its last message, a request that must go without
+	// thinking: the server refuses thinking when the calls being answered were made
+	// without it.
+	thinkingOffAt *chat.Message
 }
 
 type thinking struct {
@@ -41,14 +44,15 @@ func (d *dialect) Fields(req llm.Request) []llm.Field {
 	if len(req.Messages) > 0 && req.Messages[0].Role == chat.System && !llm.Blank(req.Messages[0].Content) {
 		fields = append(fields, llm.Must("system", d.markCache([]block{{Type: "text", Text: req.Messages[0].Content}})))
 	}
-	if req.Think == chat.ThinkOff || d.unthinking == lastOf(req) {
+	if req.Think == chat.ThinkOff || d.thinkingOffAt == lastOf(req) {
 		return fields
 	}
 	support := d.support()
+	budget := min(llm.Budget(req.Think), req.MaxOutput*3/4)
 	if support.Adaptive {
 		// Unless asked, newer models send no text of their thinking.
 		fields = append(fields, llm.Want("thinking", thinking{Type: "adaptive", Display: "summarized"}))
-	} else if budget := min(llm.Budget(req.Think), req.MaxOutput*3/4); support.Budget && budget >= 1024 {
+	} else if support.Budget && budget >= 1024 {
 		fields = append(fields, llm.Want("thinking", thinking{Type: "enabled", Budget: budget}))
 	}
 	if support.Adaptive && support.Effort {
@@ -99,7 +103,7 @@ func (d *dialect) Adapt(req llm.Request, e *llm.Error) bool {
 		return llm.Learn(&d.eager, false)
 	case req.Think == chat.ThinkOff:
 	case e.Mentions("expected `thinking`", "must start with a thinking block", "reasoning_content is missing"):
-		return llm.Learn(&d.unthinking, lastOf(req))
+		return llm.Learn(&d.thinkingOffAt, lastOf(req))
 	case d.learnt == nil && e.Mentions("thinking") && e.Mentions("not supported", "adaptive"):
 		adaptive := !d.support().Adaptive
 		d.learnt = &llm.ThinkingSupport{Budget: !adaptive, Adaptive: adaptive, Effort: adaptive}

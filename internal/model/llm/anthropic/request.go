@@ -51,7 +51,9 @@ func (d *dialect) Items(x llm.Exchange) (items []any) {
 		case p.Signed != nil:
 			reply = append(reply, p.Signed)
 		case p.Call != nil:
-			reply = append(reply, block{Type: "tool_use", ID: p.Call.ID, Name: p.Call.Name, Input: json.RawMessage(p.Call.Arguments)})
+			reply = append(reply, block{
+				Type: "tool_use", ID: p.Call.ID, Name: p.Call.Name, Input: json.RawMessage(p.Call.Arguments),
+			})
 		default:
 			reply = append(reply, block{Type: "text", Text: p.Text})
 		}
@@ -64,7 +66,7 @@ func (d *dialect) Items(x llm.Exchange) (items []any) {
 	var user []block
 	var failed []chat.Message
 	for _, r := range results {
-		if r.IsError { // it may hold only text
+		if r.IsError { // an error result may hold only text, so its media is sent after the results
 			failed, r.Media = append(failed, r), nil
 		}
 		user = append(user, block{Type: "tool_result", CallID: r.CallID, Content: content(&r), IsError: r.IsError})
@@ -86,7 +88,7 @@ func content(m *chat.Message) (blocks []block) {
 		blocks = append(blocks, block{Type: "text", Text: m.Content})
 	}
 	for _, media := range m.Media {
-		data := (&source{"base64", media.Type, media.Data})
+		data := &source{"base64", media.Type, media.Data}
 		switch {
 		case llm.Takes(media):
 			blocks = append(blocks, block{Type: "image", Source: data})
@@ -99,7 +101,8 @@ func content(m *chat.Message) (blocks []block) {
 	return blocks
 }
 
-// markCache puts a breakpoint on the last block.
+// markCache makes the last block a prompt-cache breakpoint, unless the server rejects
+// those.
 func (d *dialect) markCache(blocks []block) []block {
 	if d.marksCache {
 		blocks[len(blocks)-1].Cache = json.RawMessage(`{"type":"ephemeral"}`)

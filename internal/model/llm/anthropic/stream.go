@@ -50,7 +50,7 @@ func (a *assembler) event(data string) error {
 		a.Finish(llm.StopDone)
 		return io.EOF
 	default:
-		// llama.cpp's errors have no envelope here.
+		// llama.cpp sends a bare {"code", "message"} object, with no "error" around it.
 		if kind == "error" || event.Get("error").IsObject() || event.Get("code").Exists() && event.Get("message").Exists() {
 			return llm.StreamError(data)
 		}

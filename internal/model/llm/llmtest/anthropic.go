@@ -179,8 +179,10 @@ func (e *anthropicEncoder) stop() {
 
 func (e *anthropicEncoder) begin() {
 	r := e.request
-	usage := fmt.Sprintf(`{"input_tokens":%d,"cache_read_input_tokens":%d,"cache_creation_input_tokens":0,"output_tokens":1}`, r.Tokens-r.cached, r.cached)
-	e.event("message_start", `"message":{"id":"%s","type":"message","role":"assistant","model":%s,"content":[],"usage":%s}`, e.newID("msg"), quote(r.Model), usage)
+	usage := fmt.Sprintf(`{"input_tokens":%d,"cache_read_input_tokens":%d,"cache_creation_input_tokens":0,`+
+		`"output_tokens":1}`, r.Tokens-r.cached, r.cached)
+	e.event("message_start", `"message":{"id":"%s","type":"message","role":"assistant","model":%s,`+
+		`"content":[],"usage":%s}`, e.newID("msg"), quote(r.Model), usage)
 	e.event("ping", "")
 }
 

@@ -70,7 +70,8 @@ func (chatWire) parse(r *Request) error {
 }
 
 func (chatWire) overflow(tokens, window int) string {
-	return fmt.Sprintf("This model's maximum context length is %d tokens. However, your messages resulted in %d tokens.", window, tokens)
+	return fmt.Sprintf("This model's maximum context length is %d tokens. However, "+
+		"your messages resulted in %d tokens.", window, tokens)
 }
 
 // openAIErrors is the error shape of both OpenAI styles.
@@ -90,7 +91,8 @@ func (openAIErrors) errorBody(status int, code, message string) string {
 }
 
 func (chatWire) encoder(out *stream) encoder {
-	head := fmt.Sprintf(`"id":"%s","object":"chat.completion.chunk","model":%s`, out.newID("chatcmpl"), quote(out.request.Model))
+	head := fmt.Sprintf(`"id":"%s","object":"chat.completion.chunk","model":%s`,
+		out.newID("chatcmpl"), quote(out.request.Model))
 	return &chatEncoder{stream: out, head: head}
 }
 
@@ -119,7 +121,8 @@ func (e *chatEncoder) text(text string) {
 }
 
 func (e *chatEncoder) call(c ToolCall) {
-	e.delta(`"tool_calls":[{"index":%d,"id":%s,"type":"function","function":{"name":%s,"arguments":""}}]`, e.calls, quote(c.ID), quote(c.Name))
+	e.delta(`"tool_calls":[{"index":%d,"id":%s,"type":"function","function":{"name":%s,"arguments":""}}]`,
+		e.calls, quote(c.ID), quote(c.Name))
 	for _, half := range halves(c.Arguments) {
 		e.delta(`"tool_calls":[{"index":%d,"function":{"arguments":%s}}]`, e.calls, quote(half))
 	}
@@ -134,7 +137,8 @@ func (e *chatEncoder) end(atLimit bool) {
 		reason = "tool_calls"
 	}
 	e.data(`{%s,"choices":[{"index":0,"delta":{},"finish_reason":"%s"}]}`, e.head, reason)
-	e.data(`{%s,"choices":[],"usage":{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d,"prompt_tokens_details":{"cached_tokens":%d}}}`,
+	e.data(`{%s,"choices":[],"usage":{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d,`+
+		`"prompt_tokens_details":{"cached_tokens":%d}}}`,
 		e.head, e.request.Tokens, e.output, e.request.Tokens+e.output, e.request.cached)
 	e.data("[DONE]")
 }

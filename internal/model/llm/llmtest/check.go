@@ -87,7 +87,8 @@ func (s *Server) checkSignatures(r *Request) error {
 			case r.Style == Responses:
 				return fmt.Errorf("message %d: invalid_encrypted_content: the encrypted content could not be verified", i)
 			default:
-				return fmt.Errorf("message %d: invalid `signature` in `thinking` block: altered, or bound to a different conversation", i)
+				return fmt.Errorf("message %d: invalid `signature` in `thinking` block: altered, "+
+					"or bound to a different conversation", i)
 			}
 		}
 	}
@@ -137,7 +138,8 @@ func (o Options) refuse(r *Request, format wire) Reply {
 	return Reply{}
 }
 
-// objection words a refusal as the service that is imitated does.
+// objection returns the words in which the imitated service would refuse m, or "" if
+// it would not.
 func (o Options) objection(style Style, previous string, m Message) string {
 	isImage := func(media Media) bool { return strings.HasPrefix(media.Type, "image/") }
 	switch {

@@ -44,7 +44,8 @@ func TestValidRequestsReadAlike(t *testing.T) {
 			t.Fatalf("%s: %d %s", valid.style, status, body)
 		}
 		r := s.Requests()[0]
-		got := fmt.Sprintf("%s %s %d %s %s %s %s", r.System, r.Tools, r.Round(), r.Messages[1].Calls, r.LastResult(), r.Last().Text, r.Last().Media)
+		got := fmt.Sprintf("%s %s %d %s %s %s %s",
+			r.System, r.Tools, r.Round(), r.Messages[1].Calls, r.LastResult(), r.Last().Text, r.Last().Media)
 		want := "Be brief. [ls] 1 [{c1 read {}}] result see [{image/png PNG}]"
 		if got != want {
 			t.Errorf("%s: got %s, want %s", valid.style, got, want)
@@ -167,7 +168,8 @@ func TestOptionsRefuseWithNoViolation(t *testing.T) {
 		_, body := test.refused.send(t, s)
 		test.accepted.send(t, s)
 		if !strings.Contains(body, test.want) || len(s.Rejected()) != 1 || len(s.Requests()) != 1 || len(s.Violations()) > 0 {
-			t.Errorf("%+v: want one refusal about %q, got %.200s and the violations %q", test.opts, test.want, body, s.Violations())
+			t.Errorf("%+v: want one refusal about %q, got %.200s and the violations %q",
+				test.opts, test.want, body, s.Violations())
 		}
 	}
 	for key, want := range map[string]int{"dummy": http.StatusOK, "another": http.StatusUnauthorized} {

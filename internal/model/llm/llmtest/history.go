@@ -25,7 +25,11 @@ func (h *history) add(r *Request) {
 	c := h.extendedBy(r)
 	if c != nil {
 		r.cached = min(c.latest.Tokens, r.Tokens)
-	} else if c = h.nearest(r); c == nil {
+		*c = conversation{latest: r}
+		return
+	}
+	c = h.nearest(r)
+	if c == nil {
 		c = new(conversation)
 		h.conversations = append(h.conversations, c)
 	} else if sameModel(c.latest, r) {
@@ -115,7 +119,8 @@ func grew(was, is Message) bool {
 }
 
 func (m Message) outline() string {
-	return fmt.Sprintf("%s %s calls=%v reasoning=%v media=%d %s", m.Role, m.Text, m.Calls, m.Reasoning, len(m.Media), m.CallID)
+	return fmt.Sprintf("%s %s calls=%v reasoning=%v media=%d %s",
+		m.Role, m.Text, m.Calls, m.Reasoning, len(m.Media), m.CallID)
 }
 
 // contrast quotes two texts from just before the point where they part.

@@ -65,7 +65,7 @@ func (s *Server) respond(ctx context.Context, w http.ResponseWriter, format wire
 	}
 }
 
-// encode writes all of a reply but its end.
+// encode writes a reply, except for the events that end it.
 func (s *Server) encode(enc encoder, r *Request, reply Reply) {
 	enc.begin()
 	if reply.Reasoning != "" {

@@ -155,7 +155,8 @@ func (e *responsesEncoder) reasoning(text, signature string) {
 func (e *responsesEncoder) text(text string) {
 	whole := fmt.Sprintf(`"role":"assistant","content":[{"type":"output_text","text":%s,"annotations":[]}]`, quote(text))
 	at := e.start("message", "msg", `"role":"assistant","content":[]`, whole)
-	e.event("response.content_part.added", `%s,"content_index":0,"part":{"type":"output_text","text":"","annotations":[]}`, at)
+	e.event("response.content_part.added",
+		`%s,"content_index":0,"part":{"type":"output_text","text":"","annotations":[]}`, at)
 	for word := range words(text) {
 		e.event("response.output_text.delta", `%s,"content_index":0,"delta":%s`, at, quote(word))
 	}
@@ -175,8 +176,10 @@ func (e *responsesEncoder) end(atLimit bool) {
 		status, details = "incomplete", `{"reason":"max_output_tokens"}`
 	}
 	e.finish(status)
-	usage := fmt.Sprintf(`{"input_tokens":%d,"input_tokens_details":{"cached_tokens":%d},"output_tokens":%d,"total_tokens":%d}`,
+	usage := fmt.Sprintf(`{"input_tokens":%d,"input_tokens_details":{"cached_tokens":%d},"output_tokens":%d,`+
+		`"total_tokens":%d}`,
 		e.request.Tokens, e.request.cached, e.output, e.request.Tokens+e.output)
-	e.event("response."+status, `"response":{"id":"%s","object":"response","status":"%s","incomplete_details":%s,"output":[%s],"usage":%s}`,
+	e.event("response."+status,
+		`"response":{"id":"%s","object":"response","status":"%s","incomplete_details":%s,"output":[%s],"usage":%s}`,
 		e.id, status, details, strings.Join(e.done, ","), usage)
 }

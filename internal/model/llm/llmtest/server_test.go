@@ -86,21 +86,29 @@ func TestStreams(t *testing.T) {
 		whole, cutOff                    string
 	}{
 		{
-			Chat, "0.choices.0.delta.reasoning_content", "0.choices.0.delta.content", "0.choices.0.delta.tool_calls.0.function.arguments",
+			Chat, "0.choices.0.delta.reasoning_content", "0.choices.0.delta.content",
+			"0.choices.0.delta.tool_calls.0.function.arguments",
 			"0.choices.0.finish_reason", "tool_calls", "length",
 		},
 		{
-			Responses, `#(type%"*summary_text.delta").delta`, `#(type%"*output_text.delta").delta`, `#(type%"*arguments.delta").delta`,
+			Responses, `#(type%"*summary_text.delta").delta`, `#(type%"*output_text.delta").delta`,
+			`#(type%"*arguments.delta").delta`,
 			`#(response.usage.output_tokens>0).response.status`, "completed", "incomplete",
 		},
-		{Anthropic, "0.delta.thinking", "0.delta.text", "0.delta.partial_json", "0.delta.stop_reason", "tool_use", "max_tokens"},
+		{
+			Anthropic, "0.delta.thinking", "0.delta.text", "0.delta.partial_json", "0.delta.stop_reason",
+			"tool_use", "max_tokens",
+		},
 	} {
 		t.Run(string(test.style), func(t *testing.T) {
 			s := start(t, Sequence(reply, reply.CutOff(), reply.Drop(), reply.Hang()), Options{})
 			hello := request{test.style, user, ""}
 			want := func(stream, arguments, stop string) {
 				t.Helper()
-				got := []string{gather(t, stream, test.reasoning), gather(t, stream, test.text), gather(t, stream, test.arguments), gather(t, stream, test.stop)}
+				got := []string{
+					gather(t, stream, test.reasoning), gather(t, stream, test.text),
+					gather(t, stream, test.arguments), gather(t, stream, test.stop),
+				}
 				want := []string{reasoning, text, arguments, stop}
 				if !slices.Equal(got, want) {
 					t.Errorf("got %q, want %q, from\n%s", got, want, stream)
@@ -132,7 +140,8 @@ func TestScriptedFailureIsNoViolation(t *testing.T) {
 		if status != 429 || gjson.Get(body, "error.message").Str != "slow down" || len(s.Violations()) > 0 {
 			t.Errorf("%s: got %d %s, with violations %q", style, status, body, s.Violations())
 		}
-		if status, _ := (request{style, user, ""}).send(t, s); status != 400 || len(s.Violations()) != 1 {
+		status, _ = (request{style, user, ""}).send(t, s)
+		if status != 400 || len(s.Violations()) != 1 {
 			t.Errorf("%s: a request past the script's end got %d, with violations %q", style, status, s.Violations())
 		}
 	}
@@ -155,8 +164,10 @@ func TestDiscontinuities(t *testing.T) {
 		"another style":        {request{Anthropic, user + more, ""}, ""},
 		"system changed":       {request{Chat, user + more + more, ""}, "the system message changed"},
 		"tools changed":        {request{Chat, system + user + more + more, tools}, "the tools changed"},
-		"message changed":      {request{Chat, system + user + strings.Replace(more, "ok", "no", 1) + more, ""}, "message 1 (assistant) changed"},
-		"messages dropped":     {request{Chat, system + user + "," + assistant, ""}, "3 messages became 2"},
+		"message changed": {
+			request{Chat, system + user + strings.Replace(more, "ok", "no", 1) + more, ""}, "message 1 (assistant) changed",
+		},
+		"messages dropped": {request{Chat, system + user + "," + assistant, ""}, "3 messages became 2"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := start(t, Always(Say("ok")), Options{})

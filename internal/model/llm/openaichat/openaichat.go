@@ -49,9 +49,9 @@ type dialect struct {
 type replay int
 
 const (
-	asReceived replay = iota // its own, under the name it used
+	asReceived replay = iota // only what this server sent, in the field that it used
 	always                   // reasoning_content in every reply, even if empty
-	neverEmpty               // the same, but it takes empty for missing
+	neverEmpty               // as always, but the server treats an empty one as missing
 	never
 )
 
@@ -90,9 +90,14 @@ func (d *dialect) thinking(level chat.Think) []llm.Field {
 	case d.On("moonshot.ai", "moonshot.cn", "kimi.com"):
 		return []llm.Field{llm.Want("thinking", thinking{Type: "enabled"})}
 	case d.On("aliyuncs.com"):
-		return []llm.Field{llm.Want("enable_thinking", true), llm.Want("thinking_budget", llm.Budget(level)), llm.May("preserve_thinking", true)}
+		return []llm.Field{
+			llm.Want("enable_thinking", true), llm.Want("thinking_budget", llm.Budget(level)),
+			llm.May("preserve_thinking", true),
+		}
 	case strings.Contains(strings.ToLower(d.Model), "qwen"):
-		return []llm.Field{llm.Want("reasoning_effort", effort), llm.May("chat_template_kwargs", map[string]bool{"enable_thinking": true})}
+		return []llm.Field{
+			llm.Want("reasoning_effort", effort), llm.May("chat_template_kwargs", map[string]bool{"enable_thinking": true}),
+		}
 	}
 	return []llm.Field{llm.Want("reasoning_effort", effort)}
 }
@@ -104,7 +109,8 @@ func (d *dialect) Adapt(req llm.Request, e *llm.Error) bool {
 			return llm.Learn(&d.replay, neverEmpty)
 		}
 		return llm.Learn(&d.replay, always)
-	case e.Mentions("reasoning_content", "reasoning_details", "reasoning_text"), e.Mentions("messages") && e.Mentions("'reasoning'", `"reasoning"`):
+	case e.Mentions("reasoning_content", "reasoning_details", "reasoning_text"),
+		e.Mentions("messages") && e.Mentions("'reasoning'", `"reasoning"`):
 		return llm.Learn(&d.replay, never)
 	case e.Mentions("after role 'tool'", "roles must alternate"):
 		return llm.Learn(&d.alternates, true)

@@ -49,8 +49,9 @@ type audio struct {
 	Format string `json:"format"`
 }
 
-// unsigned gets a call that Gemini did not make past its check.
-const unsigned = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
+// skipSignature is Gemini's placeholder signature, which makes it accept a call that
+// another model made.
+const skipSignature = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 
 func (d *dialect) Tool(t chat.ToolSpec) any {
 	type function struct {
@@ -85,7 +86,7 @@ func (d *dialect) Items(x llm.Exchange) (items []any) {
 			add(message{Role: chat.Assistant, Content: "I have the results."})
 		}
 		add(message{Role: chat.User, Content: merge(said)})
-	case len(results) == 0 && !x.Last: // two replies may not be neighbours, nor may one come first
+	case len(results) == 0 && !x.Last: // servers want a user message before every reply
 		add(message{Role: chat.User, Content: "Continue."})
 	}
 	if x.Recent && last != nil && last.Role != chat.Assistant {
@@ -105,7 +106,7 @@ func (d *dialect) reply(m *chat.Message, calls []chat.Call) message {
 		out.Calls = append(out.Calls, call{c.ID, "function", c.Function, c.Signed})
 	}
 	if d.signsCalls && len(calls) > 0 && out.Calls[0].Extra == nil {
-		out.Calls[0].Extra = json.RawMessage(unsigned)
+		out.Calls[0].Extra = json.RawMessage(skipSignature)
 	}
 
 	var text, field string
@@ -131,8 +132,8 @@ func (d *dialect) reply(m *chat.Message, calls []chat.Call) message {
 	return out
 }
 
-// merge makes one content of neighbouring user messages: a plain string, which
-// every server takes, unless there is media to send.
+// merge joins neighbouring user messages into one content: a plain string, which every
+// server takes, or a list of parts if there is media.
 func merge(said []*chat.Message) any {
 	var parts []part
 	for _, m := range said {

@@ -15,18 +15,20 @@ import (
 // assembler reads chunks loosely, as servers disagree on the type of nearly every member.
 type assembler struct {
 	*llm.Draft
-	thought *llm.Thought
-	details []*detail
-	byKey   map[string]*detail
-	sealed  int // the place of the last encrypted detail
-	byIndex map[int64]*llm.DraftCall
-	byID    map[string]*llm.DraftCall
-	last    *llm.DraftCall
-	refused bool
+	thought       *llm.Thought
+	details       []*detail
+	byKey         map[string]*detail
+	lastEncrypted int // the index of the last encrypted detail
+	byIndex       map[int64]*llm.DraftCall
+	byID          map[string]*llm.DraftCall
+	last          *llm.DraftCall
+	refused       bool
 }
 
 func (d *dialect) Assembler(draft *llm.Draft) func(string) error {
-	a := &assembler{Draft: draft, byKey: map[string]*detail{}, byIndex: map[int64]*llm.DraftCall{}, byID: map[string]*llm.DraftCall{}}
+	a := &assembler{
+		Draft: draft, byKey: map[string]*detail{}, byIndex: map[int64]*llm.DraftCall{}, byID: map[string]*llm.DraftCall{},
+	}
 	return a.chunk
 }
 
@@ -86,7 +88,8 @@ func (a *assembler) usage(u gjson.Result) {
 	count := func(path string) int { return int(u.Get(path).Int()) }
 	a.Usage = chat.Usage{
 		Input: count("prompt_tokens"), Output: count("completion_tokens"),
-		Cached:     cmp.Or(count("prompt_tokens_details.cached_tokens"), count("prompt_cache_hit_tokens"), count("cached_tokens"), a.Usage.Cached),
+		Cached: cmp.Or(count("prompt_tokens_details.cached_tokens"),
+			count("prompt_cache_hit_tokens"), count("cached_tokens"), a.Usage.Cached),
 		CacheWrite: count("prompt_tokens_details.cache_write_tokens"),
 	}
 }
@@ -129,8 +132,9 @@ func (a *assembler) delta(delta gjson.Result) {
 	}
 }
 
-// call takes a fragment of a call. The index may be missing or always zero, and
-// the id missing, repeated or shared, so each is trusted only so far.
+// call adds a fragment to the call that it belongs to, or starts a new call. Servers
+// may omit the index or always send zero, and may omit the id, repeat it or give it to
+// several calls, so neither decides alone.
 func (a *assembler) call(fragment gjson.Result) {
 	id, name, index := fragment.Get("id").Str, fragment.Get("function.name").Str, fragment.Get("index")
 	arguments := fragment.Get("function.arguments").String() // an object gives its own text
@@ -146,8 +150,11 @@ func (a *assembler) call(fragment gjson.Result) {
 		if c == nil && name == "" {
 			c = a.last
 		}
-	case c != nil && name != "" && c.Name != "" && (name != c.Name || strings.HasPrefix(arguments, "{") && gjson.Valid(c.Arguments.String())):
-		c = nil
+	case c != nil && name != "" && c.Name != "":
+		argumentsRestart := strings.HasPrefix(arguments, "{") && gjson.Valid(c.Arguments.String())
+		if name != c.Name || argumentsRestart {
+			c = nil
+		}
 	}
 	if c == nil {
 		c = a.NewCall(id, name)
@@ -186,16 +193,17 @@ func (a *assembler) detail(fragment gjson.Result) {
 	}
 }
 
-// detailFor returns the detail that a fragment belongs to, by type and index.
-// Several may share both, so an encrypted detail, which comes whole, and text
-// after one or after a signature each start another.
+// detailFor returns the detail that a fragment continues, found by type and index, or
+// else starts a new one. Several details may share a type and an index, so a new one
+// is also started by an encrypted fragment, which always comes whole, and by text that
+// follows an encrypted detail or a signature.
 func (a *assembler) detailFor(fragment gjson.Result) *detail {
 	kind := fragment.Get("type").Str
 	key := kind + " " + fragment.Get("index").Raw
 	d := a.byKey[key]
 	if d != nil && kind != "reasoning.encrypted" {
 		signature := gjson.ParseBytes(d.members["signature"]).Str
-		ended := d.at < a.sealed || signature != "" && signature != fragment.Get("signature").Str
+		ended := d.at < a.lastEncrypted || signature != "" && signature != fragment.Get("signature").Str
 		if !ended || fragment.Get("text").Str+fragment.Get("summary").Str == "" {
 			return d
 		}
@@ -203,7 +211,7 @@ func (a *assembler) detailFor(fragment gjson.Result) *detail {
 	d = &detail{at: len(a.details), members: map[string]json.RawMessage{}}
 	a.details, a.byKey[key] = append(a.details, d), d
 	if kind == "reasoning.encrypted" {
-		a.sealed = d.at
+		a.lastEncrypted = d.at
 	}
 	return d
 }

@@ -99,7 +99,9 @@ func (d *dialect) Items(x llm.Exchange) (items []any) {
 			}
 			items = append(items, call)
 		default:
-			items = append(items, item{Type: "message", Role: chat.Assistant, Phase: x.Reply.Phase, Content: []part{{Type: "output_text", Text: p.Text}}})
+			items = append(items, item{
+				Type: "message", Role: chat.Assistant, Phase: x.Reply.Phase, Content: []part{{Type: "output_text", Text: p.Text}},
+			})
 		}
 	}
 	for _, r := range results {
@@ -129,7 +131,11 @@ func content(messages ...*chat.Message) (parts []part) {
 			case llm.Takes(media):
 				parts = append(parts, part{Type: "input_image", ImageURL: llm.DataURL(media)})
 			case llm.Takes(media, llm.PDF):
-				parts = append(parts, part{Type: "input_file", Filename: cmp.Or(media.Name, "document.pdf"), FileData: llm.DataURL(media)})
+				parts = append(parts, part{
+					Type:     "input_file",
+					Filename: cmp.Or(media.Name, "document.pdf"),
+					FileData: llm.DataURL(media),
+				})
 			default:
 				parts = append(parts, part{Type: "input_text", Text: llm.Placeholder(media)})
 			}

@@ -18,13 +18,13 @@ import (
 // server sends.
 type assembler struct {
 	*llm.Draft
-	thought  *llm.Thought // the reasoning item that is open
-	spoke    bool         // the open message had deltas
-	said     bool         // there is text
-	between  bool         // a message has ended since
-	items    int
-	lastCall *llm.DraftCall
-	refused  bool
+	thought      *llm.Thought // the reasoning item that is open
+	streamed     bool         // the open message had deltas
+	hasText      bool         // the reply has some text already
+	newParagraph bool         // a message has ended, so more text starts a new paragraph
+	items        int
+	lastCall     *llm.DraftCall
+	refused      bool
 }
 
 func (d *dialect) Assembler(draft *llm.Draft) func(string) error {
@@ -39,7 +39,7 @@ func (a *assembler) event(data string) error {
 	kind := event.Get("type").Str
 	switch kind {
 	case "response.output_text.delta", "response.refusal.delta":
-		a.spoke, a.refused = true, a.refused || kind == "response.refusal.delta"
+		a.streamed, a.refused = true, a.refused || kind == "response.refusal.delta"
 		a.say(event.Get("delta").Str)
 	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
 		a.Think(a.reasoning(), event.Get("delta").Str)
@@ -67,10 +67,10 @@ func (a *assembler) say(text string) {
 	if text == "" {
 		return
 	}
-	if a.between {
+	if a.newParagraph {
 		text = "\n\n" + text
 	}
-	a.said, a.between = true, false
+	a.hasText, a.newParagraph = true, false
 	a.Say(text)
 }
 
@@ -88,11 +88,11 @@ func (a *assembler) item(item gjson.Result) {
 		a.Phase = cmp.Or(item.Get("phase").Str, a.Phase)
 		for _, p := range item.Get("content").Array() {
 			a.refused = a.refused || p.Get("type").Str == "refusal"
-			if !a.spoke {
+			if !a.streamed {
 				a.say(cmp.Or(p.Get("text").Str, p.Get("refusal").Str))
 			}
 		}
-		a.spoke, a.between = false, a.said
+		a.streamed, a.newParagraph = false, a.hasText
 	case "reasoning":
 		t := a.reasoning()
 		if t.Text == "" {

@@ -49,7 +49,8 @@ func main() {
 				input, output = m.CostPer1MIn, m.CostPer1MOut
 				read, write = cachePrices(m)
 			}
-			fmt.Fprintf(out, "%s\t%s\t%d\t%d\t%.6g\t%.6g\t%.6g\t%.6g\n", m.ID, s.host, m.ContextWindow, m.DefaultMaxTokens, input, output, read, write)
+			fmt.Fprintf(out, "%s\t%s\t%d\t%d\t%.6g\t%.6g\t%.6g\t%.6g\n",
+				m.ID, s.host, m.ContextWindow, m.DefaultMaxTokens, input, output, read, write)
 		}
 	}
 	if err := os.WriteFile("catalogue.tsv", out.Bytes(), 0o644); err != nil {
@@ -57,8 +58,9 @@ func main() {
 	}
 }
 
-// cachePrices goes by size, because catwalk's two fields change meaning from one
-// provider to the next: a read costs less than input, and a write a little more.
+// cachePrices tells the two cache prices apart by their size, because catwalk's fields
+// change meaning from one provider to the next. A read costs less than input, and a
+// write a little more.
 func cachePrices(m catwalk.Model) (read, write float64) {
 	for _, price := range []float64{m.CostPer1MInCached, m.CostPer1MOutCached} {
 		switch {

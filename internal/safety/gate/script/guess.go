@@ -5,8 +5,8 @@ import (
 	"unicode"
 )
 
-// Guess reads a line in a language that cannot be parsed here, such as
-// PowerShell. Only a plain list of words is not opaque.
+// Guess reads a line in a language that cannot be parsed here, such as PowerShell. The
+// result is opaque unless the line is a plain list of words.
 func Guess(line, dir string, vars map[string]string) Script {
 	r := reader{dir: dir, vars: vars}
 	if strings.ContainsFunc(strings.TrimSpace(line), func(c rune) bool {
@@ -18,8 +18,8 @@ func Guess(line, dir string, vars map[string]string) Script {
 	return r.Script
 }
 
-// guess splits at whatever may separate commands, quoted or not. Finding too
-// many errs towards asking and refusing.
+// guess splits the line at anything that may separate commands, even inside quotes.
+// Finding too many commands is safe: it can only lead to a question or a refusal.
 func (r *reader) guess(line string) {
 	separates := func(c rune) bool { return strings.ContainsRune("\n\r;&|(){}`<>", c) }
 	for part := range strings.FieldsFuncSeq(line, separates) {

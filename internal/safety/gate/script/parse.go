@@ -14,7 +14,7 @@ import (
 // Limits on the work that one line can cause.
 const (
 	maxDepth = 8       // of scripts within scripts
-	maxLine  = 1 << 20 // longer than any system starts
+	maxLine  = 1 << 20 // no system starts a longer command
 	maxWords = 1 << 16 // after braces are expanded
 )
 
@@ -85,13 +85,13 @@ func (r *reader) visit(node syntax.Node) bool {
 		return r.subshell(n.Stmts)
 	case *syntax.Assign:
 		r.opaque(setsVariables)
-		r.mention(false, n.Value)
+		r.noteFiles(false, n.Value)
 	case *syntax.WordIter:
 		// A loop's own variable is harmless, unless programs read one of that name.
 		if strings.ContainsFunc(n.Name.Value, func(c rune) bool { return !unicode.IsLower(c) }) {
 			r.opaque(setsVariables)
 		}
-		r.mention(false, n.Items...)
+		r.noteFiles(false, n.Items...)
 	case *syntax.ParamExp:
 		if !plain(n) {
 			r.opaque("it has an expansion that can set variables or run commands")
@@ -106,10 +106,12 @@ func (r *reader) visit(node syntax.Node) bool {
 
 // plain reports whether p is just $name or ${name}.
 func plain(p *syntax.ParamExp) bool {
-	return p.Param != nil && !p.Excl && !p.Length && p.Index == nil && p.Slice == nil && p.Repl == nil && p.Exp == nil && p.Names == 0
+	return p.Param != nil && !p.Excl && !p.Length && p.Index == nil && p.Slice == nil &&
+		p.Repl == nil && p.Exp == nil && p.Names == 0
 }
 
-// subshell walks statements whose cd does not last.
+// subshell reads statements that run in a subshell, where a cd has no effect on what
+// follows.
 func (r *reader) subshell(statements []*syntax.Stmt) bool {
 	dir := r.dir
 	for _, s := range statements {
@@ -131,12 +133,12 @@ func (r *reader) statement(s *syntax.Stmt) {
 			input = append(input, redirect.Hdoc)
 		case syntax.WordHdoc, syntax.DplIn:
 		case syntax.RdrIn:
-			r.mention(false, redirect.Word)
+			r.noteFiles(false, redirect.Word)
 		default:
 			descriptor := redirect.Op == syntax.DplOut && target != "" && strings.Trim(target, "0123456789-") == ""
 			if !descriptor && target != "/dev/null" {
 				r.opaque("it redirects into a file")
-				r.mention(true, redirect.Word)
+				r.noteFiles(true, redirect.Word)
 			}
 		}
 	}
@@ -153,7 +155,9 @@ func (r *reader) statement(s *syntax.Stmt) {
 	}
 }
 
-func (r *reader) mention(writes bool, words ...*syntax.Word) {
+// noteFiles records words as files that the shell itself opens, or gives to a
+// variable.
+func (r *reader) noteFiles(writes bool, words ...*syntax.Word) {
 	for _, w := range r.expand(words...) {
 		r.Redirects = append(r.Redirects, Redirect{w, r.dir, writes})
 	}
@@ -181,6 +185,7 @@ func (r *reader) expand(words ...*syntax.Word) (expanded []Word) {
 	return expanded
 }
 
+// known reports whether the parts can be expanded without running the shell.
 func (r *reader) known(parts []syntax.WordPart) bool {
 	return !slices.ContainsFunc(parts, func(part syntax.WordPart) bool {
 		switch p := part.(type) {

@@ -14,7 +14,7 @@ import (
 type Script struct {
 	Commands  []Command
 	Redirects []Redirect
-	// Opaque says why the commands are not the whole story, if they are not.
+	// Opaque, if not empty, says why the line may do more than Commands shows.
 	Opaque string
 }
 

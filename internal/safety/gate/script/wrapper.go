@@ -11,8 +11,9 @@ const shells = "sh bash dash zsh ksh ash"
 type wrapper struct {
 	valued   string // its options that take a value
 	operands int    // how many come before the command
-	// acts marks one that does something of its own, and so needs a rule of its own.
-	acts bool
+	// hasEffects marks a wrapper that does more than run the command, and so needs a rule
+	// of its own.
+	hasEffects bool
 }
 
 func wrapperNamed(name string) (w wrapper, ok bool) {
@@ -31,11 +32,11 @@ func wrapperNamed(name string) (w wrapper, ok bool) {
 	case "xargs":
 		w.valued = "-a --arg-file -d --delimiter -E -I -L -n --max-args -P --max-procs -s --max-chars"
 	case "time":
-		w = wrapper{valued: "-f --format -o --output", acts: true}
+		w = wrapper{valued: "-f --format -o --output", hasEffects: true}
 	case "watch":
-		w = wrapper{valued: "-n --interval", acts: true}
+		w = wrapper{valued: "-n --interval", hasEffects: true}
 	case "sudo", "doas":
-		w = wrapper{valued: "-u --user -g --group -h --host -p --prompt -C -D --chdir -R -T -U", acts: true}
+		w = wrapper{valued: "-u --user -g --group -h --host -p --prompt -C -D --chdir -R -T -U", hasEffects: true}
 	default:
 		return w, false
 	}
@@ -54,7 +55,7 @@ func (r *reader) command(words []Word, start int) {
 	}
 	at := len(r.Commands)
 	r.Commands = append(r.Commands, c)
-	// ./env could be anything.
+	// Only a bare name is trusted to be the wrapper: ./env could be any program.
 	transparent := r.unwrap(c) && name.Text == c.Program() && len(r.Commands) > at+1
 	r.Commands[at].Transparent = transparent
 }
@@ -72,7 +73,10 @@ func (r *reader) unwrap(c Command) bool {
 	case oneOf(name, shells):
 		at := c.Operand("-o -O")
 		options := c.Words[c.Start+1 : min(at, len(c.Words))]
-		if at < len(c.Words) && slices.ContainsFunc(options, func(w Word) bool { return !strings.HasPrefix(w.Text, "--") && strings.Contains(w.Text, "c") }) {
+		hasDashC := slices.ContainsFunc(options, func(w Word) bool {
+			return !strings.HasPrefix(w.Text, "--") && strings.Contains(w.Text, "c")
+		})
+		if hasDashC && at < len(c.Words) {
 			return r.inline(c.Words[at])
 		}
 	default:
@@ -102,7 +106,7 @@ func (r *reader) wrapped(c Command, w wrapper) bool {
 	for _, option := range words[c.Start+1 : at] {
 		// Its options could hide a command: env -S, or a variable that holds several words.
 		if option.Computed || c.Program() == "env" && strings.HasPrefix(option.Text, "-") {
-			w.acts = true
+			w.hasEffects = true
 		}
 	}
 	for ; at < len(words) && strings.Contains(words[at].Text, "="); at++ {
@@ -110,7 +114,7 @@ func (r *reader) wrapped(c Command, w wrapper) bool {
 	}
 	if c.Program() == "xargs" && at < len(words) {
 		// With -I, its input can end up inside a script.
-		w.acts = w.acts || oneOf(program(words[at].Text), shells+" eval env xargs")
+		w.hasEffects = w.hasEffects || oneOf(program(words[at].Text), shells+" eval env xargs")
 		words = append(slices.Clip(words), Word{Computed: true})
 	}
 	if r.depth < maxDepth {
@@ -120,7 +124,7 @@ func (r *reader) wrapped(c Command, w wrapper) bool {
 	} else {
 		r.opaque("it is too deeply nested")
 	}
-	return !w.acts
+	return !w.hasEffects
 }
 
 func (r *reader) findExec(c Command) {

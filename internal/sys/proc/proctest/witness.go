@@ -42,7 +42,7 @@ func NewWitnessIn(t testing.TB, dir string) *Witness {
 	return w
 }
 
-// Watch returns a command line that runs line in the witness's sight.
+// Watch returns a command line that opens the witness and then runs line.
 func (w *Witness) Watch(line string) string {
 	return "exec 9>'" + w.path + "'; printf . >&9; " + line
 }
@@ -71,9 +71,11 @@ func (w *Witness) hasWriter() bool {
 // Eventually waits for a condition, and fails the test if it does not come.
 func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(2 * time.Millisecond) {
+	deadline := time.Now().Add(30 * time.Second)
+	for !holds() {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting for %s", what)
 		}
+		time.Sleep(2 * time.Millisecond)
 	}
 }
