@@ -74,8 +74,10 @@ func decode(data []byte) (messages []*chat.Message, version int, err error) {
 	return nil, version, errors.New("it has no known role")
 }
 
-// decodeExact reads a line in cell's own shape, on which encoding/json would spend
-// most of the time that resuming takes. That still judges any line refused here.
+// decodeExact reads a line in cell's own shape. A line that it refuses goes to
+// decodeLoose, which uses encoding/json. This faster parser is for resuming: with
+// encoding/json here, loading 10,000 messages takes about 1.5 times as long
+// (BenchmarkRead). It adds nothing to the binary, since the MCP SDK links it anyway.
 func decodeExact(data []byte, l *line) bool {
 	const maxBrackets = 100_000 // this decoder recurses with no limit of its own
 	if bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > maxBrackets {
