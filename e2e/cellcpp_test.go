@@ -25,7 +25,7 @@ func cellCppFolder(t *testing.T, w *celltest.World) (id, transcript string) {
 		return string(data)
 	}
 	for _, shape := range []string{"chat", "responses", "anthropic"} {
-		transcript += strings.ReplaceAll(fixture("session/testdata/cellcpp/"+shape+".jsonl"), "\n", "\r\n")
+		transcript += strings.ReplaceAll(fixture("state/session/testdata/cellcpp/"+shape+".jsonl"), "\n", "\r\n")
 	}
 	transcript += `{"role":"system","content":"Skill: always say pears."}` + "\r\n"
 

@@ -12,9 +12,9 @@ import (
 	"cell/dev/celltest"
 	"cell/internal/chat"
 	"cell/internal/model/llm/llmtest"
+	"cell/internal/safety/untrusted"
 	"cell/internal/state/session"
 	"cell/internal/state/usage"
-	"cell/internal/tool"
 )
 
 // timedWorld is a world whose server notes when each request has arrived whole.
@@ -92,7 +92,7 @@ func growTranscript(b *testing.B, w *celltest.World, n int) {
 		id, call, answer := fmt.Sprint("call_", i), reply, reply
 		call.Content, answer.Content = text, text
 		call.Calls = []chat.Call{chat.NewCall(id, "read", fmt.Sprintf(`{"path":"file%d.go"}`, i))}
-		result := chat.Message{Role: chat.Tool, CallID: id, Name: "read", Content: tool.Wrap("read", "", text)}
+		result := chat.Message{Role: chat.Tool, CallID: id, Name: "read", Content: untrusted.Wrap("read", "", text)}
 		if err := transcript.Append(&chat.Message{Role: chat.User, Kind: chat.KindTyped, Content: text}, &call, &result, &answer); err != nil {
 			b.Fatal(err)
 		}

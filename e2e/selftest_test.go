@@ -96,8 +96,8 @@ func TestSelftestCleansUpAfterASignal(t *testing.T) {
 func TestSelftestFailsOnABrokenBuild(t *testing.T) {
 	t.Parallel()
 	for _, m := range []struct{ area, file, old, broken string }{
-		{"path gate", "gate/gate.go", `Protected(path); what != ""`, `Protected(path); what == "never"`},
-		{"filter", "untrusted/filter.go", "func Filter(s string) string {", "func Filter(s string) string { return s;"},
+		{"path gate", "safety/gate/gate.go", `Protected(path); what != ""`, `Protected(path); what == "never"`},
+		{"filter", "safety/untrusted/filter.go", "func Filter(s string) string {", "func Filter(s string) string { return s;"},
 		{"edit", "tool/files/edit.go", "New: after.raw}", "New: []byte(after.text)}"},
 	} {
 		t.Run(m.area, func(t *testing.T) {

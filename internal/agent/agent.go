@@ -4,32 +4,26 @@
 package agent
 
 import (
-	"context"
-
+	"cell/internal/agent/call"
 	"cell/internal/chat"
 	"cell/internal/model/llm"
 	"cell/internal/state/usage"
 	"cell/internal/sys/store"
-	"cell/internal/tool"
 )
 
-// Agent is the parts that a turn needs. It keeps nothing between turns: its
+// Loop is the parts that a turn needs. It keeps nothing between turns: its
 // memory is the transcript.
-type Agent struct {
+type Loop struct {
 	Source     chat.Source
 	Model      llm.Model
 	Think      chat.Think
-	Tools      []tool.Tool
-	Gate       Gate
+	Calls      *call.Runner
 	Transcript Transcript
 	Inbox      Inbox
 	Compaction Compaction
 	Sink       chat.Sink
 	Log        *store.Log
 
-	// Spill keeps text that is too long to send, and returns a file that the
-	// model can read.
-	Spill func(text string) (path string, err error)
 	// Spent is told of every request.
 	Spent func(model string, r usage.Record)
 
@@ -38,11 +32,6 @@ type Agent struct {
 
 	Parallel  int // the most calls at once
 	MaxRounds int // zero for no limit
-}
-
-// Gate decides on a plan before it runs. It may also wrap the plan's Run.
-type Gate interface {
-	Decide(ctx context.Context, from chat.Source, name string, plan *tool.Plan) error
 }
 
 // Transcript is the conversation, kept safe.
@@ -67,13 +56,4 @@ type Inbox interface {
 	Steered() bool
 }
 
-func (a *Agent) emit(what chat.Happening) { a.Sink(chat.Event{Source: a.Source, What: what}) }
-
-// Specs returns the tools' definitions.
-func Specs(tools []tool.Tool) []chat.ToolSpec {
-	specs := make([]chat.ToolSpec, len(tools))
-	for i, t := range tools {
-		specs[i] = t.Spec()
-	}
-	return specs
-}
+func (l *Loop) emit(what chat.Happening) { l.Sink(chat.Event{Source: l.Source, What: what}) }

@@ -7,9 +7,11 @@ import (
 	"sync"
 	"testing"
 
+	"cell/internal/agent/call"
 	"cell/internal/chat"
 	"cell/internal/model/llm"
 	"cell/internal/safety/gate"
+	"cell/internal/safety/untrusted"
 	"cell/internal/state/session"
 	"cell/internal/state/usage"
 	"cell/internal/tool"
@@ -39,7 +41,7 @@ type doing struct {
 	do   func() string
 }
 
-func (d doing) Spec() chat.ToolSpec { return tool.NewSpec(d.name, "") }
+func (d doing) Spec() chat.ToolSpec { return tool.NewSpec(chat.OtherTool, d.name, "") }
 
 func (d doing) Plan([]byte) (*tool.Plan, error) {
 	return &tool.Plan{Run: func(context.Context, tool.Runtime) (tool.Result, error) { return tool.Result{Text: d.do()}, nil }}, nil
@@ -47,13 +49,13 @@ func (d doing) Plan([]byte) (*tool.Plan, error) {
 
 type reading struct{ doing }
 
-func (reading) OnlyReads() {}
+func (r reading) Spec() chat.ToolSpec { return tool.NewSpec(chat.ReadTool, r.name, "") }
 
 // answers is a gate that denies the tools it names.
 type answers map[string]chat.Answer
 
-func (a answers) Decide(_ context.Context, _ chat.Source, name string, _ *tool.Plan) error {
-	if answer, ok := a[name]; ok {
+func (a answers) check(_ context.Context, c *call.Call) error {
+	if answer, ok := a[c.Name]; ok {
 		return &gate.Denial{Answer: answer}
 	}
 	return nil
@@ -72,15 +74,16 @@ func run(t *testing.T, model calling, denied answers, tools ...tool.Tool) (chat.
 		t.Fatal(err)
 	}
 	defer transcript.Close()
-	a := &Agent{
-		Model: model, Tools: tools, Gate: denied, Transcript: transcript, Inbox: emptyInbox{}, Parallel: 4,
+	a := &Loop{
+		Calls: &call.Runner{Tools: tool.NewBox(tools...), Checks: []call.Check{denied.check}},
+		Model: model, Transcript: transcript, Inbox: emptyInbox{}, Parallel: 4,
 		Sink: func(chat.Event) {}, Spent: func(string, usage.Record) {},
 	}
 	outcome := a.Turn(t.Context(), &chat.Message{Role: chat.User, Content: "go"})
 	var results []string
 	for _, m := range transcript.Messages() {
 		if m.Role == chat.Tool {
-			_, body := tool.Unwrap(m.Content)
+			_, body := untrusted.Unwrap(m.Content)
 			results = append(results, body)
 		}
 	}

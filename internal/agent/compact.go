@@ -31,10 +31,10 @@ type Compaction struct {
 
 // Shares of the window, in percent.
 const (
-	pressing = 85 // compact before a request
-	roomy    = 50 // compact after a turn
+	nearlyFull = 85 // compact before a request
+	halfFull   = 50 // compact after a turn
 	// A compaction that leaves more than this would be needed again at once.
-	hopeless = 80
+	stillFull = 80
 	// What may be kept of the user's messages from earlier turns.
 	earlierWords = 10
 )
@@ -49,9 +49,9 @@ var ErrSmall = errors.New("the context is already small")
 
 // Compact summarises the history between turns, and reports what that freed.
 // unfinished says that the last turn may yet be continued.
-func (a *Agent) Compact(ctx context.Context, unfinished bool) (string, error) {
-	t := a.newTurn()
-	if history := t.Transcript.History(); !hasWork(history) || len(history) <= fewMessages && !t.above(roomy) {
+func (l *Loop) Compact(ctx context.Context, unfinished bool) (string, error) {
+	t := l.newTurn()
+	if history := t.Transcript.History(); !hasWork(history) || len(history) <= fewMessages && !t.above(halfFull) {
 		return "", ErrSmall
 	}
 	return t.compact(ctx, unfinished)
@@ -69,10 +69,10 @@ func hasWork(history []*chat.Message) bool {
 	})
 }
 
-// relieve compacts before a request, if the window is nearly full.
-func (t *turn) relieve(ctx context.Context) error {
+// compactIfFull compacts before a request, if the window is nearly full.
+func (t *turn) compactIfFull(ctx context.Context) error {
 	history, c := t.Transcript.History(), t.Compaction
-	due := c.Auto && t.above(pressing) || c.MaxMessages > 0 && len(history) > c.MaxMessages
+	due := c.Auto && t.above(nearlyFull) || c.MaxMessages > 0 && len(history) > c.MaxMessages
 	if !due || t.summaryFailed || !hasWork(history) {
 		return nil
 	}
@@ -80,15 +80,15 @@ func (t *turn) relieve(ctx context.Context) error {
 		t.summaryFailed = true // the server will say when the window is really full
 		return ctx.Err()
 	}
-	if t.above(hopeless) {
+	if t.above(stillFull) {
 		return t.tooFull("compaction freed too little")
 	}
 	return nil
 }
 
-// tidy compacts after a turn. The answer stands, whatever comes of it.
-func (t *turn) tidy(ctx context.Context) {
-	if t.Compaction.AfterTurn && t.outcome.Calls >= manyCalls && t.above(roomy) && hasWork(t.Transcript.History()) {
+// compactAfterTurn spares the next turn a stop. The answer stands, whatever comes of it.
+func (t *turn) compactAfterTurn(ctx context.Context) {
+	if t.Compaction.AfterTurn && t.outcome.Calls >= manyCalls && t.above(halfFull) && hasWork(t.Transcript.History()) {
 		t.tryCompact(ctx, false)
 	}
 }
@@ -183,10 +183,11 @@ func (t *turn) survivors(history []*chat.Message, turn int) (kept []*chat.Messag
 	budget, spoke := t.meter.bytes(t.Model.Window()*earlierWords/100), false
 	for _, m := range slices.Backward(history) {
 		survivor := *m
-		survivor.Break = "" // it is spent
+		survivor.Break = "" // the summary's own break covers everything before it
 		switch {
 		case m.Typed() && m.Turn < turn && spoke:
-			if survivor.Media = nil; weight(&survivor) > budget {
+			survivor.Media = nil
+			if weight(&survivor) > budget {
 				continue
 			}
 			budget -= weight(&survivor)

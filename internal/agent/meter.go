@@ -1,10 +1,7 @@
 package agent
 
 import (
-	"fmt"
-
 	"cell/internal/chat"
-	"cell/internal/sys/text"
 )
 
 // Without a tokenizer, sizes are bytes times a rate, which the server's own
@@ -71,21 +68,5 @@ func (t *turn) share() int {
 	return t.meter.bytes(t.Model.Window() / 4)
 }
 
-// fit keeps the start and end of what is longer than limit, and points to a
-// file that has it all.
-func (t *turn) fit(s string, limit int) string {
-	if len(s) <= limit {
-		return s
-	}
-	pointer := "\n[This was cut to fit the context, and the rest could not be kept.]"
-	if path, err := t.Spill(s); err == nil {
-		pointer = fmt.Sprintf("\n[This was cut to fit the context. All of it is in %s; use read or rg.]", path)
-	} else {
-		t.emit(chat.Info{Warning: true, Text: "cannot keep long text: " + err.Error()})
-	}
-	const gapBytes = 40
-	return text.Middle(s, max(limit-len(pointer)-gapBytes, minResult/2)) + pointer
-}
-
 // Room is the most bytes that a message from the user may have without being cut.
-func (a *Agent) Room() int { return a.newTurn().share() }
+func (l *Loop) Room() int { return l.newTurn().share() }

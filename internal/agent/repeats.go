@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"cell/internal/agent/call"
 	"cell/internal/chat"
 	"cell/internal/model/llm"
 )
@@ -21,20 +22,20 @@ type repeats struct {
 }
 
 // watchForLoop keeps an unattended turn from spending without end.
-func (t *turn) watchForLoop(reply llm.Reply, results []result) error {
+func (t *turn) watchForLoop(reply llm.Reply, results []call.Outcome) error {
 	if reply.Stop == llm.StopDone && len(results) == 0 {
 		t.repeats = repeats{} // an answer, and the user has said more
 		return nil
 	}
-	if slices.ContainsFunc(results, func(r result) bool { return r.waited }) {
+	if slices.ContainsFunc(results, func(o call.Outcome) bool { return o.Waited }) {
 		t.repeats = repeats{}
 		return nil
 	}
 	// Replies that are cut off time after time have no calls, and so match too.
 	var round []string
 	for i, r := range results {
-		call := reply.Message.Calls[i]
-		round = append(round, call.Name, call.Arguments, r.message.Content)
+		made := reply.Message.Calls[i]
+		round = append(round, made.Name, made.Arguments, r.Result.Content)
 	}
 	if !slices.Equal(round, t.repeats.last) {
 		t.repeats = repeats{last: round}

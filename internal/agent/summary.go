@@ -10,7 +10,6 @@ import (
 	"cell/internal/model/llm"
 	"cell/internal/safety/untrusted"
 	"cell/internal/sys/text"
-	"cell/internal/tool"
 )
 
 const summaryPrompt = `You summarise a coding agent's conversation, so that the agent can carry on from your summary alone. Write as the agent, under these headings: Goal, Constraints, Decisions (with the reasoning behind them), Files changed, Done, Next.
@@ -34,7 +33,7 @@ func (t *turn) summarise(ctx context.Context, history []*chat.Message) (summary 
 		size := t.meter.bytes(model.Window()*6/10) / shrink
 		piece := nextPiece(rest, max(size, smallestPiece))
 
-		prompt := "<conversation>\n" + tool.EscapeTag("conversation", piece) + "\n</conversation>\n\nSummarise the conversation."
+		prompt := "<conversation>\n" + untrusted.EscapeTag("conversation", piece) + "\n</conversation>\n\nSummarise the conversation."
 		if summary != "" {
 			prompt = "Your summary of the earlier part, to be merged with what follows:\n" + text.Middle(summary, limit) + "\n\n" + prompt
 		}
@@ -53,8 +52,8 @@ func (t *turn) summarise(ctx context.Context, history []*chat.Message) (summary 
 
 // Consult makes one request, with no tools, apart from the conversation. It
 // counts as this agent's usage.
-func (a *Agent) Consult(ctx context.Context, model llm.Model, system, prompt string) (string, error) {
-	return a.newTurn().consult(ctx, model, system, prompt)
+func (l *Loop) Consult(ctx context.Context, model llm.Model, system, prompt string) (string, error) {
+	return l.newTurn().consult(ctx, model, system, prompt)
 }
 
 func (t *turn) consult(ctx context.Context, model llm.Model, system, prompt string) (string, error) {

@@ -12,9 +12,9 @@ import (
 	"cell/internal/sys/crash"
 )
 
-// turn is the state of one [Agent.Turn].
+// turn is the state of one [Loop.Turn].
 type turn struct {
-	*Agent
+	*Loop
 	specs   []chat.ToolSpec
 	outcome chat.Outcome
 	meter   meter
@@ -24,21 +24,21 @@ type turn struct {
 	summaryFailed bool
 }
 
-func (a *Agent) newTurn() *turn {
-	specs := Specs(a.Tools)
-	return &turn{Agent: a, specs: specs, meter: newMeter(specs)}
+func (l *Loop) newTurn() *turn {
+	specs := l.Calls.Tools.Specs()
+	return &turn{Loop: l, specs: specs, meter: newMeter(specs)}
 }
 
 // Turn adds the opening messages, if any, and runs rounds until one of the five
 // endings. However it ends, the transcript is valid and synced.
-func (a *Agent) Turn(ctx context.Context, opening ...*chat.Message) chat.Outcome {
-	start, t := time.Now(), a.newTurn()
+func (l *Loop) Turn(ctx context.Context, opening ...*chat.Message) chat.Outcome {
+	start, t := time.Now(), l.newTurn()
 	err := t.add(opening...)
 	if err == nil {
-		err = t.loop(ctx)
+		err = t.rounds(ctx)
 	}
 	if err == nil {
-		t.tidy(ctx)
+		t.compactAfterTurn(ctx)
 	}
 	t.end(ctx, err)
 	t.outcome.Elapsed = time.Since(start)
@@ -47,14 +47,14 @@ func (a *Agent) Turn(ctx context.Context, opening ...*chat.Message) chat.Outcome
 }
 
 // Add appends messages between turns, cut to fit as they would be in one.
-func (a *Agent) Add(messages ...*chat.Message) error {
-	if err := a.newTurn().add(messages...); err != nil {
+func (l *Loop) Add(messages ...*chat.Message) error {
+	if err := l.newTurn().add(messages...); err != nil {
 		return err
 	}
-	return a.Transcript.Sync()
+	return l.Transcript.Sync()
 }
 
-func (t *turn) loop(ctx context.Context) error {
+func (t *turn) rounds(ctx context.Context) error {
 	for ctx.Err() == nil {
 		if t.MaxRounds > 0 && t.outcome.Rounds == t.MaxRounds {
 			return stall(fmt.Sprintf("the limit of %d rounds was reached", t.MaxRounds))
@@ -62,7 +62,7 @@ func (t *turn) loop(ctx context.Context) error {
 		if err := t.Inbox.Deliver(t.share(), t.add); err != nil {
 			return err
 		}
-		if err := t.relieve(ctx); err != nil {
+		if err := t.compactIfFull(ctx); err != nil {
 			return err
 		}
 		reply, err := t.ask(ctx)
@@ -85,7 +85,7 @@ func (t *turn) loop(ctx context.Context) error {
 			}
 			return nil
 		}
-		if err = errors.Join(err, t.watchForLoop(reply, results)); err != nil {
+		if err := errors.Join(err, t.watchForLoop(reply, results)); err != nil {
 			return err
 		}
 	}
@@ -130,7 +130,8 @@ func (t *turn) end(ctx context.Context, err error) {
 		t.Log.Warnf("core", "turn %s: %v", ending, err)
 		unsaved = t.add(chat.Note(fmt.Sprintf(chat.StoppedHere+" (%s): %.500s\nIf no new message follows, carry on from there.", ending, err)))
 	}
-	if unsaved = errors.Join(unsaved, t.Transcript.Sync()); unsaved != nil && ending != chat.Failed {
+	unsaved = errors.Join(unsaved, t.Transcript.Sync())
+	if unsaved != nil && ending != chat.Failed {
 		ending, err = chat.Failed, unsaved
 	}
 	t.outcome.Ending, t.outcome.Err = ending, err
@@ -140,7 +141,7 @@ func (t *turn) end(ctx context.Context, err error) {
 func (t *turn) add(messages ...*chat.Message) error {
 	for _, m := range messages {
 		if m.Role == chat.User {
-			m.Content = t.fit(m.Content, t.share())
+			m.Content = t.Calls.Fit(m.Content, t.share())
 		}
 	}
 	return t.Transcript.Append(messages...)

@@ -1,15 +1,23 @@
-// Package app is a live session: it wires the loop to its model, tools, gate
-// and transcript, and knows what is busy. A front end holds an [App], gives it
-// input, shows its events and answers its questions.
+// Package app wires the layers below it into a running cell.
+//
+// A [Host] is what one process shares. An [App] is one front end's settings and
+// the session that it has open. A [Session] is one live conversation, and makes
+// every [Agent] that works in it. Package input is the way in for what a person types.
 package app
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"cell/internal/chat"
+	"cell/internal/model/provider"
 	"cell/internal/state/config"
 	"cell/internal/state/session"
+	"cell/internal/state/settings"
+	"cell/internal/sys/workspace"
 )
 
 // Options say which session to open, and how this run differs from the config.
@@ -34,86 +42,82 @@ type Options struct {
 	Ask  chat.Asker
 }
 
-// App is one conversation at a time, and the settings it runs under. Its
-// methods may be called from any goroutine.
+// App is one session at a time, and the settings it runs under. Its methods may
+// be called from any goroutine.
 type App struct {
 	*Host
+	Settings *settings.Settings
+	Models   *provider.Models
+	Editor   provider.Editor
+
 	options Options
 	asking  chan struct{} // held while a question is open
 	warned  sync.Map      // the texts of warnOnce
-
-	mu     sync.Mutex
-	config *config.Config // replaced, never changed
-	live   *live
-	model  openModel
-	busy   string // what holds the conversation, if anything does
+	session atomic.Pointer[Session]
 }
 
-// Open starts or resumes a session. It makes no request.
-func Open(host *Host, cfg *config.Config, o Options) (*App, error) {
-	a := &App{Host: host, options: o, config: cfg, asking: make(chan struct{}, 1)}
-	if err := a.checkRules(); err != nil {
+// Open starts or resumes a session. It makes no request. What the session runs
+// in the background keeps the values of ctx, and outlives it.
+func Open(ctx context.Context, host *Host, cfg *config.Config, o Options) (*App, error) {
+	a := &App{Host: host, options: o, asking: make(chan struct{}, 1)}
+	a.Settings = settings.New(settings.Options{
+		Root: host.Root, Config: cfg, Allow: o.Allow, NoSave: o.NoSave, Log: host.Log,
+	})
+	a.Models = &provider.Models{Pool: host.Providers, Settings: a.Settings, Warn: a.Warn}
+	a.Editor = provider.Editor{Pool: host.Providers, Settings: a.Settings, Vault: host.Vault}
+	if err := a.Settings.CheckRules(a.Warn); err != nil {
 		return nil, err
 	}
-	s, err := a.firstSession()
+	stored, err := a.firstSession()
 	if err != nil {
 		return nil, err
 	}
-	if err := a.enter(s); err != nil {
+	if err := a.enter(ctx, stored); err != nil {
 		return nil, err
 	}
 	return a, nil
 }
 
+// firstSession opens the session that the options ask for.
+func (a *App) firstSession() (*session.Session, error) {
+	o := a.options
+	dir, err := workspace.Real(o.Dir)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case o.Session != "":
+		id, err := a.Sessions.Find(o.Session)
+		if err != nil {
+			return nil, err
+		}
+		return a.Sessions.Open(id, dir)
+	case o.Continue:
+		if id := a.Sessions.Latest(dir); id != "" {
+			return a.Sessions.Open(id, dir)
+		}
+		a.say(fmt.Sprintf("no session to continue in %s; starting a new one", dir))
+	case o.Interactive && !o.New:
+		if id := a.Config().ActiveSessions[session.Key(dir)]; a.Sessions.Exists(id) {
+			stored, err := a.Sessions.Open(id, dir)
+			if !errors.Is(err, session.ErrBusy) {
+				return stored, err
+			}
+			a.say(err.Error() + "; starting a new one")
+		}
+	}
+	return a.Sessions.Create(dir)
+}
+
 // Session returns the session that is open now.
-func (a *App) Session() *session.Session { return a.current().Session }
+func (a *App) Session() *Session { return a.session.Load() }
 
-func (a *App) current() *live {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.live
-}
-
-// claim takes the conversation for one job, until release is called.
-func (a *App) claim(job string) (release func(), err error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.busy != "" {
-		return nil, fmt.Errorf("%s is running; wait for it, or cancel it", a.busy)
-	}
-	a.busy = job
-	return func() {
-		a.mu.Lock()
-		defer a.mu.Unlock()
-		a.busy = ""
-	}, nil
-}
-
-func (a *App) say(text string) { a.tell(chat.Info{Text: text}) }
-
-// Warn shows the person a warning, and logs it.
-func (a *App) Warn(text string) { a.tell(chat.Info{Text: text, Warning: true}) }
-
-func (a *App) warnOnce(text string) {
-	if _, said := a.warned.LoadOrStore(text, true); !said {
-		a.Warn(text)
-	}
-}
-
-func (a *App) tell(info chat.Info) {
-	if info.Warning {
-		a.Log.Warnf("core", "%s", info.Text)
-	}
-	var from chat.Source
-	if l := a.current(); l != nil {
-		from.Session = l.ID
-	}
-	a.options.Sink(chat.Event{Source: from, What: info})
-}
+// Config returns the settings in force, which must not be changed.
+func (a *App) Config() *config.Config { return a.Settings.Config() }
 
 // Close ends the session's commands and saves it. Any turn must have ended.
 func (a *App) Close() error {
-	err := a.current().close()
+	err := a.Session().close()
 	a.saveUsage()
 	return err
 }
@@ -122,4 +126,26 @@ func (a *App) saveUsage() {
 	if err := a.Usage.Flush(); err != nil {
 		a.warnOnce("usage was not saved: " + err.Error())
 	}
+}
+
+// Warn shows the person a warning, and logs it.
+func (a *App) Warn(text string) {
+	a.Log.Warnf("core", "%s", text)
+	a.tell(chat.Info{Text: text, Warning: true})
+}
+
+func (a *App) warnOnce(text string) {
+	if _, said := a.warned.LoadOrStore(text, true); !said {
+		a.Warn(text)
+	}
+}
+
+func (a *App) say(text string) { a.tell(chat.Info{Text: text}) }
+
+func (a *App) tell(info chat.Info) {
+	var from chat.Source
+	if s := a.Session(); s != nil {
+		from.Session = s.ID
+	}
+	a.options.Sink(chat.Event{Source: from, What: info})
 }

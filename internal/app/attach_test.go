@@ -35,7 +35,7 @@ func newPerson(t *testing.T, replies ...llmtest.Reply) person {
 	}
 	host := app.NewHost(p.CellHome, p.Home, p.Environ(), cfg, nil)
 	t.Cleanup(host.Close)
-	p.app, err = app.Open(host, cfg, app.Options{
+	p.app, err = app.Open(t.Context(), host, cfg, app.Options{
 		Dir: p.Dir, Sink: p.events.Put,
 		Ask: func(context.Context, chat.Question) chat.Answer { return chat.Answer{Verdict: chat.No} },
 	})
@@ -48,11 +48,11 @@ func newPerson(t *testing.T, replies ...llmtest.Reply) person {
 
 func (p person) send(t *testing.T, words string) {
 	t.Helper()
-	message, media, err := p.app.Attach(t.Context(), words)
+	message, media, err := p.app.Session().Attach(t.Context(), words, "")
 	if err != nil {
 		t.Fatal(err)
 	}
-	if outcome, err := p.app.Submit(t.Context(), message, media...); err != nil || outcome.Ending != chat.Answered {
+	if outcome, err := p.app.Session().Submit(t.Context(), message, media...); err != nil || outcome.Ending != chat.Answered {
 		t.Fatalf("the turn ended as %+v, %v", outcome, err)
 	}
 }
@@ -89,7 +89,7 @@ func TestAttachFindsMentions(t *testing.T) {
 		"@\x00 @!":                       "",
 		"@" + strings.Repeat("!", 1<<20): "",
 	} {
-		message, _, err := p.app.Attach(t.Context(), words)
+		message, _, err := p.app.Session().Attach(t.Context(), words, "")
 		if got := strings.Join(p.told(), "; "); err != nil || got != want || (message == words) != (want == "") {
 			t.Errorf("%.40q: told %q, want %q; error %v", words, got, want, err)
 		}
@@ -149,7 +149,7 @@ func TestAttachRefusals(t *testing.T) {
 		"@~/.ssh/id_ed25519":    "protected",
 		strings.Join(many, " "): "at most 32",
 	} {
-		message, _, err := p.app.Attach(t.Context(), words)
+		message, _, err := p.app.Session().Attach(t.Context(), words, "")
 		if told := p.told(); err == nil || !strings.Contains(err.Error(), want) || message != "" || told != nil {
 			t.Errorf("%.30q gave %q, told %q, error %v; want %q", words, message, told, err, want)
 		}
@@ -177,14 +177,14 @@ func TestCompletePath(t *testing.T) {
 		"set.txt/": nil,
 		"none/":    nil,
 	} {
-		if got := p.app.CompletePath(partial); !slices.Equal(got, want) {
+		if got := p.app.Session().CompletePath(partial); !slices.Equal(got, want) {
 			t.Errorf("%q completes to %q, want %q", partial, got, want)
 		}
 	}
 	for i := range 250 {
 		p.Write(fmt.Sprint("many/", i), "")
 	}
-	if got := len(p.app.CompletePath("many/")); got != 200 {
+	if got := len(p.app.Session().CompletePath("many/")); got != 200 {
 		t.Errorf("a large folder gave %d paths, want 200", got)
 	}
 }

@@ -25,7 +25,7 @@ type Host struct {
 	Providers *provider.Pool
 	Usage     *usage.Ledger
 	Sessions  session.Store
-	Notices   *notice.Bus
+	Bus       *notice.Bus
 	Environ   []string
 	// Jail says which jail this machine has. The first call probes it.
 	Jail func() jail.Status
@@ -46,7 +46,7 @@ func NewHost(root, home string, environ []string, cfg *config.Config, mirror io.
 		Providers: provider.NewPool(keys, getenv),
 		Usage:     usage.NewLedger(root),
 		Sessions:  sessions,
-		Notices:   notice.NewBus(sessions, log),
+		Bus:       notice.NewBus(sessions, log),
 		Jail:      sync.OnceValue(func() jail.Status { return jail.Probe(environ) }),
 	}
 }

@@ -100,8 +100,8 @@ func firstExisting(w *workspace.Workspace, names []string) (mention, bool) {
 
 // CompletePath returns, sorted, the paths that start with partial, which has no
 // @ or quotes. Folders end in "/". A hidden name shows once its dot is typed.
-func (a *App) CompletePath(partial string) (paths []string) {
-	w := a.current().workspace
+func (s *Session) CompletePath(partial string) (paths []string) {
+	w := s.Workspace
 	folder, start := filepath.Split(partial)
 	dir, err := w.Resolve(folder + ".")
 	if err != nil || w.Protected(dir) != "" {
@@ -119,7 +119,8 @@ func (a *App) CompletePath(partial string) (paths []string) {
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
 			name += "/"
 		}
-		if paths = append(paths, folder+name); len(paths) == maxCompletions {
+		paths = append(paths, folder+name)
+		if len(paths) == maxCompletions {
 			break
 		}
 	}

@@ -9,57 +9,96 @@ import (
 	"sync"
 	"time"
 
+	"cell/internal/agent/inbox"
 	"cell/internal/chat"
 	"cell/internal/state/notice"
+	"cell/internal/sys/crash"
 	"cell/internal/sys/text"
 	"cell/internal/tool"
 	noticetool "cell/internal/tool/notice"
 )
 
-// announce sends a notice to l's own session.
-func (a *App) announce(l *live, from, topic, body string) {
-	if _, err := l.inbox.box.Send(notice.Notice{From: from, Topic: topic, Body: notice.Fit(body)}); err != nil {
-		a.Log.Warnf("notice", "from=%s topic=%s: %v", from, topic, err)
-	}
+// Notices is a session's place on the bus.
+type Notices struct {
+	Box *notice.Box
+
+	session      *Session
+	inbox        *inbox.Inbox // the main agent's, which owns the box
+	stopWatching func()
 }
 
-// childNotice is the notice tool of a child of l's.
-func (a *App) childNotice(l *live, from string) tool.Tool {
-	return noticetool.Child{Supervisor: l.inbox.box, Name: from}
-}
-
-// joinBus makes l's inbox the owner of the session's notices, and gives the main
-// agent its tool.
-func (a *App) joinBus(l *live) {
-	in := l.inbox
-	in.box, in.sync, in.exists, in.log = a.Notices.Box(l.ID), l.Sync, a.Sessions.Exists, a.Log
-	l.kit.tools = append(l.kit.tools, noticetool.Tool{Bus: a.Notices, Self: a.sender(l), Inbox: in})
-
-	// Now, before compaction, /clear or /undo can drop an id from the transcript.
-	err := in.box.Recover(func(id string) bool {
-		return slices.ContainsFunc(l.Messages(), func(m *chat.Message) bool { return m.Kind == chat.KindNotice && m.Ref == id })
+func openNotices(ctx context.Context, s *Session) *Notices {
+	a := s.app
+	n := &Notices{Box: a.Bus.Box(s.ID), session: s, stopWatching: func() {}}
+	n.inbox = inbox.New(chat.Source{Session: s.ID}, a.options.Sink, &inbox.Bus{
+		Box: n.Box, Sync: s.Stored.Sync, Exists: a.Sessions.Exists, Log: a.Log,
 	})
-	if err != nil {
+	// This cannot wait: compaction, /clear or /undo may drop an id from the transcript.
+	if err := n.Box.Recover(n.inTranscript); err != nil {
 		a.Warn("notices: " + err.Error())
 	}
-	l.stopWatching = func() {}
 	if a.options.Interactive {
-		ctx, cancel := context.WithCancel(context.Background())
+		ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 		var watcher sync.WaitGroup
-		watcher.Go(func() { a.watchNotices(ctx, in) })
-		l.stopWatching = func() { cancel(); watcher.Wait() }
+		watcher.Go(func() { n.watch(ctx) })
+		n.stopWatching = func() {
+			cancel()
+			watcher.Wait()
+		}
 	}
+	return n
 }
 
-func (a *App) sender(l *live) notice.Sender {
-	return notice.Sender{Session: l.ID, Dir: l.Dir, Home: a.Home}
+func (n *Notices) inTranscript(id string) bool {
+	delivers := func(m *chat.Message) bool { return m.Kind == chat.KindNotice && m.Ref == id }
+	return slices.ContainsFunc(n.session.Stored.Messages(), delivers)
 }
 
-// watchNotices tells a person at the prompt what has arrived. It looks seldom,
-// which keeps an idle cell idle and gathers a burst into a few lines.
-func (a *App) watchNotices(ctx context.Context, in *inbox) {
-	const every, mostLines = 500 * time.Millisecond, 5
-	tick := time.NewTicker(every)
+func (n *Notices) sender() notice.Sender {
+	return notice.Sender{Session: n.session.ID, Dir: n.session.Dir, Home: n.session.app.Home}
+}
+
+// tool is the main agent's notice tool.
+func (n *Notices) tool() tool.Tool {
+	return noticetool.Tool{Bus: n.session.app.Bus, Self: n.sender(), Inbox: n.inbox}
+}
+
+// Addressee returns the id of the session that name stands for here.
+func (n *Notices) Addressee(name string) (string, error) {
+	return n.session.app.Bus.Resolve(n.sender(), name)
+}
+
+// Pending returns the notices that are not yet delivered.
+func (n *Notices) Pending() ([]notice.Notice, error) { return n.inbox.Waiting(notice.Filter{}) }
+
+// Take waits up to patience for notices that f picks, puts them into the
+// conversation, and counts them. It makes no request.
+func (n *Notices) Take(ctx context.Context, f notice.Filter, patience time.Duration) (count int, err error) {
+	if n.session.busy.inTurn() {
+		return 0, errors.New("a turn is running, and takes the notices itself before each round")
+	}
+	if err := n.inbox.Wait(ctx, f, patience); err != nil {
+		return 0, err
+	}
+	waiting, err := n.inbox.Waiting(f)
+	if len(waiting) == 0 {
+		return 0, err
+	}
+	err = n.session.betweenTurns(ctx, func(add inbox.Add) error {
+		_, err := n.inbox.DeliverNotices(f, math.MaxInt, func(messages ...*chat.Message) error {
+			count += len(messages)
+			return add(messages...)
+		})
+		return err
+	})
+	return count, err
+}
+
+// watch tells a person at the prompt what has arrived. It looks seldom, which
+// keeps an idle cell idle and gathers a burst into a few lines.
+func (n *Notices) watch(ctx context.Context) {
+	defer crash.Guard(ctx)
+	tick := time.NewTicker(500 * time.Millisecond)
 	defer tick.Stop()
 	var shown []string
 	for {
@@ -68,55 +107,30 @@ func (a *App) watchNotices(ctx context.Context, in *inbox) {
 			return
 		case <-tick.C:
 		}
-		if a.inTurn() || slices.Equal(in.ids(), shown) {
-			continue // a turn shows them as it delivers them
-		}
-		pending, _ := in.Waiting(notice.Filter{}) // delivery reports what is wrong
-		before, fresh := shown, 0
-		shown = nil
-		for _, n := range pending {
-			if shown = append(shown, n.ID); slices.Contains(before, n.ID) {
-				continue
-			}
-			if fresh++; fresh <= mostLines || n.Topic == "gate" || n.Topic == "job" {
-				a.say("notice waiting from " + n.String())
-			}
-		}
-		if fresh > mostLines {
-			a.say(fmt.Sprintf("%s waiting in all; /notices lists them", text.Count(len(pending), "notice")))
+		// A turn shows them itself, as it delivers them.
+		if !n.session.busy.inTurn() && !slices.Equal(n.inbox.WaitingIDs(), shown) {
+			shown = n.showWaiting(shown)
 		}
 	}
 }
 
-// Addressee returns the id of the session that name stands for here.
-func (a *App) Addressee(name string) (string, error) {
-	return a.Notices.Resolve(a.sender(a.current()), name)
-}
-
-// PendingNotices returns the notices that are not yet delivered.
-func (a *App) PendingNotices() ([]notice.Notice, error) {
-	return a.current().inbox.Waiting(notice.Filter{})
-}
-
-// TakeNotices waits up to patience for notices that f picks, puts them into the
-// conversation, and counts them. It makes no request.
-func (a *App) TakeNotices(ctx context.Context, f notice.Filter, patience time.Duration) (count int, err error) {
-	if a.inTurn() {
-		return 0, errors.New("a turn is running, and takes the notices itself before each round")
+// showWaiting shows the notices that were not shown before, and returns the ids of all.
+func (n *Notices) showWaiting(before []string) (ids []string) {
+	const mostLines = 5
+	pending, _ := n.Pending() // delivery reports what is wrong
+	fresh := 0
+	for _, waiting := range pending {
+		ids = append(ids, waiting.ID)
+		if slices.Contains(before, waiting.ID) {
+			continue
+		}
+		fresh++
+		if fresh <= mostLines || waiting.Topic == "gate" || waiting.Topic == "job" {
+			n.session.app.say("notice waiting from " + waiting.String())
+		}
 	}
-	in := a.current().inbox
-	if err := in.Wait(ctx, f, patience); err != nil {
-		return 0, err
+	if fresh > mostLines {
+		n.session.app.say(fmt.Sprintf("%s waiting in all; /notices lists them", text.Count(len(pending), "notice")))
 	}
-	if waiting, err := in.Waiting(f); len(waiting) == 0 {
-		return 0, err
-	}
-	err = a.between(ctx, func(l *live, add func(...*chat.Message) error) error {
-		_, err := l.inbox.deliverNotices(f, math.MaxInt, func(messages ...*chat.Message) error {
-			count += len(messages)
-			return add(messages...)
-		})
-		return err
-	})
-	return count, err
+	return ids
 }

@@ -4,129 +4,107 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
-	"cell/internal/agent"
-	"cell/internal/agent/prompt"
+	"cell/internal/agent/inbox"
 	"cell/internal/chat"
-	"cell/internal/model/llm"
-	"cell/internal/state/usage"
-	"cell/internal/tool/shell"
 )
 
 // Submit runs a turn on the user's message, until it ends or ctx is done. The
 // error says why no turn could begin; how a turn ended is in the outcome.
-func (a *App) Submit(ctx context.Context, text string, media ...chat.Media) (chat.Outcome, error) {
-	a.Log.Infof("user", "message bytes=%d attachments=%d", len(text), len(media))
-	return a.turn(ctx, &chat.Message{Role: chat.User, Kind: chat.KindTyped, Content: text, Media: media})
+func (s *Session) Submit(ctx context.Context, text string, media ...chat.Media) (chat.Outcome, error) {
+	s.app.Log.Infof("user", "message bytes=%d attachments=%d", len(text), len(media))
+	return s.turn(ctx, &chat.Message{Role: chat.User, Kind: chat.KindTyped, Content: text, Media: media})
 }
 
 // Reload continues a turn that was interrupted, with no new message.
-func (a *App) Reload(ctx context.Context) (chat.Outcome, error) {
-	l := a.current()
-	if l.Interruption() == "" {
+func (s *Session) Reload(ctx context.Context) (chat.Outcome, error) {
+	if s.Stored.Interruption() == "" {
 		return chat.Outcome{}, errors.New("there is no interrupted turn to continue")
 	}
-	if history := l.History(); len(history) > 0 && history[len(history)-1].Role != chat.Assistant {
-		return a.turn(ctx)
+	if history := s.Stored.History(); len(history) > 0 && history[len(history)-1].Role != chat.Assistant {
+		return s.turn(ctx)
 	}
 	// Services take a request that ends in a reply for a prefill, or reject it.
-	return a.turn(ctx, chat.Note("The turn stopped here. Carry on from there."))
+	return s.turn(ctx, chat.Note("The turn stopped here. Carry on from there."))
 }
 
 // Steer gives text to the running turn at its next round, and reports whether
 // there is one.
-func (a *App) Steer(text string, media ...chat.Media) bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.busy == aTurn {
-		a.live.inbox.put(&chat.Message{Role: chat.User, Kind: chat.KindSteering, Content: text, Media: media})
-	}
-	return a.busy == aTurn
+func (s *Session) Steer(text string, media ...chat.Media) bool {
+	return s.busy.duringTurn(func() {
+		s.Main.inbox.Put(&chat.Message{Role: chat.User, Kind: chat.KindSteering, Content: text, Media: media})
+	})
 }
 
 // Unsent takes back the steering that a turn ended too soon to deliver.
-func (a *App) Unsent() []string { return a.current().inbox.takeTyped() }
+func (s *Session) Unsent() []string { return s.Main.inbox.TakeTyped() }
 
-const aTurn = "a turn"
-
-func (a *App) turn(ctx context.Context, opening ...*chat.Message) (chat.Outcome, error) {
-	release, err := a.claim(aTurn)
-	if err != nil {
+func (s *Session) turn(ctx context.Context, opening ...*chat.Message) (chat.Outcome, error) {
+	if err := s.busy.claim(aTurn); err != nil {
 		return chat.Outcome{}, err
 	}
-	defer release()
-
-	l := a.current()
-	main, err := a.mainAgent(ctx, l)
+	loop, err := s.Main.loop(ctx)
 	if err != nil {
+		s.busy.release()
 		return chat.Outcome{}, err
 	}
-	opening = a.afterUpdate(l, main, opening)
-	a.remember(l)
-	l.undo.DropRedo()
-	main.Ending = a.saveUsage
-	a.recordEnding(l, chat.Outcome{})
-	outcome := main.Turn(ctx, opening...)
-	a.recordEnding(l, outcome)
+	defer s.endTurn(loop.Add)
+
+	s.remember()
+	s.History.store.DropRedo()
+	s.recordEnding(chat.Outcome{})
+	outcome := loop.Turn(ctx, s.Main.afterSetup(opening)...)
+	s.recordEnding(outcome)
 	return outcome, nil
 }
 
+// endTurn lets go of the conversation, once it holds all that was added too late
+// for the turn's last round.
+func (s *Session) endTurn(add inbox.Add) {
+	for !s.busy.releaseUnless(s.Main.inbox.HasNotes) {
+		if err := s.Main.inbox.DeliverNotes(add); err != nil {
+			s.app.Warn("what was added during the turn is not saved, and waits for the next: " + err.Error())
+			s.busy.release()
+			return
+		}
+	}
+}
+
 // recordEnding keeps interrupt.json for just as long as /reload has something to continue.
-func (a *App) recordEnding(l *live, o chat.Outcome) {
-	record := l.ClearInterruption
+func (s *Session) recordEnding(o chat.Outcome) {
+	var err error
 	if o.Err != nil {
-		record = func() error { return l.SetInterruption(fmt.Sprintf("%s: %v", o.Ending, o.Err)) }
+		err = s.Stored.SetInterruption(fmt.Sprintf("%s: %v", o.Ending, o.Err))
+	} else {
+		err = s.Stored.ClearInterruption()
 	}
-	if err := record(); err != nil {
-		a.Log.Warnf("sess", "%v", err) // the transcript tells the same
-	}
-}
-
-// mainAgent puts together the parts for one turn, from the settings in force.
-func (a *App) mainAgent(ctx context.Context, l *live) (*agent.Agent, error) {
-	model, err := a.Model(ctx)
 	if err != nil {
-		return nil, err
-	}
-	return a.newAgent(l, model, a.newGate(l), l.kit, l.Transcript, l.inbox), nil
-}
-
-func (a *App) newAgent(l *live, model llm.Model, gate agent.Gate, k *kit, transcript agent.Transcript, in *inbox) *agent.Agent {
-	cfg := a.Config()
-	made := &agent.Agent{
-		Source: chat.Source{Session: l.ID},
-		Model:  model, Think: cfg.Think,
-		Gate:       guard{gate, k, l, a.instructor(l, transcript, in)},
-		Transcript: transcript, Inbox: in, Compaction: a.compaction(model, k), Spill: k.shell.Spill,
-		Sink: a.options.Sink, Log: a.Log,
-		Spent:    func(model string, r usage.Record) { a.Usage.Add(l.ID, model, r) },
-		Parallel: cfg.ThreadPoolSize, MaxRounds: a.options.MaxRounds,
-	}
-	if cfg.Tools {
-		made.Tools = k.tools
-	}
-	return made
-}
-
-// afterUpdate returns messages, led by what the model must first be told of its setup.
-func (a *App) afterUpdate(l *live, main *agent.Agent, messages []*chat.Message) []*chat.Message {
-	if update := a.prompt(l, main).Update(l.History(), time.Now()); update != nil {
-		return append([]*chat.Message{update}, messages...)
-	}
-	return messages
-}
-
-func (a *App) prompt(l *live, of *agent.Agent) prompt.Prompt {
-	cfg := a.Config()
-	return prompt.Prompt{
-		Custom: cfg.System, Workspace: l.workspace, Shell: shell.Name(a.Environ),
-		Mode: cfg.Mode, Tools: agent.Specs(of.Tools), Guidance: l.guidance(),
+		s.app.Log.Warnf("sess", "%v", err) // the transcript tells the same
 	}
 }
 
-func (a *App) inTurn() bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.busy == aTurn
+// add puts messages into the conversation without asking the model for a reply.
+// A running turn gets them at its next round, or else as it ends.
+func (s *Session) add(ctx context.Context, messages ...*chat.Message) error {
+	if s.busy.duringTurn(func() { s.Main.inbox.Put(messages...) }) {
+		return nil
+	}
+	return s.betweenTurns(ctx, func(add inbox.Add) error { return add(messages...) })
+}
+
+// betweenTurns holds the conversation while do adds to it. What add takes is synced.
+func (s *Session) betweenTurns(ctx context.Context, do func(add inbox.Add) error) error {
+	return s.Hold("a command", func() error {
+		loop, err := s.Main.loop(ctx)
+		if err != nil {
+			return err
+		}
+		return do(func(messages ...*chat.Message) error {
+			if err := loop.Add(s.Main.afterSetup(messages)...); err != nil {
+				return err
+			}
+			s.remember()
+			return nil
+		})
+	})
 }

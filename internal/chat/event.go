@@ -55,8 +55,10 @@ type (
 	// CallStarted comes once for every call, before any question about it.
 	CallStarted struct {
 		Call    Call
+		Kind    ToolKind
 		Subject string   // the path or command
 		Paths   []string // the resolved paths it reads or changes
+		ByUser  bool     // the person made the call, and wants all its output
 	}
 
 	// CallProgress is the next piece of a running command's output.
@@ -66,7 +68,7 @@ type (
 	CallEnded struct {
 		Result *Message // as the model gets it
 		Body   string   // its text without the wrapper
-		Change *Change  // the change that was made, if any
+		Report
 	}
 
 	// Steered says that words typed during the turn entered the conversation.

@@ -173,10 +173,3 @@ func (c Call) Gist() string {
 	}
 	return strings.Join(gist, " ")
 }
-
-// ToolSpec is what a model is told about a tool.
-type ToolSpec struct {
-	Name        string
-	Description string
-	Schema      json.RawMessage
-}

@@ -2,13 +2,16 @@ package chat
 
 import "context"
 
-// Question asks a person to approve a call.
+// Question asks a person to choose, usually whether a call may run.
 type Question struct {
 	Source
 	Tool    string
+	Kind    ToolKind
 	Subject string  // the whole command, or the path
 	Why     string  // why cell asks, where that is not plain
 	Change  *Change // the change that would be made, if any
+	// Choices are the answers on offer, in order. The last is the safe one.
+	Choices []Choice
 	// Rules would let the call through; the answer Always saves them. There are
 	// none where no rule can.
 	Rules []string
@@ -16,6 +19,14 @@ type Question struct {
 	Twice bool
 	// PersonOnly is set where no flag may answer in a person's place.
 	PersonOnly bool
+}
+
+// Choice is one answer on offer.
+type Choice struct {
+	// Name is one word. A person may type it, or its first letter.
+	Name    string
+	Label   string
+	Verdict Verdict
 }
 
 // Verdict is the kind of an answer.
@@ -28,6 +39,9 @@ const (
 	Yes
 	Always
 )
+
+// Approves reports whether the verdict lets a call run.
+func (v Verdict) Approves() bool { return v == Yes || v == Always }
 
 // Answer is the reply to a [Question]. A plain No ends the turn; with a Reason
 // it goes to the model, and the turn goes on.

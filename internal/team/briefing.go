@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"cell/internal/chat"
+	"cell/internal/safety/untrusted"
 	"cell/internal/sys/text"
 	"cell/internal/team/job"
-	"cell/internal/tool"
 )
 
 // What a child is given of each kind of background, in bytes.
@@ -24,7 +24,7 @@ const (
 func (c *child) briefing() (messages []*chat.Message) {
 	for _, background := range []string{c.rights(), c.conversation(), c.earlierReports(), c.reused()} {
 		if background != "" {
-			m := chat.Note(tool.EscapeTag("cell-note", background))
+			m := chat.Note(untrusted.EscapeTag("cell-note", background))
 			m.Kind = chat.KindInstructions
 			messages = append(messages, m)
 		}
@@ -66,7 +66,7 @@ func (c *child) conversation() string {
 	if b.Len() == 0 {
 		return ""
 	}
-	return "Your supervisor's conversation so far:\n" + tool.Wrap("tw", "conversation", text.Middle(b.String(), mostConversation))
+	return "Your supervisor's conversation so far:\n" + untrusted.Wrap("tw", "conversation", text.Middle(b.String(), mostConversation))
 }
 
 func (c *child) earlierReports() string {
@@ -114,5 +114,5 @@ func quote(name string, r job.Report, limit int) string {
 	if len(r.Files) > 0 {
 		body += "\nFiles changed: " + text.Excerpt(strings.Join(r.Files, ", "), limit)
 	}
-	return tool.Wrap("tw", name, body)
+	return untrusted.Wrap("tw", name, body)
 }

@@ -9,25 +9,29 @@ import (
 	"strings"
 
 	"cell/internal/agent"
+	"cell/internal/agent/call"
 	"cell/internal/chat"
+	"cell/internal/model/llm"
 	"cell/internal/safety/untrusted"
 	"cell/internal/state/session"
 	"cell/internal/sys/text"
 	"cell/internal/team/job"
+	"cell/internal/tool"
+	noticetool "cell/internal/tool/notice"
 )
 
-const (
-	mostMessages = 500      // before a child compacts itself
-	mostSummary  = 64 << 10 // of a report; the transcript has it all
-)
+// mostSummary bounds a report. The transcript has it all.
+const mostSummary = 64 << 10
 
 // child is one run of one child. Its fields are its own goroutine's, since
 // calls that change files never run at once.
 type child struct {
 	job.Child
 	run    *run
-	agent  *agent.Agent
+	agent  Agent
 	report job.Report
+	// standing is how each file of the present call stood when its lease was checked.
+	standing map[string]standing
 }
 
 func (c *child) announce(topic, format string, args ...any) {
@@ -85,24 +89,32 @@ func (c *child) work(ctx context.Context) (outcome chat.Outcome) {
 	}
 	defer transcript.Close()
 
-	a, system, end, err := c.run.Supervisor.Spawn(ctx, Spawn{
-		Job: c.run.plan.ID, Name: c.Name, Settings: c.Settings, Transcript: transcript,
-		MayRewrite: func(path string) bool { return c.run.Leases.open(c, path) },
-	})
+	model, err := c.run.Models.Open(ctx, c.Provider, c.Model)
 	if err != nil {
 		return failure(err)
 	}
-	defer end()
-	c.agent, a.Gate = a, leaseGate{c, a.Gate}
-	c.report.Provider, c.report.Model, _ = strings.Cut(a.Model.Name(), ":")
+	c.report.Provider, c.report.Model, _ = strings.Cut(model.Name(), ":")
 
-	forget := a.Compaction.Done
-	a.Compaction.Auto, a.Compaction.AfterTurn, a.Compaction.MaxMessages = true, false, mostMessages
-	a.Compaction.Done = func(report string) {
-		forget(report)
-		c.announce("compact", "%s %s. Stop the job if it should not go on", c.Name, report)
-	}
-	return a.Turn(ctx, append([]*chat.Message{system}, c.briefing()...)...)
+	name := c.run.id + "/" + c.Name
+	c.agent = c.run.Supervisor.NewAgent(agent.Spec{
+		Name: name, Workspace: c.run.Workspace, Transcript: transcript,
+		Model: func(context.Context) (llm.Model, error) { return model, nil },
+		Think: c.Think,
+
+		Tools:      []tool.Tool{noticetool.Child{Supervisor: c.run.Notices, Name: "teamwork/" + name}},
+		MayRewrite: func(path string) bool { return c.run.Leases.open(c, path) },
+		Checks:     func(gate call.Check) []call.Check { return []call.Check{c.checkLeases, gate, c.checkChanges} },
+		Wrappers:   []call.Wrapper{c.own},
+		Compacted: func(report string) {
+			c.announce("compact", "%s %s. Stop the job if it should not go on", c.Name, report)
+		},
+	})
+	defer func() {
+		if err := c.agent.Close(); err != nil {
+			c.run.Log.Warnf("core", "%s: %v", name, err)
+		}
+	}()
+	return c.agent.Turn(ctx, c.briefing()...)
 }
 
 // freshTranscript archives what an earlier run of the child left.

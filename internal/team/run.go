@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"cell/internal/sys/crash"
@@ -18,7 +19,9 @@ import (
 // run is one stretch of a job: from a start or a resumption until it ends or waits.
 type run struct {
 	*Team
-	plan   *job.Job // as it was at the start
+	id     string
+	plan   *job.Job    // as it was at the start
+	ending atomic.Bool // its work is over, and only the outcome is left to record
 	cancel context.CancelCauseFunc
 	done   chan struct{}
 }
@@ -26,7 +29,7 @@ type run struct {
 // pause is a reason to wait for the supervisor.
 type pause struct {
 	why   string
-	check bool // it is not a gate, but a check that failed
+	check bool // the plan did not ask for it: a check failed
 }
 
 func (p pause) Error() string { return p.why }
@@ -41,13 +44,9 @@ func (r *run) latest() *job.Job {
 	return j
 }
 
-func (r *run) update(change func(*job.Job)) error {
-	_, err := r.jobs.Update(r.plan.ID, func(j *job.Job) error { change(j); return nil })
-	return err
-}
+func (r *run) update(change func(*job.Job)) error { return r.jobs.Record(r.id, change) }
 
 func (r *run) toEnd(ctx context.Context) {
-	defer r.cancel(nil)
 	r.announce("job", "%s started", r.plan.ID)
 	r.Leases.restore(r)
 	err := r.stages(ctx)
@@ -68,11 +67,9 @@ func (r *run) toEnd(ctx context.Context) {
 		status, news = job.Failed, "failed: "+err.Error()
 	}
 
-	// Whoever sees the status or the notice may resume the job at once.
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	delete(r.running, id)
-	if err := r.update(func(j *job.Job) {
+	// Whoever sees the status or the notice may resume the job, or undo it, at once.
+	r.ending.Store(true)
+	unsaved := r.update(func(j *job.Job) {
 		j.Status, j.Stopped = status, stopped
 		if status == job.Failed || paused.check && !stopped {
 			j.Error = err.Error()
@@ -80,8 +77,9 @@ func (r *run) toEnd(ctx context.Context) {
 		if status != job.Waiting {
 			j.CompletedAt = time.Now().Unix()
 		}
-	}); err != nil {
-		news += "; " + err.Error()
+	})
+	if unsaved != nil {
+		news += "; " + unsaved.Error()
 	}
 	r.announce(topic, "%s %s", id, news)
 }
@@ -95,7 +93,7 @@ func (r *run) stages(ctx context.Context) error {
 		if err := r.update(func(j *job.Job) { j.NextStage = n + 1 }); err != nil {
 			return err
 		}
-		if stages[n].Gate {
+		if stages[n].Pause {
 			return pause{why: fmt.Sprintf("stage %s ended at a gate. Read its reports, then run the job again, or edit its plan", stages[n].Name)}
 		}
 	}

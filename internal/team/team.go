@@ -1,7 +1,7 @@
 // Package team runs jobs: child agents, in stages, under a supervisor.
 //
 // A child is the ordinary loop with a transcript of its own. What makes it a
-// child is its gate: leases decide which files it may change, a review judges
+// child is its checks: leases decide which files it may change, a review judges
 // each change to a file that it was granted, and its commands run where they can
 // change nothing. Progress is saved after every child, so a job resumes in any
 // later process.
@@ -11,7 +11,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -19,18 +18,18 @@ import (
 	"cell/internal/agent"
 	"cell/internal/chat"
 	"cell/internal/model/llm"
+	"cell/internal/model/provider"
 	"cell/internal/state/config"
+	"cell/internal/state/notice"
 	"cell/internal/sys/crash"
+	"cell/internal/sys/store"
 	"cell/internal/sys/workspace"
 	"cell/internal/team/job"
 )
 
 // Supervisor is the session that a team works for.
 type Supervisor interface {
-	// Spawn makes an agent, and its system message. end stops its commands.
-	Spawn(context.Context, Spawn) (child *agent.Agent, system *chat.Message, end func(), err error)
-	// Reviewer returns a new client for the session's model.
-	Reviewer(context.Context) (llm.Model, error)
+	NewAgent(agent.Spec) Agent
 	// Check runs a command under the supervisor's own approval rules.
 	Check(ctx context.Context, id, command string) (output string, passed bool)
 	// Announce sends the supervisor a notice.
@@ -43,13 +42,13 @@ type Supervisor interface {
 	Siblings() []string
 }
 
-// Spawn is what sets a child apart from the main agent.
-type Spawn struct {
-	Job, Name  string
-	Settings   job.Settings
-	Transcript agent.Transcript
-	// MayRewrite says which existing files its write may replace.
-	MayRewrite func(path string) bool
+// Agent is a child as its supervisor made it.
+type Agent interface {
+	Turn(ctx context.Context, opening ...*chat.Message) chat.Outcome
+	// Consult makes one request apart from the conversation, as this agent's usage.
+	Consult(ctx context.Context, model llm.Model, system, request string) (string, error)
+	// Close ends its commands.
+	Close() error
 }
 
 // Options are what a [Team] is made from.
@@ -57,7 +56,10 @@ type Options struct {
 	Folder     string // the session's
 	Workspace  *workspace.Workspace
 	Config     func() *config.Config
+	Models     *provider.Models
+	Notices    *notice.Box // the supervisor's
 	Leases     *Leases
+	Log        *store.Log
 	Supervisor Supervisor
 }
 
@@ -68,25 +70,24 @@ type Team struct {
 	broken error         // why there is no store
 	slots  chan struct{} // one for each child that is running
 
-	mu      sync.Mutex
-	running map[string]*run
-	ran     []string // the jobs that this process has started
+	mu   sync.Mutex
+	runs []*run   // each until its last notice is sent
+	ran  []string // the jobs that this process has started
 }
 
 // Open reads a session's jobs. The caller holds the session's lock, so a job that
 // is marked as running was cut short, and is marked as failed. Despite an error
 // the team can be used: its methods fail.
 func Open(o Options) (*Team, error) {
-	t := &Team{Options: o, running: map[string]*run{}, slots: make(chan struct{}, o.Config().ThreadPoolSize)}
+	t := &Team{Options: o, slots: make(chan struct{}, o.Config().ThreadPoolSize)}
 	if t.jobs, t.broken = job.Open(o.Folder); t.broken != nil {
 		return t, t.broken
 	}
 	var err error
 	for _, j := range t.jobs.All() {
 		if j.Status == job.Running {
-			_, failure := t.jobs.Update(j.ID, func(j *job.Job) error {
+			failure := t.jobs.Record(j.ID, func(j *job.Job) {
 				j.Status, j.Error = job.Failed, "cell stopped while it ran; run it again to finish it"
-				return nil
 			})
 			err = errors.Join(err, failure)
 		}
@@ -131,9 +132,9 @@ func (t *Team) Run(ctx context.Context, id string) (*job.Job, error) {
 	return t.jobs.Get(id)
 }
 
-// Start is [Team.Run] in the background.
-func (t *Team) Start(id string) error {
-	_, err := t.start(context.Background(), id)
+// Start is [Team.Run] in the background. The job outlives ctx.
+func (t *Team) Start(ctx context.Context, id string) error {
+	_, err := t.start(context.WithoutCancel(ctx), id)
 	return err
 }
 
@@ -141,92 +142,114 @@ func (t *Team) start(ctx context.Context, id string) (*run, error) {
 	if t.broken != nil {
 		return nil, t.broken
 	}
+	// The run is listed first, so that a job marked as running can always be stopped.
+	r := &run{Team: t, id: id, done: make(chan struct{})}
+	ctx, r.cancel = context.WithCancelCause(ctx)
 	t.mu.Lock()
-	defer t.mu.Unlock()
-	j, err := t.jobs.Update(id, func(j *job.Job) error {
-		switch {
-		case t.running[id] != nil:
-			return fmt.Errorf("%s is already running", id)
-		case j.Status == job.Completed:
-			return fmt.Errorf("%s is completed; read its reports, or reuse a child in a new job", id)
-		case len(j.List) == 0:
-			return fmt.Errorf("%s has no children yet", id)
-		}
-		j.Status, j.Stopped, j.Error, j.CompletedAt = job.Running, false, "", 0
-		if j.StartedAt == 0 {
-			j.StartedAt = time.Now().Unix()
-		}
-		return nil
-	})
+	t.runs = append(t.runs, r)
+	t.mu.Unlock()
+
+	var err error
+	r.plan, err = t.jobs.Update(id, markRunning)
 	if err != nil {
+		t.unlist(r)
 		return nil, err
 	}
+	t.mu.Lock()
+	t.ran = append(t.ran, id)
+	t.mu.Unlock()
 	t.Supervisor.Remember()
 
-	r := &run{Team: t, plan: j, done: make(chan struct{})}
-	ctx, r.cancel = context.WithCancelCause(ctx)
-	t.running[id], t.ran = r, append(t.ran, id)
 	go func() {
-		defer close(r.done)
+		defer t.unlist(r)
 		defer crash.Guard(ctx)
 		r.toEnd(ctx)
 	}()
 	return r, nil
 }
 
+func markRunning(j *job.Job) error {
+	switch {
+	case j.Status == job.Running:
+		return fmt.Errorf("%s is already running", j.ID)
+	case j.Status == job.Completed:
+		return fmt.Errorf("%s is completed; read its reports, or reuse a child in a new job", j.ID)
+	case len(j.List) == 0:
+		return fmt.Errorf("%s has no children yet", j.ID)
+	}
+	j.Status, j.Stopped, j.Error, j.CompletedAt = job.Running, false, "", 0
+	if j.StartedAt == 0 {
+		j.StartedAt = time.Now().Unix()
+	}
+	return nil
+}
+
+func (t *Team) unlist(r *run) {
+	r.cancel(nil)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.runs = slices.DeleteFunc(t.runs, func(listed *run) bool { return listed == r })
+	close(r.done)
+}
+
+func (t *Team) listed() []*run {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Clone(t.runs)
+}
+
 var errStopped = errors.New("the job was stopped")
 
 // Stop interrupts a running job, and returns once its progress is saved.
 func (t *Team) Stop(id string) error {
-	t.mu.Lock()
-	r := t.running[id]
-	t.mu.Unlock()
-	if r == nil {
+	runs := slices.DeleteFunc(t.listed(), func(r *run) bool { return r.id != id })
+	if len(runs) == 0 {
 		return fmt.Errorf("%.60s is not running", id)
 	}
-	r.cancel(errStopped)
-	<-r.done
+	stop(runs)
 	return nil
 }
 
-func (t *Team) runs() []*run {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return slices.Collect(maps.Values(t.running))
-}
-
-// Running returns the id of a job that is running, or "".
-func (t *Team) Running() string {
-	if runs := t.runs(); len(runs) > 0 {
-		return runs[0].plan.ID
-	}
-	return ""
-}
-
-// Wait returns when no job is running. Once ctx is done, it stops them.
-func (t *Team) Wait(ctx context.Context) {
-	runs := t.runs()
+func stop(runs []*run) {
 	for _, r := range runs {
-		defer context.AfterFunc(ctx, func() { r.cancel(errStopped) })()
+		r.cancel(errStopped)
 	}
 	for _, r := range runs {
 		<-r.done
 	}
 }
 
-// Close stops the jobs that are running.
-func (t *Team) Close() {
-	ctx, cancel := context.WithCancel(context.Background())
-	cancel()
-	t.Wait(ctx)
+// Running returns the id of a job that is running, or "".
+func (t *Team) Running() string {
+	for _, r := range t.listed() {
+		if !r.ending.Load() {
+			return r.id
+		}
+	}
+	return ""
 }
 
-// Waiting returns the jobs that this process ran and left at a gate or a failed check.
+// Wait returns when no job is running. Once ctx is done, it stops them.
+func (t *Team) Wait(ctx context.Context) {
+	for _, r := range t.listed() {
+		select {
+		case <-r.done:
+		case <-ctx.Done():
+			t.Close()
+		}
+	}
+}
+
+// Close stops the jobs that are running.
+func (t *Team) Close() { stop(t.listed()) }
+
+// Waiting returns the jobs that this process ran and left at a pause or a failed check.
 func (t *Team) Waiting() (ids []string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, id := range t.ran {
-		if j, err := t.jobs.Get(id); err == nil && j.Status == job.Waiting && !j.Stopped && !slices.Contains(ids, id) {
+		j, err := t.jobs.Get(id)
+		if err == nil && j.Status == job.Waiting && !j.Stopped && !slices.Contains(ids, id) {
 			ids = append(ids, id)
 		}
 	}

@@ -38,7 +38,7 @@ func (params properties) MarshalJSON() ([]byte, error) {
 }
 
 // NewSpec describes a tool.
-func NewSpec(name, description string, params ...Param) chat.ToolSpec {
+func NewSpec(kind chat.ToolKind, name, description string, params ...Param) chat.ToolSpec {
 	schema := struct {
 		Type       string     `json:"type"`
 		Properties properties `json:"properties"`
@@ -50,5 +50,5 @@ func NewSpec(name, description string, params ...Param) chat.ToolSpec {
 		}
 	}
 	data, _ := json.Marshal(schema) // strings only: cannot fail
-	return chat.ToolSpec{Name: name, Description: description, Schema: data}
+	return chat.ToolSpec{Name: name, Description: description, Schema: data, Kind: kind}
 }

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"cell/internal/chat"
+	"cell/internal/safety/untrusted"
 	"cell/internal/sys/workspace"
-	"cell/internal/tool"
 )
 
 // Instructions are the text of one AGENTS.md.
@@ -58,7 +58,7 @@ func Deeper(w *workspace.Workspace, path string, history []*chat.Message) (due [
 		if in, err := readInstructions(w, file); err != nil {
 			problems = append(problems, err)
 		} else if in.Text != "" {
-			m := chat.Note("Follow these for the files under " + tool.Attribute(w.Show(dir)) + ":\n" + tool.EscapeTag("cell-note", in.String()))
+			m := chat.Note("Follow these for the files under " + untrusted.Attribute(w.Show(dir)) + ":\n" + untrusted.EscapeTag("cell-note", in.String()))
 			m.Kind, m.Ref = chat.KindInstructions, in.Path
 			due = append(due, m)
 		}
@@ -67,7 +67,7 @@ func Deeper(w *workspace.Workspace, path string, history []*chat.Message) (due [
 }
 
 func (in Instructions) String() string {
-	return fmt.Sprintf("<instructions path=\"%s\">\n%s\n</instructions>", tool.Attribute(in.Path), tool.EscapeTag("instructions", in.Text))
+	return fmt.Sprintf("<instructions path=\"%s\">\n%s\n</instructions>", untrusted.Attribute(in.Path), untrusted.EscapeTag("instructions", in.Text))
 }
 
 // instructionsIn returns the path of a folder's instructions, or "".

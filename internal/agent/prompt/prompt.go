@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"cell/internal/chat"
+	"cell/internal/safety/untrusted"
 	"cell/internal/sys/workspace"
-	"cell/internal/tool"
 )
 
 const builtIn = `You are cell, a coding agent in a terminal. Work on the user's task with your tools until it is done, then answer briefly.
@@ -54,7 +54,7 @@ func (g Guidance) text() string {
 		b.WriteString("\n\nSkills. When one fits the task, read its file first, and follow it:")
 	}
 	for _, s := range g.Skills {
-		fmt.Fprintf(&b, "\n- %s: %s (%s)", s.Name, s.Description, tool.Attribute(s.Path))
+		fmt.Fprintf(&b, "\n- %s: %s (%s)", s.Name, s.Description, untrusted.Attribute(s.Path))
 	}
 	return b.String()
 }

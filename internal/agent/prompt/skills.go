@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"cell/internal/chat"
+	"cell/internal/safety/untrusted"
 	"cell/internal/sys/workspace"
-	"cell/internal/tool"
 )
 
 // Limits of the search in each folder of skills.
@@ -31,7 +31,7 @@ type Skill struct {
 // Message returns the message that loads the skill.
 func (s Skill) Message() *chat.Message {
 	m := chat.Note(fmt.Sprintf("The user loaded this skill. Follow it; paths in it start at its folder.\n<skill name=\"%s\" path=\"%s\">\n%s\n</skill>",
-		tool.Attribute(s.Name), tool.Attribute(s.Path), tool.EscapeTag("cell-note", tool.EscapeTag("skill", s.Body))))
+		untrusted.Attribute(s.Name), untrusted.Attribute(s.Path), untrusted.EscapeTag("cell-note", untrusted.EscapeTag("skill", s.Body))))
 	m.Kind, m.Ref = chat.KindSkill, s.Name
 	return m
 }

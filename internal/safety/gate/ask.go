@@ -34,7 +34,7 @@ func (g *Gate) ask(ctx context.Context, q chat.Question) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if answer.Verdict != chat.Yes && answer.Verdict != chat.Always {
+	if !answer.Verdict.Approves() {
 		return &Denial{Answer: answer, Why: q.Why}
 	}
 	return nil

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -10,9 +9,9 @@ import (
 	"strings"
 
 	"cell/internal/chat"
+	"cell/internal/safety/effect"
 	"cell/internal/safety/gate/script"
 	"cell/internal/sys/workspace"
-	"cell/internal/tool"
 )
 
 // finding is what a command line holds that bears on the question.
@@ -24,48 +23,47 @@ type finding struct {
 	envFile string   // a .env file that it names
 }
 
-func (g *Gate) command(ctx context.Context, policy Policy, q chat.Question, c *tool.Command) error {
+func (d *decision) command(c *effect.Command) error {
+	q, policy := d.about, d.policy
 	if policy.Mode == chat.ReadOnly {
 		return errReadOnly
 	}
-	found, err := g.examine(policy, c)
+	found, err := d.examine(policy, c)
 	if err != nil {
 		return err
 	}
 	q.Why, q.Rules = cmp.Or(found.risk, found.opaque), found.rules
 	ask := !found.allowed && !policy.Autoallow || found.risk != ""
 
-	where := tool.Unconfined
+	where := effect.Unconfined
 	switch {
-	case g.Child && c.Unjailed:
+	case d.Child && c.Unjailed:
 		return errors.New("refused: a child agent cannot leave the jail. Say in your report what you could not run")
-	case g.Child && g.HasJail():
-		where, ask = tool.Scratch, false // it can change nothing
+	case d.Child && d.HasJail():
+		where, ask = effect.Scratch, false // it can change nothing
 	case policy.Mode == chat.FullAccess:
-		ask = ask || g.Child && !found.allowed
+		ask = ask || d.Child && !found.allowed
 	case c.Unjailed:
 		ask, q.Rules, q.PersonOnly = true, nil, true
 		q.Why = both(found.risk, "it would run outside the jail")
-	case !g.HasJail():
+	case !d.HasJail():
 		ask, q.Rules = true, nil
 		q.Why = both(found.risk, "there is no jail here, so it would run unconfined")
 	default:
-		where = tool.Jailed
+		where = effect.Jailed
 	}
 	if found.envFile != "" {
 		ask, q.Rules = true, nil
 		q.Why = both(q.Why, "it names "+found.envFile+", which may hold secrets")
 	}
-	if c.Dir != g.Workspace.Dir {
-		q.Why = both(q.Why, "it runs in "+g.Workspace.Show(c.Dir))
+	if c.Dir != d.Workspace.Dir {
+		q.Why = both(q.Why, "it runs in "+d.Workspace.Show(c.Dir))
 	}
-	q.Twice = found.risk != "" && where == tool.Unconfined
+	q.Twice = found.risk != "" && where == effect.Unconfined
 	if ask {
-		if err := g.ask(ctx, q); err != nil {
-			return err
-		}
+		d.need(q)
 	}
-	c.Where = where
+	d.where = where
 	return nil
 }
 
@@ -73,7 +71,7 @@ func (g *Gate) command(ctx context.Context, policy Policy, q chat.Question, c *t
 func both(first, second string) string { return strings.TrimPrefix(first+"; "+second, "; ") }
 
 // examine judges every part of a command line. Its error is a refusal.
-func (g *Gate) examine(policy Policy, c *tool.Command) (found finding, err error) {
+func (g *Gate) examine(policy Policy, c *effect.Command) (found finding, err error) {
 	ws := g.Workspace
 	if what := ws.Protected(c.Dir); what != "" {
 		return found, protected(c.Dir, what)

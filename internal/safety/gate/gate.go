@@ -11,8 +11,8 @@ import (
 	"slices"
 
 	"cell/internal/chat"
+	"cell/internal/safety/effect"
 	"cell/internal/sys/workspace"
-	"cell/internal/tool"
 )
 
 // Policy is the settings that a decision depends on.
@@ -34,85 +34,135 @@ type Gate struct {
 	Child bool
 }
 
-// Decide returns nil if the plan may run. A [*Denial] is a question that got no
-// yes; any other error is a refusal that names the way on.
-func (g *Gate) Decide(ctx context.Context, from chat.Source, name string, plan *tool.Plan) error {
-	q := chat.Question{Source: from, Tool: name, Subject: plan.Subject}
-	for _, path := range plan.Reads {
-		if err := g.read(ctx, q, path); err != nil {
+// Decide returns nil if a call may have all its effects. q names the call, for any
+// question. A [*Denial] is a question that got no yes; any other error is a
+// refusal that names the way on.
+//
+// Every effect is judged before anything is asked, so nobody approves a part of
+// a call that is then refused.
+func (g *Gate) Decide(ctx context.Context, q chat.Question, effects *effect.Set) error {
+	d := &decision{Gate: g, about: q}
+	for _, path := range effects.Reads {
+		if err := d.read(path); err != nil {
 			return err
 		}
 	}
-	switch {
-	case plan.Write != nil:
-		return g.write(ctx, g.Policy(), q, plan.Write)
-	case plan.Command != nil:
-		return g.command(ctx, g.Policy(), q, plan.Command)
-	case plan.Action != nil:
-		return g.action(ctx, g.Policy(), q, plan.Action)
+	if effects.Mutates() {
+		if err := d.mutations(effects); err != nil {
+			return err
+		}
+	}
+	for _, q := range d.questions {
+		if err := g.ask(ctx, q); err != nil {
+			return err
+		}
+	}
+	if effects.Command != nil {
+		effects.Command.Where = d.where
 	}
 	return nil
 }
 
+// decision is one call on its way through the gate.
+type decision struct {
+	*Gate
+	policy Policy
+	about  chat.Question
+
+	questions []chat.Question    // all of which need a yes
+	where     effect.Confinement // its command then runs
+}
+
+func (d *decision) mutations(effects *effect.Set) error {
+	d.policy = d.Policy()
+	for _, w := range effects.Writes {
+		if err := d.write(w, len(effects.Writes) == 1); err != nil {
+			return err
+		}
+	}
+	for _, a := range effects.Actions {
+		if err := d.action(a); err != nil {
+			return err
+		}
+	}
+	if effects.Command != nil {
+		return d.command(effects.Command)
+	}
+	return nil
+}
+
+// need notes a question that must be answered with a yes.
+func (d *decision) need(q chat.Question) { d.questions = append(d.questions, q) }
+
 const holdsSecrets = "a .env file may hold secrets"
 
-func (g *Gate) read(ctx context.Context, q chat.Question, path string) error {
-	if what := g.Workspace.Protected(path); what != "" {
+func (d *decision) read(path string) error {
+	q := d.about
+	if what := d.Workspace.Protected(path); what != "" {
 		return protected(q.Subject, what)
 	}
 	if !isEnvFile(q.Subject, path) || !exists(path) {
 		return nil
 	}
 	q.Why = holdsSecrets
-	return g.ask(ctx, q)
+	d.need(q)
+	return nil
 }
 
-func (g *Gate) write(ctx context.Context, policy Policy, q chat.Question, w *tool.Write) error {
-	if what := g.Workspace.ProtectedFromWrites(w.Path); what != "" {
+func (d *decision) write(w effect.Write, alone bool) error {
+	q := d.about
+	if !alone {
+		q.Subject = d.Workspace.Show(w.Path)
+	}
+	if what := d.Workspace.ProtectedFromWrites(w.Path); what != "" {
 		return protected(q.Subject, what)
 	}
-	inside := g.Workspace.Contains(w.Path)
+	inside := d.Workspace.Contains(w.Path)
 	secret := isEnvFile(q.Subject, w.Path) && exists(w.Path)
 	switch {
-	case policy.Mode == chat.ReadOnly:
+	case d.policy.Mode == chat.ReadOnly:
 		return errReadOnly
 	case inside && !secret:
 		return nil
 	case inside:
 		q.Why = holdsSecrets
-	case policy.Mode == chat.EditOnly:
+	case d.policy.Mode == chat.EditOnly:
 		return fmt.Errorf("refused: %s is outside the workspace, and the mode is edit-only; the user can add its folder with --add-dir", w.Path)
 	default:
 		q.Subject, q.Why = w.Path, "it is outside the workspace"
 	}
 	// A change that cannot be made needs no question, unless its error would quote a secret.
-	var err error
-	if q.Change, err = w.Change(); err != nil && !secret {
+	change, err := w.Change()
+	if err != nil && !secret {
 		return err
 	}
-	return g.ask(ctx, q)
+	q.Change = change
+	d.need(q)
+	return nil
 }
 
-func (g *Gate) action(ctx context.Context, policy Policy, q chat.Question, a *tool.Action) error {
-	if a.Unconfined && policy.Mode == chat.ReadOnly {
+func (d *decision) action(a effect.Action) error {
+	q := d.about
+	if a.Unconfined && d.policy.Mode == chat.ReadOnly {
 		return errReadOnly
 	}
 	if a.Rule != "" {
 		names := func(r rule) bool { return r.names(a.Rule) }
-		deny := parseRules(policy.Deny)
+		deny := parseRules(d.policy.Deny)
 		if i := slices.IndexFunc(deny, names); i >= 0 {
 			return denied(deny[i])
 		}
-		if slices.ContainsFunc(parseRules(policy.Allow), names) {
+		if slices.ContainsFunc(parseRules(d.policy.Allow), names) {
 			return nil
 		}
 		q.Rules = []string{rule{a.Rule}.String()}
 	}
-	if policy.Autoallow && (!a.Unconfined || policy.Mode == chat.FullAccess) {
+	if d.policy.Autoallow && (!a.Unconfined || d.policy.Mode == chat.FullAccess) {
 		return nil
 	}
 	q.Subject = a.Detail
-	return g.ask(ctx, q)
+	d.need(q)
+	return nil
 }
 
 // isEnvFile goes by the name given as well as by where it leads. A folder of

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"cell/internal/chat"
+	"cell/internal/safety/effect"
 	"cell/internal/sys/workspace"
-	"cell/internal/tool"
 )
 
 // bench is a gate in a throw-away home, at which every question gets a yes.
@@ -46,6 +46,12 @@ func newBench(t testing.TB, policy Policy) *bench {
 	return b
 }
 
+// plan is what the gate is told of a call.
+type plan struct {
+	subject string
+	effect.Set
+}
+
 // The verdicts.
 const (
 	runs    = "runs"
@@ -55,9 +61,9 @@ const (
 	refuses = "refuses"
 )
 
-func (b *bench) decide(plan *tool.Plan) string {
+func (b *bench) decide(p *plan) string {
 	b.asked = nil
-	switch err := b.Decide(context.Background(), chat.Source{}, "tool", plan); {
+	switch err := b.Decide(context.Background(), chat.Question{Tool: "tool", Subject: p.subject}, &p.Set); {
 	case err != nil:
 		return refuses
 	case len(b.asked) == 0:
@@ -70,8 +76,8 @@ func (b *bench) decide(plan *tool.Plan) string {
 	return asks
 }
 
-func (b *bench) exec(line string) *tool.Plan {
-	return &tool.Plan{Subject: line, Command: &tool.Command{Line: line, Dir: b.Workspace.Dir}}
+func (b *bench) exec(line string) *plan {
+	return &plan{line, effect.Set{Command: &effect.Command{Line: line, Dir: b.Workspace.Dir}}}
 }
 
 func (b *bench) want(t *testing.T, verdicts map[string][]string) {
@@ -175,23 +181,23 @@ func TestWhereCommandsRun(t *testing.T) {
 		mode chat.Mode
 		setting
 		line, verdict string
-		where         tool.Confinement
+		where         effect.Confinement
 	}{
-		{chat.ReadOnly, setting{autoallow: true}, "ls", refuses, tool.Undecided},
-		{chat.EditOnly, setting{}, "make", asks, tool.Jailed},
-		{chat.EditOnly, setting{}, "ls", runs, tool.Jailed},
-		{chat.EditOnly, setting{autoallow: true}, "make", runs, tool.Jailed},
-		{chat.EditOnly, setting{autoallow: true}, "git commit", asks, tool.Jailed},
-		{chat.EditOnly, setting{autoallow: true, unjailed: true}, "ls", person, tool.Unconfined},
-		{chat.EditOnly, setting{autoallow: true, noJail: true}, "ls", asks, tool.Unconfined},
-		{chat.EditOnly, setting{noJail: true}, "git commit", twice, tool.Unconfined},
-		{chat.FullAccess, setting{}, "make", asks, tool.Unconfined},
-		{chat.FullAccess, setting{autoallow: true, unjailed: true}, "make", runs, tool.Unconfined},
-		{chat.FullAccess, setting{child: true}, "rm -rf x", runs, tool.Scratch},
-		{chat.FullAccess, setting{child: true, unjailed: true}, "ls", refuses, tool.Undecided},
-		{chat.FullAccess, setting{child: true, autoallow: true, noJail: true}, "make", asks, tool.Unconfined},
-		{chat.FullAccess, setting{child: true, noJail: true}, "ls", runs, tool.Unconfined},
-		{chat.ReadOnly, setting{child: true}, "ls", refuses, tool.Undecided},
+		{chat.ReadOnly, setting{autoallow: true}, "ls", refuses, effect.Undecided},
+		{chat.EditOnly, setting{}, "make", asks, effect.Jailed},
+		{chat.EditOnly, setting{}, "ls", runs, effect.Jailed},
+		{chat.EditOnly, setting{autoallow: true}, "make", runs, effect.Jailed},
+		{chat.EditOnly, setting{autoallow: true}, "git commit", asks, effect.Jailed},
+		{chat.EditOnly, setting{autoallow: true, unjailed: true}, "ls", person, effect.Unconfined},
+		{chat.EditOnly, setting{autoallow: true, noJail: true}, "ls", asks, effect.Unconfined},
+		{chat.EditOnly, setting{noJail: true}, "git commit", twice, effect.Unconfined},
+		{chat.FullAccess, setting{}, "make", asks, effect.Unconfined},
+		{chat.FullAccess, setting{autoallow: true, unjailed: true}, "make", runs, effect.Unconfined},
+		{chat.FullAccess, setting{child: true}, "rm -rf x", runs, effect.Scratch},
+		{chat.FullAccess, setting{child: true, unjailed: true}, "ls", refuses, effect.Undecided},
+		{chat.FullAccess, setting{child: true, autoallow: true, noJail: true}, "make", asks, effect.Unconfined},
+		{chat.FullAccess, setting{child: true, noJail: true}, "ls", runs, effect.Unconfined},
+		{chat.ReadOnly, setting{child: true}, "ls", refuses, effect.Undecided},
 	} {
 		b := newBench(t, Policy{Mode: c.mode, Autoallow: c.autoallow, Allow: []string{"ls"}})
 		b.jail, b.Child = !c.noJail, c.child
@@ -220,14 +226,14 @@ func TestPowerShellMatchesOnlyPlainWords(t *testing.T) {
 func TestFilesAndActionsInEachMode(t *testing.T) {
 	b := newBench(t, Policy{Autoallow: true, Deny: []string{"mcp:db"}, Allow: []string{"mcp:docs/*"}})
 	resolve := func(name string) string { path, _ := b.Workspace.Resolve(name); return path }
-	read := func(name string) *tool.Plan { return &tool.Plan{Subject: name, Reads: []string{resolve(name)}} }
-	write := func(name string) *tool.Plan {
-		return &tool.Plan{Subject: name, Write: &tool.Write{Path: resolve(name), Change: func() (*chat.Change, error) { return nil, nil }}}
+	read := func(name string) *plan { return &plan{name, effect.Set{Reads: []string{resolve(name)}}} }
+	write := func(name string) *plan {
+		return &plan{name, effect.Set{Writes: []effect.Write{{Path: resolve(name), Change: func() (*chat.Change, error) { return nil, nil }}}}}
 	}
-	action := func(rule string) *tool.Plan {
-		return &tool.Plan{Subject: rule, Action: &tool.Action{Rule: rule, Unconfined: rule != ""}}
+	action := func(rule string) *plan {
+		return &plan{rule, effect.Set{Actions: []effect.Action{{Rule: rule, Unconfined: rule != ""}}}}
 	}
-	for plan, want := range map[*tool.Plan][]string{
+	for plan, want := range map[*plan][]string{
 		read("~/notes"):         {runs, runs, runs},
 		read(".env"):            {asks, asks, asks},
 		read(".env.example"):    {runs, runs, runs},
@@ -247,7 +253,7 @@ func TestFilesAndActionsInEachMode(t *testing.T) {
 			got = append(got, b.decide(plan))
 		}
 		if !slices.Equal(got, want) {
-			t.Errorf("%s: %q, want %q", plan.Subject, got, want)
+			t.Errorf("%s: %q, want %q", plan.subject, got, want)
 		}
 	}
 }
@@ -260,15 +266,31 @@ func TestBadRules(t *testing.T) {
 	}
 }
 
-func TestSavedRules(t *testing.T) {
-	if got, err := (Saved{"testdata/rules.json", "/home/me/project"}).List(); err != nil || !slices.Equal(got, []string{"git commit", "go test"}) {
-		t.Errorf("version 1 gave %q, %v", got, err)
+func TestEveryEffectIsJudged(t *testing.T) {
+	b := newBench(t, Policy{Mode: chat.FullAccess, Autoallow: true, Deny: []string{"curl", "mcp:web"}})
+	write := func(paths ...string) (writes []effect.Write) {
+		for _, path := range paths {
+			change := func() (*chat.Change, error) { return &chat.Change{}, nil }
+			writes = append(writes, effect.Write{Path: filepath.Join(b.Workspace.Dir, path), Change: change})
+		}
+		return writes
 	}
-	here := SavedFor(newBench(t, Policy{}).Workspace)
-	there := Saved{here.path, "/elsewhere"}
-	err := errors.Join(here.Add("ls", "make"), there.Add("npm test"), here.Add("ls"), here.Remove("make"))
-	if got, _ := here.List(); err != nil || !slices.Equal(got, []string{"ls"}) {
-		t.Errorf("got %q, %v", got, err)
+	command := func(line string) *effect.Command { return b.exec(line).Command }
+	for name, c := range map[string]struct {
+		effects effect.Set
+		want    string
+	}{
+		"two writes":       {effect.Set{Writes: write("a", "b")}, runs},
+		"a second outside": {effect.Set{Writes: write("a", "../b")}, asks},
+		"a second secret":  {effect.Set{Writes: write("../a", ".git/config")}, refuses},
+		"a denied command": {effect.Set{Writes: write("../a"), Command: command("curl x")}, refuses},
+		"a risky command":  {effect.Set{Writes: write("a"), Command: command("rm -rf x")}, twice},
+		"a denied action":  {effect.Set{Command: command("ls"), Actions: []effect.Action{{}, {Rule: "mcp:web/get"}}}, refuses},
+	} {
+		got := b.decide(&plan{Set: c.effects})
+		if got != c.want || got == refuses && len(b.asked) > 0 {
+			t.Errorf("%s: the gate %s after %d questions, want it %s", name, got, len(b.asked), c.want)
+		}
 	}
 }
 

@@ -51,9 +51,13 @@ func Load(root string) (c *Config, warnings []string, err error) {
 
 // Update locks the file, reads it afresh, calls change, and writes the keys that
 // change changed. It writes nothing if there are none, or on any error.
-func Update(root string, change func(*Config) error) error {
+func Update(root string, change func(*Config) error) error { return UpdateThen(root, change, nil) }
+
+// UpdateThen is [Update], followed under the same lock by then, unless that is nil.
+// If then fails, the file is put back as it was.
+func UpdateThen(root string, change func(*Config) error, then func() error) error {
 	path := Path(root)
-	return store.Update(path, func(old []byte) ([]byte, error) {
+	return store.UpdateThen(path, then, func(old []byte) ([]byte, error) {
 		doc, err := parseConfig(path, old)
 		if err != nil {
 			return nil, err

@@ -9,7 +9,6 @@ import (
 	"cell/internal/chat"
 	"cell/internal/safety/untrusted"
 	"cell/internal/sys/store"
-	"cell/internal/tool"
 )
 
 // adoptSystem loads a system message that another program wrote. cell's own will
@@ -23,7 +22,7 @@ func (l *loaded) adoptSystem(m *chat.Message) {
 		m.Content, l.system = text, text
 		l.messages = append(l.messages, m)
 	case text != "" && text != l.system:
-		l.messages = append(l.messages, chat.Note("This was a system message:\n"+tool.EscapeTag("cell-note", text)))
+		l.messages = append(l.messages, chat.Note("This was a system message:\n"+untrusted.EscapeTag("cell-note", text)))
 	}
 	l.messages = append(l.messages, notices...)
 }
@@ -43,7 +42,7 @@ func cutNotices(system string) (rest string, notices []*chat.Message) {
 		if body != "" {
 			notices = append(notices, &chat.Message{
 				Role: chat.User, Kind: chat.KindNotice,
-				Content: opening + "\n" + tool.EscapeTag("cell-notice", untrusted.Filter(body)) + "\n" + closing,
+				Content: opening + "\n" + untrusted.EscapeTag("cell-notice", untrusted.Filter(body)) + "\n" + closing,
 			})
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"cell/internal/chat"
-	"cell/internal/tool"
+	"cell/internal/safety/untrusted"
 )
 
 const outcomeUnknown = "This call was interrupted: cell stopped before it had the result, " +
@@ -56,7 +56,7 @@ func interrupted(calls []chat.Call, turn int) []*chat.Message {
 	for _, c := range calls {
 		results = append(results, &chat.Message{
 			Role: chat.Tool, CallID: c.ID, Name: c.Name, IsError: true, Turn: turn,
-			Content: tool.Wrap(c.Name, "", outcomeUnknown),
+			Content: untrusted.Wrap(c.Name, "", outcomeUnknown),
 		})
 	}
 	return results

@@ -20,24 +20,38 @@ const (
 
 // Command calls run, and notes what changed in the workspace meanwhile. Where it
 // cannot, it warns and still calls run: the command may be what frees the disk.
+//
+// Commands may overlap. The workspace is watched for as long as any of them runs,
+// and what changes counts towards the latest turn that has made a call.
 func (s *Store) Command(t Turn, run func()) {
-	s.oneCommand.Lock()
-	defer s.oneCommand.Unlock()
-	if stop := s.beginCommand(t); stop != nil {
-		defer func() {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			s.report(s.endCommand(time.Time{}))
-			s.command = nil
-			stop()
-		}()
-	}
+	s.count(t, +1)
+	defer s.count(t, -1)
 	run()
 }
 
-func (s *Store) beginCommand(t Turn) (stop func()) {
+func (s *Store) count(t Turn, commands int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.running += commands
+	s.rewatch(t)
+}
+
+// rewatch records what has changed so far, and watches on if a command is running.
+func (s *Store) rewatch(t Turn) {
+	if s.stopBeat != nil {
+		if s.command.Turn.Began > t.Began {
+			t = s.command.Turn
+		}
+		s.report(s.endCommand(time.Time{}))
+		s.stopBeat()
+		s.command, s.stopBeat = nil, nil
+	}
+	if s.running > 0 {
+		s.stopBeat = s.beginCommand(t)
+	}
+}
+
+func (s *Store) beginCommand(t Turn) (stop func()) {
 	if err := s.prepare(); err != nil {
 		s.report(err)
 		return nil

@@ -45,14 +45,11 @@ type Options struct {
 	Warn         func(text string)
 }
 
-// Store is one session's record of changes. Writes may be concurrent with each
-// other and with a command; commands take turns.
+// Store is one session's record of changes. Writes and commands may overlap.
 type Store struct {
 	Options
 	maxEntries int
 	maxStore   int64
-
-	oneCommand sync.Mutex
 
 	mu sync.Mutex
 	ledger
@@ -61,6 +58,8 @@ type Store struct {
 	journalSize int64
 	torn        bool
 	tooLarge    bool
+	running     int    // commands
+	stopBeat    func() // nil unless they are being watched
 }
 
 // New touches nothing on disk. The folder is made by the first change.

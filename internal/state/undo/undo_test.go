@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -128,7 +129,7 @@ func TestCrashDuringAWrite(t *testing.T) {
 	t.Parallel()
 	for then, want := range map[string]string{":": "0\n", "echo 1 > f": "0\n", "echo mine > f": "mine\n"} {
 		w := newWorld(t, "echo 0 > f")
-		must(t, w.beginWrite(first, &chat.Change{Path: w.at("f"), New: []byte("1\n")}))
+		must(t, w.beginWrite(first, []*chat.Change{{Path: w.at("f"), New: []byte("1\n")}}))
 		w.sh(then + `; printf '{"op":"wro' >> ../undo/journal.jsonl`)
 		w.reopen()
 		if _, err := w.Undo(first); (err != nil) != (want == "mine\n") {
@@ -249,4 +250,28 @@ func BenchmarkCommand(b *testing.B) {
 	if len(w.warnings) > 0 {
 		b.Fatal(w.warnings)
 	}
+}
+
+// The file tools count on this, since they compare a file and then replace it.
+func TestWritesRunOneAtATime(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "")
+	var writing atomic.Int32
+	var all sync.WaitGroup
+	for range 8 {
+		all.Go(func() {
+			err := w.Write(Turn{Number: 1}, []*chat.Change{{Path: w.at("f")}}, func() {
+				runtime.Gosched()
+				if writing.Add(1) > 1 {
+					t.Error("two writes ran at once")
+				}
+				runtime.Gosched()
+				writing.Add(-1)
+			})
+			if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	all.Wait()
 }

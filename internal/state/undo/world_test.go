@@ -70,7 +70,7 @@ func (w *world) sh(line string) {
 func (w *world) exec(t Turn, line string) { w.Command(t, func() { w.sh(line) }) }
 
 func (w *world) put(t Turn, name, content string) {
-	must(w, w.Write(t, &chat.Change{Path: w.at(name), New: []byte(content)}, func() {
+	must(w, w.Write(t, []*chat.Change{{Path: w.at(name), New: []byte(content)}}, func() {
 		must(w, os.MkdirAll(filepath.Dir(w.at(name)), 0o755))
 		must(w, os.WriteFile(w.at(name), []byte(content), 0o644))
 	}))

@@ -10,10 +10,13 @@ import (
 
 // Write notes the change that run makes. If the old bytes cannot be kept, it
 // does not call run.
-func (s *Store) Write(t Turn, c *chat.Change, run func()) error {
+func (s *Store) Write(t Turn, changes []*chat.Change, run func()) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := s.beginWrite(t, c); err != nil {
+	if s.stopBeat != nil && s.command.Turn != t {
+		s.rewatch(t)
+	}
+	if err := s.beginWrite(t, changes); err != nil {
 		return fmt.Errorf("the file is as it was, since no copy could be kept for /undo: %w", err)
 	}
 	defer func() { s.report(s.endWrite(false)) }()
@@ -21,10 +24,18 @@ func (s *Store) Write(t Turn, c *chat.Change, run func()) error {
 	return nil
 }
 
-func (s *Store) beginWrite(t Turn, c *chat.Change) error {
+func (s *Store) beginWrite(t Turn, changes []*chat.Change) error {
 	if err := s.prepare(); err != nil {
 		return err
 	}
+	var planned []change
+	for _, c := range changes {
+		planned = append(planned, s.planWrite(c)...)
+	}
+	return s.log(entry{Op: opWrite, Turn: t, Changes: planned})
+}
+
+func (s *Store) planWrite(c *chat.Change) []change {
 	planned := []change{{Path: name(c.Path), Before: s.packs.keep(look(c.Path)), After: state{Kind: opaque}}}
 	if len(c.New) <= maxFile {
 		planned[0].After = s.packs.keep(state{Kind: file, blob: blob{Sum: sum(c.New)}}, c.New)
@@ -35,7 +46,7 @@ func (s *Store) beginWrite(t Turn, c *chat.Change) error {
 		}
 		planned = append(planned, change{Path: name(dir), After: state{Kind: folder}})
 	}
-	return s.log(entry{Op: opWrite, Turn: t, Changes: planned})
+	return planned
 }
 
 // endWrite records as much of the plan as was carried out. A file that is

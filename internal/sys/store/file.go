@@ -66,6 +66,12 @@ func replace(path string, content io.Reader) error {
 // A missing file reads as empty. Nothing is written if change fails or returns
 // the same bytes.
 func Update(path string, change func(old []byte) ([]byte, error)) error {
+	return UpdateThen(path, nil, change)
+}
+
+// UpdateThen is [Update] for a change that stands or falls with another. then, if
+// not nil, makes that one afterwards. If it fails, the file is put back as it was.
+func UpdateThen(path string, then func() error, change func(old []byte) ([]byte, error)) error {
 	lock, err := Acquire(path + ".lock")
 	if err != nil {
 		return err
@@ -77,10 +83,24 @@ func Update(path string, change func(old []byte) ([]byte, error)) error {
 		return err
 	}
 	data, err := change(old)
-	if err != nil || bytes.Equal(data, old) {
+	if err != nil {
 		return err
 	}
-	return WriteFile(path, data)
+	changed := !bytes.Equal(data, old)
+	if changed {
+		err = WriteFile(path, data)
+	}
+	if err != nil || then == nil {
+		return err
+	}
+	err = then()
+	switch {
+	case err == nil || !changed:
+		return err
+	case old == nil:
+		return errors.Join(err, os.Remove(path))
+	}
+	return errors.Join(err, WriteFile(path, old))
 }
 
 // CopyFolder copies a tree of the data root, if it exists. Unlike [os.CopyFS], it

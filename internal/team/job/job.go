@@ -93,7 +93,7 @@ type Workflow struct {
 type Stage struct {
 	Name    string   `json:"name"`
 	Mode    string   `json:"mode"`
-	Gate    bool     `json:"gate"`
+	Pause   bool     `json:"gate"` // wait for the supervisor after the stage
 	Check   string   `json:"check,omitempty"`
 	Workers []string `json:"workers"`
 }

@@ -86,9 +86,9 @@ func (d draft) workflow(o object) {
 	for n, o := range o.objects("stages") {
 		o.only("name", "mode", "agents", "provider", "model", "think", "gate", "check")
 		stage := Stage{
-			Name: text.Excerpt(cmp.Or(o.text("name"), fmt.Sprint("stage_", n)), longestName),
-			Mode: cmp.Or(o.choice("mode", Serial, Parallel), Serial),
-			Gate: o.flag("gate").Value, Check: o.text("check"),
+			Name:  text.Excerpt(cmp.Or(o.text("name"), fmt.Sprint("stage_", n)), longestName),
+			Mode:  cmp.Or(o.choice("mode", Serial, Parallel), Serial),
+			Pause: o.flag("gate").Value, Check: o.text("check"),
 		}
 		if slices.ContainsFunc(flow.Stages, func(s Stage) bool { return strings.EqualFold(s.Name, stage.Name) }) {
 			o.fail("name", "there is already a stage %q", stage.Name)

@@ -171,7 +171,7 @@ func TestStoredFormats(t *testing.T) {
 	}
 	s := must(Open("testdata/cellcpp"))
 	j = must(s.Get("tw-20260910-124236"))
-	if j.NextStage != 1 || j.CreatedAt != 1789044156 || j.Think != nil || *j.List[0].Think != chat.ThinkHigh || !j.Stages()[0].Gate || j.Reports["scan"].ToolCalls != 1 {
+	if j.NextStage != 1 || j.CreatedAt != 1789044156 || j.Think != nil || *j.List[0].Think != chat.ThinkHigh || !j.Stages()[0].Pause || j.Reports["scan"].ToolCalls != 1 {
 		t.Errorf("cell.cpp: %+v", j)
 	}
 	messages := must(s.Messages("tw-1788623888-0", "worker_0"))

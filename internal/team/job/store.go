@@ -126,40 +126,72 @@ func (s *Store) Add(j *Job) error {
 
 // Update replaces a job with a changed copy, and returns that once it is on
 // disk. change may alter the copy's fields, list and maps, but not its workflow
-// in place. If change fails, nothing changes.
+// in place. If change or the save fails, nothing changes.
 func (s *Store) Update(id string, change func(*Job) error) (*Job, error) {
-	var next Job
-	err := s.change(func() error {
-		old, err := s.get(id)
+	old, next, err := s.replace(id, change)
+	if err != nil {
+		s.putBack(old, next)
+		return nil, err
+	}
+	return next, nil
+}
+
+// Record is [Store.Update] for what has already happened, such as a child's end.
+// If the save fails the change still stands in memory, and the next save carries it.
+func (s *Store) Record(id string, change func(*Job)) error {
+	_, _, err := s.replace(id, func(j *Job) error {
+		change(j)
+		return nil
+	})
+	return err
+}
+
+func (s *Store) replace(id string, change func(*Job) error) (old, next *Job, err error) {
+	err = s.change(func() error {
+		found, err := s.get(id)
 		if err != nil {
 			return err
 		}
-		next = *old
-		next.List, next.Reports, next.Owners = slices.Clone(old.List), map[string]Report{}, map[string]string{}
-		maps.Copy(next.Reports, old.Reports)
-		maps.Copy(next.Owners, old.Owners)
-		if err := change(&next); err != nil {
+		changed := *found
+		changed.List, changed.Reports, changed.Owners = slices.Clone(found.List), map[string]Report{}, map[string]string{}
+		maps.Copy(changed.Reports, found.Reports)
+		maps.Copy(changed.Owners, found.Owners)
+		if err := change(&changed); err != nil {
 			return err
 		}
-		s.jobs[id] = &next
+		old, next = found, &changed
+		s.jobs[id] = next
 		return nil
 	})
-	return &next, err
+	return old, next, err
+}
+
+// putBack takes back a change from old to next that could not be saved.
+func (s *Store) putBack(old, next *Job) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if old != nil && s.jobs[old.ID] == next {
+		s.jobs[old.ID] = old
+	}
 }
 
 // Remove deletes a job that is not running, and its transcripts.
 func (s *Store) Remove(id string) error {
+	var removed *Job
 	err := s.change(func() error {
 		j, err := s.get(id)
-		if err == nil && j.Status == Running {
-			err = fmt.Errorf("%s is running; stop it first", id)
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			delete(s.jobs, id)
+		if j.Status == Running {
+			return fmt.Errorf("%s is running; stop it first", id)
 		}
-		return err
+		removed = j
+		delete(s.jobs, id)
+		return nil
 	})
 	if err != nil {
+		s.putBack(removed, nil)
 		return err
 	}
 	return os.RemoveAll(s.Folder(id))

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	"cell/internal/safety/effect"
 	"cell/internal/sys/text"
 	"cell/internal/team/job"
 	"cell/internal/tool"
@@ -32,7 +33,7 @@ func (c *call) store(keep func(*job.Job) (string, error)) (*tool.Plan, error) {
 		}
 		return keep(j)
 	})
-	plan.Reads = []string{path}
+	plan.Effects.Reads = []string{path}
 	return plan, err
 }
 
@@ -114,12 +115,12 @@ func (c *call) run() (*tool.Plan, error) {
 		return nil, err
 	}
 	id := shown.ID
-	return &tool.Plan{Action: &tool.Action{Detail: d.Status(shown)}, Run: func(ctx context.Context, rt tool.Runtime) (tool.Result, error) {
+	return &tool.Plan{Effects: effect.Set{Actions: []effect.Action{{Detail: d.Status(shown)}}}, Run: func(ctx context.Context, rt tool.Runtime) (tool.Result, error) {
 		if now, _ := d.Store.Get(id); now != shown {
 			return tool.Result{}, fmt.Errorf("%s changed while this call waited; run it again", id)
 		}
 		if c.Background.Value {
-			return tool.Result{Text: id + " is running in the background; notices tell its progress"}, d.Start(id)
+			return tool.Result{Text: id + " is running in the background; notices tell its progress"}, d.Start(ctx, id)
 		}
 		j, err := d.Run(ctx, id)
 		if err != nil {

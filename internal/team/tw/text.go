@@ -122,7 +122,7 @@ func Standing(j *job.Job) string {
 	case why != "" || j.Status != job.Waiting:
 	case j.Stopped:
 		why = "stopped; running it again reruns only the unfinished children"
-	case j.NextStage > 0 && j.NextStage <= len(stages) && stages[j.NextStage-1].Gate:
+	case j.NextStage > 0 && j.NextStage <= len(stages) && stages[j.NextStage-1].Pause:
 		why = "at the gate after stage " + stages[j.NextStage-1].Name + "; run it again to go on"
 	}
 	lines := []string{strings.TrimSpace(Headline(j) + "\n" + why)}
@@ -154,7 +154,7 @@ func (d Desk) Status(j *job.Job) string {
 		if stage.Check != "" {
 			b.WriteString("\n  check: " + stage.Check)
 		}
-		if stage.Gate {
+		if stage.Pause {
 			b.WriteString("\n  gate: waits here")
 		}
 	}

@@ -34,7 +34,8 @@ func (Tool) Spec() chat.ToolSpec {
 		{Name: "editable", Type: "array", Items: &tool.Param{Type: "string"}, Doc: "existing files it may change"},
 		{Name: "edit_rules", Type: "string", Doc: "required with editable"},
 	}}
-	return tool.NewSpec("tw", "Delegate to child agents: new makes a job, then run returns their reports. help explains workflows, reuse and more arguments.",
+	return tool.NewSpec(chat.OtherTool, "tw",
+		"Delegate to child agents: new makes a job, then run returns their reports. help explains workflows, reuse and more arguments.",
 		tool.Param{Name: "operation", Type: "string", Required: true, Enum: operations()},
 		tool.Param{Name: "id", Type: "string"},
 		tool.Param{Name: "work-type", Type: "string", Enum: []string{job.Serial, job.Parallel}},

@@ -4,35 +4,22 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sync"
 
 	"cell/internal/chat"
 	"cell/internal/sys/store"
-	"cell/internal/sys/workspace"
 )
 
 // ErrChanged says that a file is no longer what a change was worked out from.
 var ErrChanged = errors.New("the file changed meanwhile, so nothing was written; read it again")
 
-// Locks keeps the changes of a session's agents from overlapping. The zero value
-// is ready to use.
-type Locks struct {
-	paths  [64]sync.Mutex // by a hash of the path
-	linked sync.Mutex     // for files with hard links, which have several paths
-}
-
-// Apply makes a change, provided that the file still holds c.Old, or for a
+// apply makes a change, provided that the file still holds c.Old, or for a
 // creation still does not exist. Mode, owner and links are kept, and a failure
 // leaves the old file whole.
-func (l *Locks) Apply(c chat.Change) error {
-	lock := &l.paths[crc32.ChecksumIEEE([]byte(workspace.Fold(c.Path)))%uint32(len(l.paths))]
-	lock.Lock()
-	defer lock.Unlock()
+func apply(c chat.Change) error {
 	if c.Create {
 		return create(c)
 	}
@@ -47,17 +34,12 @@ func (l *Locks) Apply(c chat.Change) error {
 	if err := writable(info); err != nil {
 		return err
 	}
-	linked := hardLinked(f, info)
-	if linked {
-		l.linked.Lock()
-		defer l.linked.Unlock()
-	}
 	if now, err := readAll(f, info); err != nil {
 		return err
 	} else if !bytes.Equal(now, c.Old) {
 		return ErrChanged
 	}
-	if !linked {
+	if !hardLinked(f, info) {
 		if twin, err := newTwin(c.Path, info); err == nil {
 			f.Close() // Windows cannot rename over an open file
 			return replace(twin, c, info.Mode())

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"cell/internal/chat"
+	"cell/internal/safety/effect"
 	"cell/internal/sys/text"
 	"cell/internal/sys/workspace"
 	"cell/internal/tool"
@@ -49,11 +50,12 @@ type request struct {
 }
 
 func (editTool) Spec() chat.ToolSpec {
-	return tool.NewSpec("edit", "Change a file. Lines you touch must first be seen with read (rg does not count), which may come earlier in the same reply. "+
-		"replace (default): the match of search, or else lines from..to, becomes content. "+
-		"insert: content goes right after the match, or else as lines after line from (0 is the top). "+
-		"append: content goes at the end, on a new line. delete: removes the match, or else lines from..to. "+
-		"query: only lists the matches; not a read.",
+	return tool.NewSpec(chat.EditTool, "edit",
+		"Change a file. Lines you touch must first be seen with read (rg does not count), which may come earlier in the same reply. "+
+			"replace (default): the match of search, or else lines from..to, becomes content. "+
+			"insert: content goes right after the match, or else as lines after line from (0 is the top). "+
+			"append: content goes at the end, on a new line. delete: removes the match, or else lines from..to. "+
+			"query: only lists the matches; not a read.",
 		tool.Param{Name: "path", Type: "string", Required: true},
 		tool.Param{Name: "mode", Type: "string", Enum: modes()},
 		tool.Param{Name: "search", Type: "string", Doc: "literal text, without line numbers; must match once"},
@@ -112,7 +114,7 @@ func (t editTool) Plan(arguments []byte) (*tool.Plan, error) {
 		return nil, err
 	}
 	if r.mode == modeQuery {
-		return &tool.Plan{Subject: a.given(), Reads: []string{path}, Run: t.query(path, r)}, nil
+		return &tool.Plan{Subject: a.given(), Effects: effect.Set{Reads: []string{path}}, Run: t.query(path, r)}, nil
 	}
 	prepare := sync.OnceValues(func() (draft, error) {
 		d, err := t.draft(path, r)
@@ -137,9 +139,10 @@ func (t editTool) Plan(arguments []byte) (*tool.Plan, error) {
 			return tool.Result{}, err
 		}
 		t.reads.wrote(path, d.after, d.touched, lineRange{d.touched.first, d.touched.last + d.growth})
-		return tool.Result{Text: d.report(t.ws.Show(path), room(rt))}, nil
+		made := chat.Report{Changes: []*chat.Change{d.change}}
+		return tool.Result{Text: d.report(t.ws.Show(path), room(rt)), Report: made}, nil
 	}
-	return &tool.Plan{Subject: a.given(), Write: &tool.Write{Path: path, Change: change}, Run: run}, nil
+	return &tool.Plan{Subject: a.given(), Effects: writing(path, change), Run: run}, nil
 }
 
 // document loads a file in the encoding that it was last read in.

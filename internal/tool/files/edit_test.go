@@ -186,7 +186,7 @@ func TestReadBeforeEdit(t *testing.T) {
 			a.refused("edit", line(3), "not read")
 		},
 		"another agent": func(a *agent) {
-			a.Set = NewSet(a.ws, a.locks)
+			a.Set = NewSet(a.ws, nil)
 			a.refused("edit", line(3), "not read")
 		},
 	} {

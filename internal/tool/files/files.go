@@ -6,31 +6,30 @@
 //
 // Two checks keep an agent from overwriting what it has not seen. Its record of
 // reads holds a hash of every line that it was shown, and an edit may touch only
-// those lines. Then [Locks.Apply] writes only if the file still holds the bytes
-// that the edit was worked out from.
+// those lines. Then apply writes only if the file still holds the bytes that the
+// edit was worked out from. Undo lets one write of a session run at a time.
 package files
 
 import (
 	"cmp"
 
+	"cell/internal/chat"
+	"cell/internal/safety/effect"
 	"cell/internal/sys/workspace"
 	"cell/internal/tool"
 )
 
 // Set is the file tools of one agent, and its record of reads.
 type Set struct {
-	// MayRewrite says whether write may replace the existing file at a resolved
-	// path. Nil means never.
-	MayRewrite func(path string) bool
-
-	ws    *workspace.Workspace
-	locks *Locks
-	reads record
+	mayRewrite func(path string) bool
+	ws         *workspace.Workspace
+	reads      record
 }
 
-// NewSet returns one agent's tools. The agents of a session share locks.
-func NewSet(ws *workspace.Workspace, locks *Locks) *Set {
-	return &Set{ws: ws, locks: locks}
+// NewSet returns one agent's tools. mayRewrite says whether write may replace the
+// existing file at a resolved path; nil means never.
+func NewSet(ws *workspace.Workspace, mayRewrite func(path string) bool) *Set {
+	return &Set{ws: ws, mayRewrite: mayRewrite}
 }
 
 // Tools returns ls, read, write and edit.
@@ -41,6 +40,9 @@ func (s *Set) Tools() []tool.Tool {
 // Forget clears the record of reads, for when the model no longer has them in
 // its context.
 func (s *Set) Forget() { s.reads.clear() }
+
+// ForgetFile does so for the file at one resolved path.
+func (s *Set) ForgetFile(path string) { s.reads.forget(path) }
 
 // pathArg is the argument that all four tools take.
 type pathArg struct {
@@ -64,4 +66,9 @@ const footerRoom = 500
 // room is how many bytes of lines or rows a result may hold.
 func room(rt tool.Runtime) int {
 	return max(cmp.Or(rt.Limit, tool.MaxResult)-footerRoom, 200)
+}
+
+// writing is the effect of a call that changes one file.
+func writing(path string, change func() (*chat.Change, error)) effect.Set {
+	return effect.Set{Writes: []effect.Write{{Path: path, Change: change}}}
 }

@@ -29,7 +29,7 @@ func newAgent(tb testing.TB) *agent {
 	dir := tb.TempDir()
 	ws, err := workspace.New(workspace.Options{Dir: dir, Home: dir})
 	must(tb, err)
-	return &agent{NewSet(ws, new(Locks)), tb, tool.MaxResult}
+	return &agent{NewSet(ws, nil), tb, tool.MaxResult}
 }
 
 // having returns an agent that has read the file "f".
@@ -169,8 +169,8 @@ func TestPlansDeclareWhatTheyTouch(t *testing.T) {
 	} {
 		plan, err := a.plan(c.tool, c.with)
 		must(t, err)
-		if paths := plan.Paths(); len(paths) != 1 || paths[0] != a.path("f") || plan.Changes() != c.changes {
-			t.Errorf("%s %v: paths %v, changes %v", c.tool, c.with, paths, plan.Changes())
+		if paths := plan.Effects.Paths(); len(paths) != 1 || paths[0] != a.path("f") || plan.Effects.Mutates() != c.changes {
+			t.Errorf("%s %v: paths %v, changes %v", c.tool, c.with, paths, plan.Effects.Mutates())
 		}
 	}
 	contains(t, a.ok("ls", args{}), "empty")

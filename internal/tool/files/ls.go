@@ -14,6 +14,7 @@ import (
 	"unicode"
 
 	"cell/internal/chat"
+	"cell/internal/safety/effect"
 	"cell/internal/sys/text"
 	"cell/internal/sys/workspace"
 	"cell/internal/tool"
@@ -29,10 +30,9 @@ type lsArgs struct {
 	PageSize tool.Arg[int] `json:"page_size"`
 }
 
-func (lsTool) OnlyReads() {}
-
 func (lsTool) Spec() chat.ToolSpec {
-	return tool.NewSpec("ls", "List one folder, with file sizes.",
+	return tool.NewSpec(chat.ReadTool, "ls",
+		"List one folder, with file sizes.",
 		tool.Param{Name: "path", Type: "string", Doc: "default ."},
 		tool.Param{Name: "page", Type: "integer", Doc: "from 1"},
 		tool.Param{Name: "page_size", Type: "integer", Doc: "default and max 500"},
@@ -58,9 +58,9 @@ func (t lsTool) Plan(arguments []byte) (*tool.Plan, error) {
 		if err != nil {
 			return tool.Result{}, t.explain(path, err)
 		}
-		return tool.Result{Text: rows}, nil
+		return tool.Result{Text: rows, Report: chat.Report{Extent: "folder"}}, nil
 	}
-	return &tool.Plan{Subject: given, Reads: []string{path}, Run: run}, nil
+	return &tool.Plan{Subject: given, Effects: effect.Set{Reads: []string{path}}, Run: run}, nil
 }
 
 func (t lsTool) list(ctx context.Context, dir string, page, size, room int) (string, error) {

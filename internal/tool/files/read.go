@@ -10,9 +10,11 @@ import (
 	"io"
 	"math"
 	"os"
+	"strings"
 	"unicode/utf8"
 
 	"cell/internal/chat"
+	"cell/internal/safety/effect"
 	"cell/internal/sys/text"
 	"cell/internal/tool"
 )
@@ -29,10 +31,9 @@ type readArgs struct {
 	Encoding tool.Arg[string] `json:"encoding"`
 }
 
-func (readTool) OnlyReads() {}
-
 func (readTool) Spec() chat.ToolSpec {
-	return tool.NewSpec("read", "Read a text file as numbered lines, or view an image, PDF or audio file.",
+	return tool.NewSpec(chat.ReadTool, "read",
+		"Read a text file as numbered lines, or view an image, PDF or audio file.",
 		tool.Param{Name: "path", Type: "string", Required: true},
 		tool.Param{Name: "offset", Type: "integer", Doc: "lines to skip; 0 starts at line 1"},
 		tool.Param{Name: "limit", Type: "integer", Doc: "max lines"},
@@ -61,7 +62,7 @@ func (t readTool) Plan(arguments []byte) (*tool.Plan, error) {
 		}
 		return result, nil
 	}
-	return &tool.Plan{Subject: a.given(), Reads: []string{path}, Run: run}, nil
+	return &tool.Plan{Subject: a.given(), Effects: effect.Set{Reads: []string{path}}, Run: run}, nil
 }
 
 func (t readTool) read(ctx context.Context, path string, named charset, p *page) (tool.Result, error) {
@@ -82,7 +83,12 @@ func (t readTool) read(ctx context.Context, path string, named charset, p *page)
 	}
 	cs, bom := named.orBOM(head)
 	if mime := mediaType(path, head, cs); mime != "" {
-		return attach(ctx, f, chat.Media{Type: mime, Name: t.ws.Show(path)}, info.Size())
+		result, err := attach(ctx, f, chat.Media{Type: mime, Name: t.ws.Show(path)}, info.Size())
+		result.Extent = mime
+		if len(result.Media) > 0 {
+			result.Extent = result.Media[0].Type // scaling may have changed it
+		}
+		return result, err
 	}
 	_, _ = in.Discard(bom) // it is buffered
 	if cs.codec != nil {
@@ -95,7 +101,8 @@ func (t readTool) read(ctx context.Context, path string, named charset, p *page)
 		return tool.Result{}, err
 	}
 	t.reads.shown(path, cs, p.offset+1, p.lines)
-	return tool.Result{Text: p.String()}, nil
+	shown := p.String()
+	return tool.Result{Text: shown, Report: p.report(shown)}, nil
 }
 
 // page is the part of a text file that one call shows.
@@ -186,4 +193,18 @@ func (p *page) String() string {
 		out = fmt.Appendf(out, "[cut: %v of %s; continue with offset=%d]\n", shown, of, shown.last)
 	}
 	return string(out[:len(out)-1])
+}
+
+// report is the page for a person, without the padding of its line numbers.
+func (p *page) report(shown string) chat.Report {
+	var display strings.Builder
+	display.Grow(len(shown))
+	for line := range strings.Lines(shown) {
+		display.WriteString(strings.TrimLeft(line, " "))
+	}
+	r := chat.Report{Display: display.String(), Extent: text.Count(len(p.lines), "line")}
+	if p.more {
+		r.Extent = "its start only"
+	}
+	return r
 }

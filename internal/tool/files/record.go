@@ -70,6 +70,12 @@ func (r *record) hashSeed() maphash.Seed {
 	return r.seed
 }
 
+func (r *record) forget(path string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.files, path)
+}
+
 func (r *record) clear() {
 	r.mu.Lock()
 	defer r.mu.Unlock()

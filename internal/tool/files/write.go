@@ -23,7 +23,8 @@ type writeArgs struct {
 }
 
 func (writeTool) Spec() chat.ToolSpec {
-	return tool.NewSpec("write", "Create a new file and its folders. To change an existing file, use edit.",
+	return tool.NewSpec(chat.EditTool, "write",
+		"Create a new file and its folders. To change an existing file, use edit.",
 		tool.Param{Name: "path", Type: "string", Required: true},
 		tool.Param{Name: "content", Type: "string", Required: true},
 	)
@@ -60,9 +61,13 @@ func (t writeTool) Plan(arguments []byte) (*tool.Plan, error) {
 		if err := t.apply(ctx, c); err != nil {
 			return tool.Result{}, err
 		}
-		return t.written(path, content, c != nil && c.Create)
+		result, err := t.written(path, content, c != nil && c.Create)
+		if c != nil {
+			result.Changes = []*chat.Change{c}
+		}
+		return result, err
 	}
-	return &tool.Plan{Subject: a.given(), Write: &tool.Write{Path: path, Change: change}, Run: run}, nil
+	return &tool.Plan{Subject: a.given(), Effects: writing(path, change), Run: run}, nil
 }
 
 func (t writeTool) change(path string, content []byte) (*chat.Change, error) {
@@ -71,7 +76,7 @@ func (t writeTool) change(path string, content []byte) (*chat.Change, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if t.MayRewrite == nil || !t.MayRewrite(path) {
+	if t.mayRewrite == nil || !t.mayRewrite(path) {
 		return nil, errors.New("it already exists; read it and use edit (from=1 and to=its last line replace it all)")
 	}
 	old, info, err := load(path)
@@ -101,7 +106,7 @@ func (s *Set) apply(ctx context.Context, c *chat.Change) error {
 	if c == nil || ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if err := s.locks.Apply(*c); err != nil {
+	if err := apply(*c); err != nil {
 		return s.explain(c.Path, err)
 	}
 	return nil

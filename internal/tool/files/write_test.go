@@ -4,8 +4,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"sync"
-	"sync/atomic"
 	"testing"
 
 	"cell/internal/chat"
@@ -27,7 +25,7 @@ func TestWrite(t *testing.T) {
 	a.ok("write", args{"content": ""})
 	a.holds("f", "")
 
-	a.MayRewrite = func(path string) bool { return path == a.path("f") }
+	a.mayRewrite = func(path string) bool { return path == a.path("f") }
 	contains(t, a.ok("write", args{"content": "new"}), "Rewrote")
 	a.holds("f", "new")
 	a.refused("write", args{"path": "x/y/f", "content": "c"}, "already exists")
@@ -39,7 +37,7 @@ func TestChangeWhileAwaitingApproval(t *testing.T) {
 	for name, path := range map[string]string{"edit": "f", "write": "new"} {
 		plan, err := a.plan(name, args{"path": path, "from": 1, "content": "mine\n"})
 		must(t, err)
-		change, err := plan.Write.Change()
+		change, err := plan.Effects.Writes[0].Change()
 		must(t, err)
 		equal(t, string(change.New), "mine\n")
 		a.put(path, "theirs\n")
@@ -53,18 +51,14 @@ func TestChangeWhileAwaitingApproval(t *testing.T) {
 func TestOneOfRivalChangesWins(t *testing.T) {
 	t.Parallel()
 	a := having(t, "old")
-	var wins atomic.Int32
-	var wg sync.WaitGroup
+	wins := 0
 	for i := range byte(8) {
-		wg.Go(func() {
-			if a.locks.Apply(chat.Change{Path: a.path("f"), Old: []byte("old"), New: []byte{i}}) == nil {
-				wins.Add(1)
-			}
-		})
+		if apply(chat.Change{Path: a.path("f"), Old: []byte("old"), New: []byte{i}}) == nil {
+			wins++
+		}
 	}
-	wg.Wait()
-	if wins.Load() != 1 {
-		t.Errorf("%d changes were applied", wins.Load())
+	if wins != 1 {
+		t.Errorf("%d changes were applied", wins)
 	}
 }
 

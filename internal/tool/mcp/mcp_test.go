@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -105,19 +104,5 @@ func TestTenServersCostLittle(t *testing.T) {
 	}
 	if data, err := json.Marshal(New(Options{}, servers).Spec()); err != nil || len(data) > 900 {
 		t.Errorf("%d bytes, error %v", len(data), err)
-	}
-}
-
-func TestStoredApproval(t *testing.T) {
-	t.Parallel()
-	const hash = "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a"
-	for _, c := range []struct {
-		workspace, hash string
-		want            bool
-	}{{"/home/me/project", hash, true}, {"/home/me/project", "changed", false}, {"/home/me/copy", hash, false}} {
-		p := Project{Hash: c.hash, workspace: c.workspace, approvals: filepath.Join("testdata", "mcp-approvals.json")}
-		if got, err := p.Approved(); got != c.want || err != nil {
-			t.Errorf("%+v: got %t, error %v", c, got, err)
-		}
 	}
 }

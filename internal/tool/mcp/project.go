@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -20,18 +19,13 @@ import (
 // ProjectFile is where a project lists its servers, in the workspace's root.
 const ProjectFile = ".mcp.json"
 
-const (
-	maxProjectFile   = 256 << 10
-	approvalsVersion = 1
-)
+const maxProjectFile = 256 << 10
 
 // Project is a project's file as it was when read. What is shown, approved and
 // started all comes from that one reading.
 type Project struct {
 	Servers map[string]config.MCPServer
 	Hash    string
-
-	workspace, approvals string
 }
 
 // LoadProject reads the workspace's file. One that is missing or bad has no servers.
@@ -46,10 +40,7 @@ func LoadProject(ws *workspace.Workspace) (p Project, warnings []string, err err
 	case err != nil:
 		return p, nil, err
 	}
-	p = Project{
-		Hash:      fmt.Sprintf("%x", sha256.Sum256(data)),
-		workspace: workspace.Fold(ws.Root), approvals: filepath.Join(ws.DataRoot, "mcp-approvals.json"),
-	}
+	p.Hash = fmt.Sprintf("%x", sha256.Sum256(data))
 	p.Servers, warnings, err = config.ParseMCPServers(path, data)
 	// Names go into the tool's description before anyone has approved them.
 	for name := range p.Servers {
@@ -92,45 +83,4 @@ func settings(table map[string]string, between string) (words []string) {
 		words = append(words, name+between+value)
 	}
 	return words
-}
-
-// approvals are kept in the data root, where a repository cannot add to them.
-type approvals struct {
-	Version  int               `json:"version"`
-	Approved map[string]string `json:"approved"` // the file's SHA-256, by the workspace's root
-}
-
-func (p Project) decode(data []byte) (approvals, error) {
-	file := approvals{Version: approvalsVersion}
-	if len(data) > 0 {
-		if err := json.Unmarshal(data, &file); err != nil {
-			return file, fmt.Errorf("%s is damaged (%w); mend or delete it", p.approvals, err)
-		}
-	}
-	return file, store.CheckVersion(p.approvals, file.Version, approvalsVersion)
-}
-
-// Approved reports whether this content was approved in this workspace.
-func (p Project) Approved() (bool, error) {
-	data, err := store.ReadFile(p.approvals)
-	if err != nil {
-		return false, err
-	}
-	file, err := p.decode(data)
-	return err == nil && file.Approved[p.workspace] == p.Hash, err
-}
-
-// Approve stores the approval, in place of the workspace's last.
-func (p Project) Approve() error {
-	return store.Update(p.approvals, func(old []byte) ([]byte, error) {
-		file, err := p.decode(old)
-		if err != nil {
-			return nil, err
-		}
-		if file.Approved == nil {
-			file.Approved = map[string]string{}
-		}
-		file.Approved[p.workspace] = p.Hash
-		return json.MarshalIndent(file, "", "  ")
-	})
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"cell/internal/chat"
+	"cell/internal/safety/effect"
 	"cell/internal/state/config"
 	"cell/internal/sys/proc"
 	"cell/internal/sys/text"
@@ -78,7 +79,7 @@ func (t *Tool) Status() (list []Status) {
 
 // Spec implements [tool.Tool].
 func (t *Tool) Spec() chat.ToolSpec {
-	return tool.NewSpec("mcp",
+	return tool.NewSpec(chat.OtherTool, "mcp",
 		"Use the tools of MCP servers: list them, describe one for its schema, then call it. Servers: "+strings.Join(t.names, ", "),
 		tool.Param{Name: "operation", Type: "string", Required: true, Enum: []string{"list", "describe", "call"}},
 		tool.Param{Name: "server", Type: "string", Doc: "Omit to list all"},
@@ -129,7 +130,7 @@ func (t *Tool) Plan(arguments []byte) (*tool.Plan, error) {
 	}
 	return &tool.Plan{
 		Subject: path,
-		Action:  &tool.Action{Rule: "mcp:" + path, Unconfined: true, Detail: path + " " + string(input)},
+		Effects: effect.Set{Actions: []effect.Action{{Rule: "mcp:" + path, Unconfined: true, Detail: path + " " + string(input)}}},
 		Run:     t.run(s, call(name, input)),
 	}, nil
 }

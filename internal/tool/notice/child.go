@@ -19,7 +19,8 @@ type Child struct {
 
 // Spec describes the tool.
 func (Child) Spec() chat.ToolSpec {
-	return tool.NewSpec("notice", "Send your supervisor a short progress note. No reply comes.",
+	return tool.NewSpec(chat.OtherTool, "notice",
+		"Send your supervisor a short progress note. No reply comes.",
 		tool.Param{Name: "body", Type: "string", Required: true})
 }
 

@@ -59,7 +59,8 @@ func operations() []string { return []string{"send", "list", "drain", "wait", "c
 
 // Spec describes the tool.
 func (Tool) Spec() chat.ToolSpec {
-	return tool.NewSpec("notice", "Message other sessions. Notices reach you by themselves: never poll. Use wait to sleep until one comes or a background job ends.",
+	return tool.NewSpec(chat.OtherTool, "notice",
+		"Message other sessions. Notices reach you by themselves: never poll. Use wait to sleep until one comes or a background job ends.",
 		tool.Param{Name: "operation", Type: "string", Required: true, Enum: operations()},
 		tool.Param{Name: "session", Type: "string", Doc: "id, prefix, workspace path or reply; default current"},
 		tool.Param{Name: "body", Type: "string"},

@@ -21,7 +21,8 @@ import (
 type find struct{ searcher }
 
 func (find) Spec() chat.ToolSpec {
-	return tool.NewSpec("find", "List files below path, with size and mtime. Skips git-ignored files, and hidden ones unless pattern names them.",
+	return tool.NewSpec(chat.SearchTool, "find",
+		"List files below path, with size and mtime. Skips git-ignored files, and hidden ones unless pattern names them.",
 		tool.Param{Name: "pattern", Type: "string", Doc: "glob, e.g. src/**/*.{c,h}; any depth if no /"},
 		tool.Param{Name: "path", Type: "string"},
 		tool.Param{Name: "name", Type: "string", Doc: "part of the file name"},

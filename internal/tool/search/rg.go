@@ -25,7 +25,8 @@ const (
 type rg struct{ searcher }
 
 func (rg) Spec() chat.ToolSpec {
-	return tool.NewSpec("rg", "Search file contents by line. Skips hidden, git-ignored and binary files unless given as path.",
+	return tool.NewSpec(chat.SearchTool, "rg",
+		"Search file contents by line. Skips hidden, git-ignored and binary files unless given as path.",
 		tool.Param{Name: "pattern", Type: "string", Required: true, Doc: "RE2 regex"},
 		tool.Param{Name: "path", Type: "string", Doc: "file or folder, default ."},
 		tool.Param{Name: "ignore_case", Type: "boolean"},

@@ -18,6 +18,7 @@ import (
 	"strings"
 	"time"
 
+	"cell/internal/safety/effect"
 	"cell/internal/sys/walk"
 	"cell/internal/sys/workspace"
 	"cell/internal/tool"
@@ -38,8 +39,6 @@ type searcher struct {
 	ws        *workspace.Workspace
 	timeLimit time.Duration
 }
-
-func (searcher) OnlyReads() {}
 
 // root is the file or folder that a call searches.
 type root struct {
@@ -81,7 +80,7 @@ func (s searcher) plan(sought, given string, search func(context.Context, root, 
 		return tool.Result{Text: r.String()}, nil
 	}
 	title := strings.TrimSuffix(sought+" in "+given, " in .")
-	return &tool.Plan{Subject: given, Title: title, Reads: []string{path}, Run: run}, nil
+	return &tool.Plan{Subject: given, Title: title, Effects: effect.Set{Reads: []string{path}}, Run: run}, nil
 }
 
 // refuse keeps a path given outright from showing what no walk would.

@@ -107,7 +107,10 @@ func TestSpecsAreSmall(t *testing.T) {
 	t.Parallel()
 	size := 0
 	for _, each := range Tools(newTree(t, nil).ws) {
-		spec := each.(tool.Reader).Spec()
+		spec := each.Spec()
+		if !spec.Kind.OnlyReads() {
+			t.Errorf("%s cannot run beside other reads", spec.Name)
+		}
 		wire, err := json.Marshal(args{"type": "function", "function": args{"name": spec.Name, "description": spec.Description, "parameters": spec.Schema}})
 		if err != nil {
 			t.Fatal(err)
@@ -129,7 +132,7 @@ func TestPlanShowsTheGateItsRoot(t *testing.T) {
 		{"find", `{"pattern":"~/notes/*.md"}`, filepath.Join(tr.ws.Home, "notes")},
 	} {
 		plan, err := tr.tool(c.tool).Plan([]byte(c.arguments))
-		if err != nil || !slices.Equal(plan.Reads, []string{c.want}) {
+		if err != nil || !slices.Equal(plan.Effects.Reads, []string{c.want}) {
 			t.Errorf("%s %s: got %+v, %v; want it to read %s", c.tool, c.arguments, plan, err, c.want)
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"cell/internal/chat"
+	"cell/internal/safety/effect"
 	"cell/internal/sys/crash"
 	"cell/internal/tool"
 )
@@ -15,7 +17,7 @@ import (
 // liveInterval is how often output is shown, or added to a job's file unfinished.
 const liveInterval = 100 * time.Millisecond
 
-func (s *Shell) run(ctx context.Context, rt tool.Runtime, c tool.Command, timeout time.Duration) (tool.Result, error) {
+func (s *Shell) run(ctx context.Context, rt tool.Runtime, c effect.Command, timeout time.Duration) (tool.Result, error) {
 	output := newCapture(s.createOutput, cmp.Or(rt.Limit, tool.MaxResult))
 	stdout, stderr := output.into(&output.stdout), output.into(&output.stderr)
 	r, err := s.start(c, stdout, stderr)
@@ -41,12 +43,17 @@ func (s *Shell) run(ctx context.Context, rt tool.Runtime, c tool.Command, timeou
 		footer = fmt.Sprintf("[timed out after %g s; give a longer timeout, or run it in the background]\n", timeout.Seconds())
 	case o.state == Stopped:
 		footer = "[stopped by the user before it finished]\n"
-	case r.held() && c.Where != tool.Scratch:
+	case r.held() && c.Where != effect.Scratch:
 		footer = "[it left a process running, whose further output is dropped; use background to keep it]\n"
 	}
 	footer += jailNote(c.Where, o.code, output.stdout.tail.last(maxLive)+output.stderr.tail.last(maxLive))
 	footer += fmt.Sprintf("exitcode=%d", o.code)
-	return tool.Result{Text: output.result(footer), IsError: o.code != 0 || o.err != nil, Untrusted: true}, nil
+	text := output.result(footer)
+	report := chat.Report{ExitCode: &o.code}
+	if o.code == 0 { // which a person sees from the call's mark
+		report.Display = cmp.Or(strings.TrimSuffix(text, "exitcode=0"), "\n")
+	}
+	return tool.Result{Text: text, IsError: o.code != 0 || o.err != nil, Untrusted: true, Report: report}, nil
 }
 
 func tickUntil[T any](done <-chan T, tick func()) T {
@@ -63,11 +70,11 @@ func tickUntil[T any](done <-chan T, tick func()) T {
 }
 
 // jailNote tells the model what the jail did, or may have done, to a command.
-func jailNote(where tool.Confinement, code int, output string) string {
+func jailNote(where effect.Confinement, code int, output string) string {
 	switch {
-	case where == tool.Scratch:
+	case where == effect.Scratch:
 		return "[ran in a jail with no network, where changes to the workspace are not kept; use edit or write for those]\n"
-	case where == tool.Jailed && code != 0 && looksBlocked(output):
+	case where == effect.Jailed && code != 0 && looksBlocked(output):
 		return "[the jail may have caused this: it blocks the network, secrets, and writes outside the workspace; unjailed: true asks the user to run it outside]\n"
 	}
 	return ""

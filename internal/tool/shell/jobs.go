@@ -13,6 +13,7 @@ import (
 	"time"
 	"unicode"
 
+	"cell/internal/safety/effect"
 	"cell/internal/sys/crash"
 	"cell/internal/tool"
 )
@@ -117,7 +118,7 @@ func (s *Shell) waitsOnJob(line string) bool {
 	})
 }
 
-func (s *Shell) runInBackground(c tool.Command, timeout time.Duration) (tool.Result, error) {
+func (s *Shell) runInBackground(ctx context.Context, c effect.Command, timeout time.Duration) (tool.Result, error) {
 	file, err := s.createOutput("job")
 	if err != nil {
 		return tool.Result{}, fmt.Errorf("cannot make the job's output file: %w", err)
@@ -138,7 +139,7 @@ func (s *Shell) runInBackground(c tool.Command, timeout time.Duration) (tool.Res
 		_ = os.Remove(file.path())
 		return tool.Result{}, err
 	}
-	ctx, stop := context.WithCancel(context.Background()) // a job outlives its turn
+	ctx, stop := context.WithCancel(context.WithoutCancel(ctx)) // a job outlives its turn
 	j.stop = stop
 	s.mu.Lock()
 	s.jobs = append(s.jobs, j)
@@ -146,6 +147,7 @@ func (s *Shell) runInBackground(c tool.Command, timeout time.Duration) (tool.Res
 
 	go s.supervise(ctx, j, output, timeout)
 	go func() { // what the job leaves running keeps writing to its file
+		defer crash.Guard(ctx)
 		tickUntil(j.run.drained, output.flush)
 		output.close()
 		file.close()

@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"time"
 
+	"cell/internal/safety/effect"
 	"cell/internal/sys/proc"
-	"cell/internal/tool"
 )
 
 // The exit codes of commands that cell ended, as timeout(1) and shells give them.
@@ -31,7 +31,7 @@ type running struct {
 }
 
 // start runs a command. With one writer, stdout and stderr share it in order.
-func (s *Shell) start(c tool.Command, outputs ...io.Writer) (*running, error) {
+func (s *Shell) start(c effect.Command, outputs ...io.Writer) (*running, error) {
 	runner, err := s.runnerFor(c)
 	if err != nil {
 		return nil, err
@@ -65,8 +65,8 @@ func (s *Shell) start(c tool.Command, outputs ...io.Writer) (*running, error) {
 	return r, nil
 }
 
-func (s *Shell) runnerFor(c tool.Command) (proc.Runner, error) {
-	if c.Where == tool.Undecided {
+func (s *Shell) runnerFor(c effect.Command) (proc.Runner, error) {
+	if c.Where == effect.Undecided {
 		return nil, errors.New("the command was not run: the gate has not said where it may run")
 	}
 	if info, err := os.Stat(c.Dir); err != nil {

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"cell/internal/chat"
+	"cell/internal/safety/effect"
 	"cell/internal/sys/proc"
 	"cell/internal/sys/workspace"
 	"cell/internal/tool"
@@ -35,7 +36,7 @@ type Options struct {
 	Secrets []string
 	// Runner is asked for each command. Runners stay the caller's to close, which
 	// ends the daemons that have let go of their command's output.
-	Runner func(tool.Confinement) (proc.Runner, error)
+	Runner func(effect.Confinement) (proc.Runner, error)
 	// JobEnded, if set, is called on a goroutine of its own when a background job
 	// ends by itself or times out: not when it is stopped, nor by Close.
 	JobEnded func(Job)
@@ -63,7 +64,7 @@ func New(o Options) *Shell {
 
 // Spec describes exec.
 func (s *Shell) Spec() chat.ToolSpec {
-	return tool.NewSpec("exec",
+	return tool.NewSpec(chat.CommandTool, "exec",
 		"Run a command in a fresh "+s.interpreter().name+" (cd and variables do not persist), with no stdin or terminal. Long output is cut and saved to a file.",
 		tool.Param{Name: "cmd", Type: "string"},
 		tool.Param{Name: "timeout", Type: "integer", Doc: "Seconds: default 120 (none in background), max 3600"},
@@ -115,7 +116,7 @@ func (s *Shell) Plan(raw []byte) (*tool.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	command := &tool.Command{
+	command := &effect.Command{
 		Line: line, Dir: dir, PowerShell: s.interpreter().powerShell,
 		Background: args.Background.Value, Unjailed: args.Unjailed.Value,
 	}
@@ -124,11 +125,11 @@ func (s *Shell) Plan(raw []byte) (*tool.Plan, error) {
 			return tool.Result{}, fmt.Errorf("the command was not started: %w", err)
 		}
 		if command.Background {
-			return s.runInBackground(*command, args.timeout())
+			return s.runInBackground(ctx, *command, args.timeout())
 		}
 		return s.run(ctx, rt, *command, args.timeout())
 	}
-	return &tool.Plan{Subject: line, Command: command, Waits: s.waitsOnJob(line), Run: run}, nil
+	return &tool.Plan{Subject: line, Effects: effect.Set{Command: command}, Waits: s.waitsOnJob(line), Run: run}, nil
 }
 
 // Close ends the commands and jobs that are running, and whatever still holds

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"cell/internal/safety/effect"
 	"cell/internal/sys/proc"
 	"cell/internal/sys/proc/proctest"
 	"cell/internal/sys/workspace"
@@ -26,7 +27,7 @@ type rig struct {
 	t           *testing.T
 	host        *proc.Host
 	dir, output string
-	where       tool.Confinement
+	where       effect.Confinement
 	runtime     tool.Runtime
 	ended       chan Job
 }
@@ -38,14 +39,14 @@ func newRig(t *testing.T, environ ...string) *rig {
 		t.Fatal(err)
 	}
 	r := &rig{
-		t: t, host: proc.NewHost(), dir: ws.Dir, output: ws.Output, where: tool.Unconfined,
+		t: t, host: proc.NewHost(), dir: ws.Dir, output: ws.Output, where: effect.Unconfined,
 		runtime: tool.Runtime{Limit: tool.MaxResult, Progress: func(string) {}}, ended: make(chan Job, 10),
 	}
 	r.Shell = New(Options{
 		Workspace: ws,
 		Environ:   append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + ws.Home}, environ...),
 		Secrets:   []string{"VENDOR_KEY"},
-		Runner:    func(tool.Confinement) (proc.Runner, error) { return r.host, nil },
+		Runner:    func(effect.Confinement) (proc.Runner, error) { return r.host, nil },
 		JobEnded:  func(j Job) { r.ended <- j },
 	})
 	t.Cleanup(func() {
@@ -65,8 +66,8 @@ func (r *rig) try(ctx context.Context, a args) (tool.Result, error) {
 	if err != nil {
 		return tool.Result{}, err
 	}
-	if plan.Command != nil {
-		plan.Command.Where = r.where
+	if plan.Effects.Command != nil {
+		plan.Effects.Command.Where = r.where
 	}
 	return plan.Run(ctx, r.runtime)
 }
@@ -154,9 +155,9 @@ func TestRefusals(t *testing.T) {
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 	refused(cancelled, args{"cmd": "true"}, "not started")
-	r.where = tool.Undecided
+	r.where = effect.Undecided
 	refused(t.Context(), args{"cmd": "true"}, "the gate")
-	r.where = tool.Unconfined
+	r.where = effect.Unconfined
 	r.Close()
 	refused(t.Context(), args{"cmd": "true", "background": true}, "closing")
 	if files, _ := os.ReadDir(r.output); len(files) > 0 {
@@ -234,9 +235,9 @@ func TestJailNotes(t *testing.T) {
 	if got := r.exec(blocked); strings.Contains(got, "jail") {
 		t.Errorf("on the host: %q", got)
 	}
-	r.where = tool.Jailed
+	r.where = effect.Jailed
 	contains(t, r.exec(blocked), "unjailed: true")
-	r.where = tool.Scratch
+	r.where = effect.Scratch
 	contains(t, r.exec(args{"cmd": "true"}), "not kept")
 }
 

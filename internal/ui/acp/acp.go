@@ -184,7 +184,7 @@ func (s *server) SetSessionMode(_ context.Context, r sdk.SetSessionModeRequest) 
 	mode, bad := chat.ParseMode(string(r.ModeId))
 	c, err := s.find(r.SessionId)
 	if err = errors.Join(bad, err); err == nil {
-		c.app.UseMode(mode)
+		c.app.Settings.UseMode(mode)
 	}
 	return sdk.SetSessionModeResponse{}, failure(err)
 }

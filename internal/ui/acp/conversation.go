@@ -56,7 +56,7 @@ func (s *server) open(o opening) (*conversation, error) {
 	options := s.App(c.events.Put, c.ask)
 	options.Dir, options.Added = o.dir, slices.Concat(options.Added, o.added)
 	options.Session, options.Continue, options.MCPServers = string(o.id), false, mcpServers(o.servers)
-	if c.app, err = app.Open(s.Host, cfg, options); err != nil {
+	if c.app, err = app.Open(s.ctx, s.Host, cfg, options); err != nil {
 		return nil, err
 	}
 	if c.id = o.id; c.id == "" {

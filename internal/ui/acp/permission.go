@@ -2,7 +2,7 @@ package acp
 
 import (
 	"context"
-	"strings"
+	"slices"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -13,8 +13,9 @@ import (
 func (c *conversation) ask(ctx context.Context, q chat.Question) chat.Answer {
 	c.flush() // the client must know of the call first
 	verdict := c.request(ctx, q)
-	if q.Twice && (verdict == chat.Yes || verdict == chat.Always) {
-		q.Why, q.Rules = "confirm again, since "+q.Why, nil
+	if q.Twice && verdict.Approves() {
+		q.Why = "confirm again, since " + q.Why
+		q.Choices = slices.DeleteFunc(slices.Clone(q.Choices), func(c chat.Choice) bool { return c.Verdict == chat.Always })
 		if again := c.request(ctx, q); again != chat.Yes {
 			verdict = again
 		}
@@ -23,14 +24,15 @@ func (c *conversation) ask(ctx context.Context, q chat.Question) chat.Answer {
 }
 
 func (c *conversation) request(ctx context.Context, q chat.Question) chat.Verdict {
-	verdicts := map[sdk.PermissionOptionId]chat.Verdict{"yes": chat.Yes}
-	options := []sdk.PermissionOption{{OptionId: "yes", Name: "Allow once", Kind: sdk.PermissionOptionKindAllowOnce}}
-	if len(q.Rules) > 0 {
-		verdicts["always"] = chat.Always
-		name := "Always allow " + untrusted.Visible(strings.Join(q.Rules, ", "))
-		options = append(options, sdk.PermissionOption{OptionId: "always", Name: name, Kind: sdk.PermissionOptionKindAllowAlways})
+	verdicts := map[sdk.PermissionOptionId]chat.Verdict{}
+	var options []sdk.PermissionOption
+	for _, choice := range q.Choices {
+		id := sdk.PermissionOptionId(choice.Name)
+		verdicts[id] = choice.Verdict
+		options = append(options, sdk.PermissionOption{
+			OptionId: id, Name: untrusted.Visible(choice.Label), Kind: optionKind(choice.Verdict),
+		})
 	}
-	options = append(options, sdk.PermissionOption{OptionId: "no", Name: "Reject", Kind: sdk.PermissionOptionKindRejectOnce})
 
 	content := plain(untrusted.Visible(q.Subject))
 	if q.Why != "" {
@@ -46,7 +48,7 @@ func (c *conversation) request(ctx context.Context, q chat.Question) chat.Verdic
 		SessionId: c.id, Options: options,
 		ToolCall: sdk.ToolCallUpdate{
 			ToolCallId: callID(q.Source), Title: sdk.PatchSet(title(q.Agent, q.Tool, q.Subject)),
-			Kind: sdk.PatchSet(kind(q.Tool)), Content: sdk.PatchSet(content),
+			Kind: sdk.PatchSet(kind(q.Kind)), Content: sdk.PatchSet(content),
 		},
 	})
 	if err != nil {
@@ -56,4 +58,14 @@ func (c *conversation) request(ctx context.Context, q chat.Question) chat.Verdic
 		return verdicts[chosen.OptionId]
 	}
 	return chat.No
+}
+
+func optionKind(v chat.Verdict) sdk.PermissionOptionKind {
+	switch v {
+	case chat.Yes:
+		return sdk.PermissionOptionKindAllowOnce
+	case chat.Always:
+		return sdk.PermissionOptionKindAllowAlways
+	}
+	return sdk.PermissionOptionKindRejectOnce
 }

@@ -1,9 +1,9 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"net/url"
 	"path/filepath"
@@ -11,8 +11,9 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"cell/internal/app/input"
 	"cell/internal/chat"
-	"cell/internal/tool"
+	"cell/internal/safety/untrusted"
 	"cell/internal/tool/files"
 	"cell/internal/ui/command"
 )
@@ -50,64 +51,43 @@ func (c *conversation) carryOut(ctx context.Context, blocks []sdk.ContentBlock) 
 	if err != nil {
 		return chat.Outcome{}, err
 	}
-	if command.Is(in.words) {
-		return c.runCommand(ctx, in.words)
-	}
-	message, attached, err := c.app.Attach(ctx, in.words)
-	if err != nil {
-		return chat.Outcome{}, err
-	}
-	if message += in.context; strings.TrimSpace(message) == "" && len(in.media) == 0 {
-		return chat.Outcome{}, errors.New("the prompt is empty")
-	}
-	return c.app.Submit(ctx, message, append(in.media, attached...)...)
-}
-
-// runCommand shows what a command printed, or why it failed, as the reply.
-func (c *conversation) runCommand(ctx context.Context, input string) (chat.Outcome, error) {
-	if name := strings.Fields(input)[0]; !offered(name) {
+	isCommand := in.Kind() == input.Command
+	if isCommand && !offered(strings.Fields(in.Words)[0]) {
+		name := strings.Fields(in.Words)[0]
 		return chat.Outcome{}, fmt.Errorf("%s is not for an editor; use the editor's own list of sessions", name)
 	}
 	mode := c.app.Config().Mode
-	var printed strings.Builder
-	result, err := command.Run(ctx, c.app, input, &printed)
-	if err != nil {
-		fmt.Fprintln(&printed, err)
+	result, err := input.Dispatch(ctx, c.app, command.Run, in)
+	if isCommand && err != nil { // why a command failed is its reply
+		result.Printed, err = result.Printed+err.Error()+"\n", nil
 	}
-	if c.flush(); printed.Len() > 0 {
-		c.send(sdk.UpdateAgentMessageText(fenced(printed.String())))
+	c.flush()
+	if result.Printed != "" {
+		c.send(sdk.UpdateAgentMessageText(fenced(result.Printed)))
 	}
-	if now := c.app.Config().Mode; now != mode {
+	if now := c.app.Config().Mode; isCommand && now != mode {
 		c.send(sdk.SessionUpdate{CurrentModeUpdate: &sdk.SessionCurrentModeUpdate{CurrentModeId: sdk.SessionModeId(now)}})
 	}
-	if result.Outcome != nil {
-		return *result.Outcome, nil
-	}
-	return chat.Outcome{}, nil
+	return *cmp.Or(result.Outcome, new(chat.Outcome)), err
 }
 
-// input is a prompt in cell's terms.
-type input struct {
-	words   string // a linked file is an @path among them, and so passes the gate
-	context string // text that the editor embedded
-	media   []chat.Media
-}
-
-func read(ctx context.Context, blocks []sdk.ContentBlock) (in input, err error) {
+// read puts a prompt in cell's terms. A linked file becomes an @path among the
+// words, and so passes the gate.
+func read(ctx context.Context, blocks []sdk.ContentBlock) (in input.Input, err error) {
 	for _, b := range blocks {
 		var encoded, name string
 		switch {
 		case b.Text != nil:
-			in.words += b.Text.Text
+			in.Words += b.Text.Text
 		case b.ResourceLink != nil:
-			in.words += " " + mention(b.ResourceLink.Uri) + " "
+			in.Words += " " + mention(b.ResourceLink.Uri) + " "
 		case b.Image != nil:
 			encoded, name = b.Image.Data, "image"
 		case b.Audio != nil:
 			encoded, name = b.Audio.Data, "audio.mp3" // an MP3 may have no signature
 		case b.Resource != nil && b.Resource.Resource.TextResourceContents != nil:
 			r := b.Resource.Resource.TextResourceContents
-			in.context += "\n\n" + tool.Wrap("editor", r.Uri, r.Text)
+			in.Literal += "\n\n" + untrusted.Wrap("editor", r.Uri, r.Text)
 		case b.Resource != nil && b.Resource.Resource.BlobResourceContents != nil:
 			r := b.Resource.Resource.BlobResourceContents
 			encoded, name = r.Blob, filepath.Base(r.Uri)
@@ -122,9 +102,9 @@ func read(ctx context.Context, blocks []sdk.ContentBlock) (in input, err error) 
 		if err != nil {
 			return in, fmt.Errorf("cannot attach %s: %w", name, err)
 		}
-		in.media = append(in.media, m)
+		in.Media = append(in.Media, m)
 	}
-	in.words = strings.TrimSpace(in.words)
+	in.Words = strings.TrimSpace(in.Words)
 	return in, nil
 }
 

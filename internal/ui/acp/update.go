@@ -11,7 +11,6 @@ import (
 	"cell/internal/chat"
 	"cell/internal/safety/untrusted"
 	"cell/internal/sys/text"
-	"cell/internal/tool"
 )
 
 // send fails only when the client has gone, which ends the server.
@@ -69,15 +68,15 @@ func callID(s chat.Source) sdk.ToolCallId {
 	return sdk.ToolCallId(strings.TrimPrefix(s.Agent+"/"+s.Call, "/"))
 }
 
-func kind(name string) sdk.ToolKind {
-	switch name {
-	case "ls", "read":
+func kind(k chat.ToolKind) sdk.ToolKind {
+	switch k {
+	case chat.ReadTool:
 		return sdk.ToolKindRead
-	case "rg", "find":
+	case chat.SearchTool:
 		return sdk.ToolKindSearch
-	case "write", "edit":
+	case chat.EditTool:
 		return sdk.ToolKindEdit
-	case "exec":
+	case chat.CommandTool:
 		return sdk.ToolKindExecute
 	}
 	return sdk.ToolKindOther
@@ -92,7 +91,7 @@ func started(id sdk.ToolCallId, agent string, s chat.CallStarted) sdk.SessionUpd
 	for _, path := range s.Paths {
 		locations = append(locations, sdk.ToolCallLocation{Path: path})
 	}
-	options := []sdk.ToolCallStartOpt{sdk.WithStartKind(kind(s.Call.Name)), sdk.WithStartStatus(sdk.ToolCallStatusPending), sdk.WithStartLocations(locations)}
+	options := []sdk.ToolCallStartOpt{sdk.WithStartKind(kind(s.Kind)), sdk.WithStartStatus(sdk.ToolCallStatusPending), sdk.WithStartLocations(locations)}
 	if arguments := json.RawMessage(s.Call.Arguments); json.Valid(arguments) {
 		options = append(options, sdk.WithStartRawInput(arguments))
 	}
@@ -104,8 +103,11 @@ func ended(id sdk.ToolCallId, e chat.CallEnded) sdk.SessionUpdate {
 	switch {
 	case e.Result.IsError:
 		status = sdk.ToolCallStatusFailed
-	case e.Change != nil:
-		content = diff(e.Change)
+	case len(e.Changes) > 0:
+		content = nil
+		for _, change := range e.Changes {
+			content = append(content, diff(change)...)
+		}
 	case e.Result.Diff != "":
 		content = plain(e.Result.Diff)
 	}
@@ -141,12 +143,12 @@ func fenced(s string) string {
 
 // replay sends a loaded conversation as if it were happening.
 func (c *conversation) replay() {
-	for _, m := range c.app.Session().Messages() {
+	for _, m := range c.app.Session().Stored.Messages() {
 		switch {
 		case m.Typed():
 			c.send(sdk.UpdateUserMessageText(m.Words()))
 		case m.Role == chat.Tool:
-			_, body := tool.Unwrap(m.Content)
+			_, body := untrusted.Unwrap(m.Content)
 			c.send(ended(sdk.ToolCallId(m.CallID), chat.CallEnded{Result: m, Body: body}))
 		case m.Role == chat.Assistant:
 			for _, r := range m.Reasoning {
@@ -158,7 +160,8 @@ func (c *conversation) replay() {
 				c.send(sdk.UpdateAgentMessageText(m.Content))
 			}
 			for _, call := range m.Calls {
-				c.send(started(sdk.ToolCallId(call.ID), "", chat.CallStarted{Call: call, Subject: call.Gist()}))
+				event := chat.CallStarted{Call: call, Kind: c.app.Session().Main.Kind(call.Name), Subject: call.Gist()}
+				c.send(started(sdk.ToolCallId(call.ID), "", event))
 			}
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"syscall"
 
 	"cell/internal/app"
+	"cell/internal/app/input"
 	"cell/internal/chat"
-	"cell/internal/ui/command"
 	"cell/internal/ui/headless"
 )
 
@@ -37,31 +37,27 @@ func headlessTurn(ctx context.Context, f *flags, ui *headless.UI) (outcome chat.
 	}
 	defer host.Close()
 
-	// A command leaves stdin alone, and what comes from stdin is never one.
-	run, message, isCommand := ui.Command, f.prompt, command.Is(f.prompt)
-	if !isCommand {
-		run = ui.Run
-		message, err = f.message(ctx, warn)
-	}
+	in, err := f.input(ctx, warn)
+	empty := in.Words == "" && in.Literal == ""
 	switch {
-	case isCommand:
 	case err != nil:
 		return outcome, err
-	case message == "" && f.setsUp() && !f.given("prompt"):
+	case in.Kind() == input.Command:
+	case empty && f.setsUp() && !f.given("prompt"):
 		return chat.Outcome{Ending: chat.Answered}, nil
-	case message == "":
+	case empty:
 		return outcome, errors.New(`there is no message: give one with -p "…" or on stdin`)
 	case cfg.Current() == nil:
 		return outcome, errors.New(noProvider)
 	}
 
-	a, err := app.Open(host, cfg, f.appOptions(ui.Sink, ui.Ask))
+	a, err := app.Open(ctx, host, cfg, f.appOptions(ui.Sink, ui.Ask))
 	if err != nil {
 		return outcome, err
 	}
-	outcome, err = run(ctx, a, message)
-	a.Team().Wait(ctx)
-	ui.Waiting = a.Team().Waiting()
+	outcome, err = ui.Run(ctx, a, in)
+	a.Session().Team.Wait(ctx)
+	ui.Waiting = a.Session().Team.Waiting()
 	return outcome, cmp.Or(err, a.Close(), cancelled(ctx, outcome))
 }
 

@@ -25,13 +25,14 @@ func (f *flags) terminalUI() *term.UI {
 
 func converse(ctx context.Context, f *flags, ui *term.UI) error {
 	f.app.Interactive = true
+	ctx = ui.Guarded(ctx)
 	host, cfg, err := start(f, ui, warnTo(ui.Sink))
 	if err != nil {
 		return err
 	}
 	defer host.Close()
 
-	a, err := app.Open(host, cfg, f.appOptions(ui.Sink, ui.Ask))
+	a, err := app.Open(ctx, host, cfg, f.appOptions(ui.Sink, ui.Ask))
 	if err != nil {
 		return err
 	}

@@ -31,8 +31,10 @@ func (f *flags) apply(host *app.Host, cfg *config.Config) (notes []string, err e
 	if err := f.applyPreferences(cfg); err != nil {
 		return nil, err
 	}
+	var storeKey func() error
 	if f.given("key") {
-		if err := f.applyKey(host, cfg); err != nil {
+		storeKey, err = f.applyKey(host, cfg)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -41,12 +43,12 @@ func (f *flags) apply(host *app.Host, cfg *config.Config) (notes []string, err e
 	if f.app.NoSave || !f.setsUp() && !preferences {
 		return notes, nil
 	}
-	return notes, config.Update(host.Root, func(stored *config.Config) error {
+	return notes, config.UpdateThen(host.Root, func(stored *config.Config) error {
 		if _, err := setup.Apply(stored); err != nil || !preferences {
 			return err
 		}
 		return f.applyPreferences(stored)
-	})
+	}, storeKey)
 }
 
 func (f *flags) applyPreferences(cfg *config.Config) (err error) {
@@ -68,26 +70,27 @@ func (f *flags) applyPreferences(cfg *config.Config) (err error) {
 	return nil
 }
 
-func (f *flags) applyKey(host *app.Host, cfg *config.Config) (err error) {
+// applyKey reads the key, and returns what stores it. Under --no-save it lends the key instead.
+func (f *flags) applyKey(host *app.Host, cfg *config.Config) (store func() error, err error) {
 	provider.FromEnvironment(cfg, os.Getenv)
 	p := cfg.Current()
 	if p == nil {
-		return provider.ErrNone
+		return nil, provider.ErrNone
 	}
 	key := f.key
 	if key == "-" {
 		if key, err = askKey(p.Name); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	if key = strings.TrimSpace(key); key == "" {
-		return errors.New("the key is empty")
+		return nil, errors.New("the key is empty")
 	}
 	if f.app.NoSave {
 		host.Providers.UseKey(p.Name, key)
-		return nil
+		return nil, nil
 	}
-	return host.Vault.Set(p.Key, key)
+	return func() error { return host.Vault.Set(p.Key, key) }, nil
 }
 
 // askKey reads a key without echo, or from a pipe the first line, leaving the

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"cell/internal/app/input"
 	"cell/internal/sys/text"
 )
 
@@ -19,14 +20,14 @@ const (
 	stdinPatience = 3 * time.Second
 )
 
-// message returns the -p text, stdin, or both.
-func (f *flags) message(ctx context.Context, warn func(string)) (string, error) {
-	prompt := strings.TrimSpace(text.Decode([]byte(f.prompt)))
-	if isTerminal(os.Stdin) && !f.stdin {
-		return prompt, nil
+// input returns the -p text, stdin, or both. A command leaves stdin alone.
+func (f *flags) input(ctx context.Context, warn func(string)) (input.Input, error) {
+	in := input.Input{Words: strings.TrimSpace(text.Decode([]byte(f.prompt)))}
+	if in.Kind() == input.Command || isTerminal(os.Stdin) && !f.stdin {
+		return in, nil
 	}
 	var patience <-chan time.Time
-	if prompt != "" && !f.stdin {
+	if in.Words != "" && !f.stdin {
 		patience = time.After(stdinPatience)
 	}
 	piped, silent, err := readStdin(ctx, patience)
@@ -35,11 +36,12 @@ func (f *flags) message(ctx context.Context, warn func(string)) (string, error) 
 	}
 	switch {
 	case strings.TrimSpace(piped) == "":
-		return prompt, err
-	case prompt == "":
-		return strings.TrimRight(piped, "\r\n"), err
+	case in.Words == "":
+		in.Literal = strings.TrimRight(piped, "\r\n")
+	default:
+		in.Literal = "\n\n" + piped
 	}
-	return prompt + "\n\n" + piped, err
+	return in, err
 }
 
 // readStdin reads to the end, unless patience runs out before the first byte.

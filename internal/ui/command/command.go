@@ -12,7 +12,7 @@ import (
 	"unicode"
 
 	"cell/internal/app"
-	"cell/internal/chat"
+	"cell/internal/app/input"
 	"cell/internal/sys/text"
 )
 
@@ -54,18 +54,9 @@ func All() []Command {
 	)
 }
 
-// Result is what a front end must know of a command that ran.
-type Result struct {
-	// Outcome is set if the command ran a turn.
-	Outcome *chat.Outcome
-	// Resumed says that another conversation is open now, and is worth recalling.
-	Resumed bool
-	Exit    bool
-}
-
 // call is one run of a command.
 type call struct {
-	Result
+	input.Result
 	ctx  context.Context
 	app  *app.App
 	out  io.Writer
@@ -76,30 +67,24 @@ type call struct {
 // errUsage makes [Run] show how the command is used.
 var errUsage = errors.New("usage")
 
-// Is reports whether input is a command. "/usr/bin/x crashes" is a message.
-func Is(input string) bool {
-	name, _ := cutName(input)
-	return strings.HasPrefix(name, "/") && strings.Count(name, "/") == 1
-}
-
-func cutName(input string) (name, rest string) {
-	input = strings.TrimSpace(input)
-	if at := strings.IndexFunc(input, unicode.IsSpace); at >= 0 {
-		return input[:at], strings.TrimSpace(input[at:])
+func cutName(line string) (name, rest string) {
+	line = strings.TrimSpace(line)
+	if at := strings.IndexFunc(line, unicode.IsSpace); at >= 0 {
+		return line[:at], strings.TrimSpace(line[at:])
 	}
-	return input, ""
+	return line, ""
 }
 
-// Run runs a command, which prints plain text to out. That text may come from a
-// model or a file: the front end makes it safe. It may be called while a turn runs.
-func Run(ctx context.Context, a *app.App, input string, out io.Writer) (Result, error) {
-	name, rest := cutName(input)
+// Run runs a command, and is an [input.Commands]. It may be called while a turn runs.
+func Run(ctx context.Context, a *app.App, line string) (input.Result, error) {
+	name, rest := cutName(line)
 	command, err := find(name)
 	if err != nil {
-		return Result{}, err
+		return input.Result{}, err
 	}
 	a.Log.Infof("cmd", "%s", command.Name) // the arguments may hold a key
-	c := &call{ctx: ctx, app: a, out: out, args: split(rest), rest: rest}
+	var printed strings.Builder
+	c := &call{ctx: ctx, app: a, out: &printed, args: split(rest), rest: rest}
 	if command.Usage == "" && rest != "" {
 		err = errUsage
 	} else {
@@ -108,6 +93,7 @@ func Run(ctx context.Context, a *app.App, input string, out io.Writer) (Result, 
 	if errors.Is(err, errUsage) {
 		err = errors.New(strings.TrimSpace("usage: " + command.Name + " " + command.Usage))
 	}
+	c.Printed = printed.String()
 	return c.Result, err
 }
 
@@ -122,17 +108,17 @@ func find(name string) (Command, error) {
 	return Command{}, fmt.Errorf("unknown command %.40s; did you mean %s? /help lists them", name, text.Nearest(name, names))
 }
 
-// Complete returns the words that could take the place of input's last, which
+// Complete returns the words that could take the place of line's last, which
 // is empty after a space.
-func Complete(a *app.App, input string) (words []string) {
-	name, rest := cutName(input)
+func Complete(a *app.App, line string) (words []string) {
+	name, rest := cutName(line)
 	args, partial := split(rest), ""
-	if len(args) > 0 && !strings.HasSuffix(input, " ") {
+	if len(args) > 0 && !strings.HasSuffix(line, " ") {
 		args, partial = args[:len(args)-1], args[len(args)-1]
 	}
 	for _, c := range All() {
 		switch {
-		case input == name:
+		case line == name:
 			words, partial = append(words, c.Name), name
 		case c.Name == name && c.complete != nil:
 			words = c.complete(a, args)

@@ -21,7 +21,7 @@ func compactCommands() []Command {
 func compact(c *call) error {
 	switch {
 	case len(c.args) == 0:
-		report, err := c.app.Compact(c.ctx)
+		report, err := c.app.Session().Compact(c.ctx)
 		if errors.Is(err, agent.ErrSmall) {
 			report, err = err.Error(), nil
 		}
@@ -46,7 +46,7 @@ func compactModel(c *call, choice string) error {
 		} else if c.app.Config().Provider(provider) == nil || model == "" {
 			return fmt.Errorf("%q is not PROVIDER:MODEL with a provider that /provides lists", choice)
 		}
-		if err := c.app.Change(func(cfg *config.Config) error {
+		if err := c.app.Settings.Change(func(cfg *config.Config) error {
 			cfg.CompactProvider, cfg.CompactModel = provider, model
 			return nil
 		}); err != nil {

@@ -24,7 +24,7 @@ func exportCommands() []Command {
 }
 
 func exportPage(c *call) error {
-	s, args := c.app.Session(), c.args
+	s, args := c.app.Session().Stored, c.args
 	page := export.Session{ID: s.ID, Dir: s.Dir, Messages: s.Messages()}
 	var err error
 	if c.arg(0) == "saved" {
@@ -37,7 +37,7 @@ func exportPage(c *call) error {
 		page.Messages, err = session.Read(s.ArchivePath(page.Archive))
 		args = args[2:]
 	} else {
-		page.Jobs, _ = c.app.Team().Jobs() // if they are damaged, opening the session said so
+		page.Jobs, _ = c.app.Session().Team.Jobs() // if they are damaged, opening the session said so
 	}
 	if err != nil || len(args) > 1 {
 		return cmp.Or(err, errUsage)
@@ -61,7 +61,7 @@ func exportPage(c *call) error {
 
 // exportPath takes a file or a folder. It lets a page replace only another page.
 func exportPath(a *app.App, given string, now time.Time) (string, error) {
-	ws := a.Team().Workspace
+	ws := a.Session().Workspace
 	path := filepath.Clean(ws.Abs(ws.Dir, given))
 	info, err := os.Stat(path)
 	switch ext := strings.ToLower(filepath.Ext(path)); {
@@ -76,7 +76,7 @@ func exportPath(a *app.App, given string, now time.Time) (string, error) {
 
 func completeExport(a *app.App, args []string) []string {
 	if len(args) == 1 && args[0] == "saved" {
-		return a.Session().Archives()
+		return a.Session().Stored.Archives()
 	}
 	return oneOf("saved")(a, args)
 }

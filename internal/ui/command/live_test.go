@@ -3,7 +3,6 @@ package command
 import (
 	"context"
 	"slices"
-	"strings"
 	"testing"
 
 	"cell/dev/celltest"
@@ -22,7 +21,7 @@ func openApp(t *testing.T, w *celltest.World) (a *app.App, run func(string) stri
 	}
 	host := app.NewHost(w.CellHome, w.Home, w.Environ(), cfg, nil)
 	t.Cleanup(host.Close)
-	a, err = app.Open(host, cfg, app.Options{
+	a, err = app.Open(t.Context(), host, cfg, app.Options{
 		Dir: w.Dir, Sink: func(chat.Event) {},
 		Ask: func(context.Context, chat.Question) chat.Answer { return chat.Answer{Verdict: chat.Yes} },
 	})
@@ -32,11 +31,11 @@ func openApp(t *testing.T, w *celltest.World) (a *app.App, run func(string) stri
 	t.Cleanup(func() { _ = a.Close() })
 	return a, func(input string) string {
 		t.Helper()
-		var out strings.Builder
-		if _, err := Run(t.Context(), a, input, &out); err != nil {
+		result, err := Run(t.Context(), a, input)
+		if err != nil {
 			t.Fatalf("%s: %v", input, err)
 		}
-		return out.String()
+		return result.Printed
 	}
 }
 

@@ -13,7 +13,7 @@ func mcpServers(c *call) error {
 		listServers(c)
 		return nil
 	case "approve":
-		review, err := c.app.ApproveMCP()
+		review, err := c.app.Session().Servers.Approve()
 		if err == nil {
 			c.printf("approved .mcp.json:\n%s", review)
 		}
@@ -24,7 +24,7 @@ func mcpServers(c *call) error {
 
 func listServers(c *call) {
 	var rows [][]string
-	for _, s := range c.app.MCPServers() {
+	for _, s := range c.app.Session().Servers.List() {
 		rows = append(rows, []string{s.Name, s.Source, s.Target, s.State})
 	}
 	if rows == nil {

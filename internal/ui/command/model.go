@@ -72,7 +72,7 @@ func switchModel(c *call) error {
 	case p == nil:
 		return errNoProvider
 	case len(c.args) > 0:
-		if err := c.app.SelectModel(*p, name, style); err != nil {
+		if err := c.app.Editor.SelectModel(*p, name, style); err != nil {
 			return err
 		}
 	}
@@ -113,7 +113,7 @@ func completeModel(a *app.App, args []string) (words []string) {
 
 // model returns the provider and the model that a turn would use.
 func (c *call) model(ctx context.Context) (p config.Provider, name string, err error) {
-	model, err := c.app.Model(ctx)
+	model, err := c.app.Models.Current(ctx)
 	if errors.Is(err, provider.ErrNone) {
 		err = errNoProvider
 	}

@@ -49,10 +49,10 @@ func notices(c *call) error {
 	return errUsage
 }
 
-func inbox(a *app.App) *notice.Box { return a.Notices.Box(a.Session().ID) }
+func inbox(a *app.App) *notice.Box { return a.Session().Notices.Box }
 
 func listNotices(c *call) error {
-	pending, err := c.app.PendingNotices()
+	pending, err := c.app.Session().Notices.Pending()
 	if err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func sendNotice(c *call) error {
 	if body == "" {
 		return errUsage
 	}
-	id, err := c.app.Notices.Box(to).Send(notice.Notice{From: "user", Body: body, FromSession: c.app.Session().ID})
+	id, err := c.app.Bus.Box(to).Send(notice.Notice{From: "user", Body: body, FromSession: c.app.Session().ID})
 	if err == nil {
 		c.printf("sent %s to %s", id, to)
 	}
@@ -93,7 +93,7 @@ func (c *call) addressee(rest string) (id, body string, err error) {
 	if hex && len(name) < 4 { // "a" or "2" starts a sentence more often than an id
 		return c.app.Session().ID, rest, nil
 	}
-	id, err = c.app.Addressee(name)
+	id, err = c.app.Session().Notices.Addressee(name)
 	if meant := hex && key != name; errors.Is(err, notice.ErrUnknown) && !meant {
 		return c.app.Session().ID, rest, nil
 	}
@@ -119,7 +119,7 @@ func awaitNotices(c *call) error {
 }
 
 func (c *call) takeNotices(f notice.Filter, patience time.Duration, none string) error {
-	count, err := c.app.TakeNotices(c.ctx, f, patience)
+	count, err := c.app.Session().Notices.Take(c.ctx, f, patience)
 	if err == nil && count == 0 {
 		c.printf("%s", none)
 	} else if err == nil {
@@ -129,7 +129,7 @@ func (c *call) takeNotices(f notice.Filter, patience time.Duration, none string)
 }
 
 func listPeers(c *call) error {
-	peers, err := c.app.Notices.Peers()
+	peers, err := c.app.Bus.Peers()
 	var rows [][]string
 	for _, p := range peers {
 		rows = append(rows, []string{p.ID, p.State(c.app.Session().ID), strconv.Itoa(p.Pending) + " pending", age(p.Used), cmp.Or(p.Dir, "?")})

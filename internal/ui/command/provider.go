@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"cell/internal/app"
+	"cell/internal/app/input"
 	"cell/internal/model/provider"
 	"cell/internal/state/config"
 	"cell/internal/sys/text"
@@ -33,13 +34,13 @@ func providerCommands() []Command {
 
 // Redact hides the keys and URL passwords in a command, even a mistyped one, so
 // that it can be kept in a history. A message comes back as it is.
-func Redact(input string) string {
-	if !Is(input) {
-		return input
+func Redact(line string) string {
+	if (input.Input{Words: line}).Kind() != input.Command {
+		return line
 	}
 	const value = `("[^"]*"|'[^']*'|\S+)`
 	secret := regexp.MustCompile(`(?i)(key[:=]\s*)` + value + `|(proxy[:=]\s*)` + value + `|://\S+@`)
-	return secret.ReplaceAllStringFunc(input, func(match string) string {
+	return secret.ReplaceAllStringFunc(line, func(match string) string {
 		groups := secret.FindStringSubmatch(match)
 		if groups[1] != "" {
 			return groups[1] + hidden
@@ -83,7 +84,7 @@ func provide(c *call) error {
 	case verb == "rm" && len(c.args) == 2:
 		p, err := c.provider(c.arg(1))
 		if err == nil {
-			err = c.app.RemoveProvider(p)
+			err = c.app.Session().Hold("/provide rm", func() error { return c.app.Editor.Remove(p) })
 		}
 		if err == nil {
 			c.printf("removed %s", p.Name)
@@ -97,7 +98,7 @@ func provide(c *call) error {
 		p, err = provider.New(c.arg(0), "", "")
 	}
 	if err == nil {
-		err = c.app.SelectProvider(p)
+		err = c.app.Editor.Select(p)
 	}
 	if err == nil {
 		c.showProviders(p)
@@ -134,7 +135,7 @@ func addProvider(c *call) error {
 	if edit.Proxy != nil {
 		p.Proxy = *edit.Proxy
 	}
-	if err := c.app.AddProvider(p, edit.Key); err != nil {
+	if err := c.app.Editor.Add(p, edit.Key); err != nil {
 		return err
 	}
 	p = *c.app.Config().Provider(p.Name)
@@ -156,7 +157,8 @@ func updateProvider(c *call) error {
 	if err != nil {
 		return err
 	}
-	if err := c.app.UpdateProvider(old, edit); err != nil {
+	err = c.app.Session().Hold("/provide update", func() error { return c.app.Editor.Update(old, edit) })
+	if err != nil {
 		return err
 	}
 	p := *c.app.Config().Provider(cmp.Or(edit.Name, old.Name))
@@ -168,7 +170,7 @@ func updateProvider(c *call) error {
 }
 
 // parseEdit reads words of the form option:value. Its errors quote none of them.
-func parseEdit(words []string, options ...string) (edit app.ProviderEdit, err error) {
+func parseEdit(words []string, options ...string) (edit provider.Edit, err error) {
 	for _, word := range words {
 		option, value, found := strings.Cut(word, ":")
 		switch value = strings.TrimSpace(value); {

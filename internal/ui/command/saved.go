@@ -11,7 +11,7 @@ import (
 )
 
 func saved(c *call) error {
-	s := c.app.Session()
+	s := c.app.Session().Stored
 	if len(c.args) == 0 || c.rest == "list" {
 		var rows [][]string
 		for _, name := range s.Archives() {
@@ -61,7 +61,7 @@ func completeSaved(a *app.App, args []string) []string {
 	case len(args) == 0:
 		return []string{"list", "show", "rm"}
 	case len(args) == 1 && args[0] != "list":
-		return a.Session().Archives()
+		return a.Session().Stored.Archives()
 	}
 	return nil
 }

@@ -12,10 +12,10 @@ import (
 
 func sessionCommands() []Command {
 	return []Command{
-		{Name: "/new", Summary: "start a new session", run: func(c *call) error { return c.entered("new session", c.app.NewSession()) }},
+		{Name: "/new", Summary: "start a new session", run: func(c *call) error { return c.entered("new session", c.app.NewSession(c.ctx)) }},
 		{Name: "/clear", Summary: "archive this conversation and empty it", run: clearSession},
-		{Name: "/fork", Summary: "continue in a copy of this session", run: func(c *call) error { return c.entered("continuing in the copy", c.app.Fork()) }},
-		{Name: "/save", Summary: "sync the session to disk", run: func(c *call) error { return c.entered("saved", c.app.Session().Sync()) }},
+		{Name: "/fork", Summary: "continue in a copy of this session", run: func(c *call) error { return c.entered("continuing in the copy", c.app.Fork(c.ctx)) }},
+		{Name: "/save", Summary: "sync the session to disk", run: func(c *call) error { return c.entered("saved", c.app.Session().Stored.Sync()) }},
 		{Name: "/sessions", Summary: "list sessions by directory", run: listSessions},
 		{Name: "/session", Usage: "ID | rm ID", Summary: "switch to a session, or delete it", run: switchSession, complete: completeSession},
 	}
@@ -29,7 +29,7 @@ func (c *call) entered(what string, err error) error {
 }
 
 func clearSession(c *call) error {
-	archive, err := c.app.Clear()
+	archive, err := c.app.Session().Clear()
 	if err == nil && archive != "" {
 		c.printf("cleared; the conversation is in the archive %s", archive)
 	} else if err == nil {
@@ -67,7 +67,7 @@ func switchSession(c *call) error {
 		c.printf("%s in %s", c.app.Session().ID, c.app.Session().Dir)
 		return nil
 	case len(c.args) == 2 && c.arg(0) == "rm":
-		id, err := c.app.RemoveSession(c.arg(1))
+		id, err := c.app.RemoveSession(c.ctx, c.arg(1))
 		if err == nil {
 			c.printf("deleted %s", id)
 		}
@@ -75,7 +75,7 @@ func switchSession(c *call) error {
 	case len(c.args) > 1 || c.arg(0) == "rm":
 		return errUsage
 	}
-	if err := c.app.Switch(c.arg(0)); err != nil {
+	if err := c.app.Switch(c.ctx, c.arg(0)); err != nil {
 		return err
 	}
 	c.Resumed = true

@@ -40,7 +40,7 @@ func set[T any](c *call, parse func(string) (T, error), apply func(*config.Confi
 	if err != nil {
 		return err
 	}
-	return c.app.Change(func(cfg *config.Config) error { apply(cfg, value); return nil })
+	return c.app.Settings.Change(func(cfg *config.Config) error { apply(cfg, value); return nil })
 }
 
 func think(c *call) error {
@@ -66,7 +66,7 @@ func sandbox(c *call) error {
 func allow(c *call) error {
 	switch {
 	case len(c.args) == 0:
-		rules, err := c.app.Rules()
+		rules, err := c.app.Session().Approvals.List()
 		var rows [][]string
 		for _, r := range rules {
 			rows = append(rows, []string{r.Text, r.From})
@@ -80,13 +80,13 @@ func allow(c *call) error {
 	case c.arg(0) == "rm":
 		_, rest := cutName(c.rest)
 		rule := ruleText(rest)
-		err := c.app.RemoveRule(rule)
+		err := c.app.Session().Approvals.Remove(rule)
 		if err == nil {
 			c.printf("removed %s", rule)
 		}
 		return err
 	}
-	rule, err := c.app.AddRule(ruleText(c.rest))
+	rule, err := c.app.Session().Approvals.Add(ruleText(c.rest))
 	if err == nil {
 		c.printf("allowed %s (%s)", rule.Text, rule.From)
 	}
@@ -106,7 +106,7 @@ func completeAllow(a *app.App, args []string) (words []string) {
 	if len(args) == 0 {
 		return []string{"rm"}
 	}
-	rules, _ := a.Rules()
+	rules, _ := a.Session().Approvals.List()
 	for _, r := range rules {
 		if line := strings.Fields("rm " + r.Text); len(line) > len(args) && slices.Equal(line[:len(args)], args) {
 			words = append(words, line[len(args)])
@@ -120,7 +120,7 @@ func (c *call) toggle(name, word string, field func(*config.Config) *bool) error
 	if word != "" {
 		on, err := parseSwitch(word)
 		if err == nil {
-			err = c.app.Change(func(cfg *config.Config) error { *field(cfg) = on; return nil })
+			err = c.app.Settings.Change(func(cfg *config.Config) error { *field(cfg) = on; return nil })
 		}
 		if err != nil {
 			return err

@@ -15,7 +15,7 @@ func skillCommands() []Command {
 }
 
 func listSkills(c *call) error {
-	skills, problems := c.app.Skills()
+	skills, problems := c.app.Session().Guide.Skills()
 	if len(skills) == 0 {
 		c.printf("no skills; put Markdown files with front matter in .agents/skills or ~/.agents/skills")
 	}
@@ -35,7 +35,7 @@ func loadSkill(c *call) error {
 	if name == "" {
 		return errUsage
 	}
-	added, err := c.app.LoadSkill(c.ctx, name)
+	added, err := c.app.Session().Guide.LoadSkill(c.ctx, name)
 	switch {
 	case err != nil:
 		return err
@@ -51,7 +51,7 @@ func skillNames(a *app.App, args []string) (names []string) {
 	if len(args) > 0 {
 		return nil
 	}
-	skills, _ := a.Skills()
+	skills, _ := a.Session().Guide.Skills()
 	for _, s := range skills {
 		names = append(names, s.Name)
 	}

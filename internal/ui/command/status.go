@@ -34,7 +34,7 @@ func showContext(c *call) error {
 			return err
 		}
 	}
-	fill := c.app.Fill()
+	fill := c.app.Session().Main.Fill()
 	row := func(part string, tokens int) { c.printf("%-9s %8d", part, tokens) }
 	row("system", fill.System)
 	row("tools", fill.Tools)
@@ -66,7 +66,7 @@ func (c *call) setWindow(ctx context.Context, word string) error {
 	if err != nil {
 		return err
 	}
-	return c.app.SetWindow(p, model, tokens)
+	return c.app.Editor.SetWindow(p, model, tokens)
 }
 
 // parseWindow reads 32768, 32,768, 32k or 1.5m, and auto as zero. A k is a
@@ -124,7 +124,7 @@ func usageRows(title string, records map[string]usage.Record, current string) []
 
 func listJobs(c *call) error {
 	var rows [][]string
-	for _, j := range c.app.Jobs() {
+	for _, j := range c.app.Session().Main.Background() {
 		state := string(j.State)
 		if j.State == shell.Exited {
 			state = fmt.Sprintf("%s %d", state, j.ExitCode)

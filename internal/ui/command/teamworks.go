@@ -52,7 +52,7 @@ func teamForms() []teamForm {
 const everything = 1 << 30
 
 func teamworks(c *call) error {
-	desk, err := tw.Open(c.app.Team())
+	desk, err := tw.Open(c.app.Session().Team)
 	if err != nil {
 		return err
 	}
@@ -148,7 +148,7 @@ func (c teamCall) background() error {
 	if _, err := c.Own(c.arg(0)); err != nil {
 		return err
 	}
-	return c.show(c.arg(0)+" is running in the background", c.Start(c.arg(0)))
+	return c.show(c.arg(0)+" is running in the background", c.Start(c.ctx, c.arg(0)))
 }
 
 func (c teamCall) stop() error {

@@ -72,7 +72,7 @@ func splitGlobs(list string) []string {
 }
 
 func completeTeamworks(a *app.App, args []string) (words []string) {
-	store, err := a.Team().Jobs()
+	store, err := a.Session().Team.Jobs()
 	if err != nil {
 		return nil
 	}

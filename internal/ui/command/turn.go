@@ -5,7 +5,7 @@ import "cell/internal/chat"
 func turnCommands() []Command {
 	return []Command{
 		{Name: "/ins", Usage: "TEXT", Summary: "send a message; it steers a running turn", run: insert},
-		{Name: "/reload", Summary: "continue an interrupted turn", run: func(c *call) error { return c.ran(c.app.Reload(c.ctx)) }},
+		{Name: "/reload", Summary: "continue an interrupted turn", run: func(c *call) error { return c.ran(c.app.Session().Reload(c.ctx)) }},
 	}
 }
 
@@ -13,10 +13,10 @@ func insert(c *call) error {
 	switch {
 	case c.rest == "":
 		return errUsage
-	case c.app.Steer(c.rest):
+	case c.app.Session().Steer(c.rest):
 		return nil
 	}
-	return c.ran(c.app.Submit(c.ctx, c.rest))
+	return c.ran(c.app.Session().Submit(c.ctx, c.rest))
 }
 
 func (c *call) ran(outcome chat.Outcome, err error) error {

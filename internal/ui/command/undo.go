@@ -16,7 +16,7 @@ func undoCommands() []Command {
 }
 
 func undoTurn(c *call) error {
-	report, told, err := c.app.Undo()
+	report, told, err := c.app.Session().History.Undo()
 	if err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func undoTurn(c *call) error {
 }
 
 func redoTurn(c *call) error {
-	report, err := c.app.Redo()
+	report, err := c.app.Session().History.Redo()
 	if err != nil {
 		return err
 	}
@@ -55,10 +55,11 @@ func (c *call) listFiles(r undo.Report) {
 }
 
 func showDiff(c *call) error {
-	diff, err := c.app.Diff()
+	diff, err := c.app.Session().History.Diff()
 	if err != nil {
 		return err
 	}
+	c.Diff = diff != ""
 	c.printf("%s", cmp.Or(strings.TrimSuffix(diff, "\n"), "this session has changed no file"))
 	return nil
 }

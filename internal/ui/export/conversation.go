@@ -14,7 +14,6 @@ import (
 	"cell/internal/chat"
 	"cell/internal/safety/untrusted"
 	"cell/internal/sys/text"
-	"cell/internal/tool"
 )
 
 // conversation is one agent's messages, and what they add up to.
@@ -104,7 +103,7 @@ func (r *renderer) reply(e *entry, m *chat.Message, round int) {
 
 func result(e *entry, m *chat.Message, call chat.Call) {
 	e.Class, e.Label, e.Failed = "call", call.Name, m.IsError
-	name, body := tool.Unwrap(m.Content)
+	name, body := untrusted.Unwrap(m.Content)
 	if e.Text = body; e.Label == "" {
 		e.Label = name
 	}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"cell/internal/chat"
-	"cell/internal/tool"
+	"cell/internal/safety/untrusted"
 )
 
 func TestMarkdownIsInert(t *testing.T) {
@@ -52,7 +52,7 @@ func BenchmarkWrite(b *testing.B) {
 			s.Messages = append(s.Messages, &chat.Message{
 				Role: chat.Assistant, Content: strings.Repeat("Some **bold** text, and `code` too.\n\n- an item\n\n", 20),
 				Calls: []chat.Call{chat.NewCall(id, "read", `{"path":"a.go"}`)}, Usage: chat.Usage{Input: 1000, Output: 100},
-			}, &chat.Message{Role: chat.Tool, CallID: id, Content: tool.Wrap("read", "a.go", strings.Repeat("     1: if a < b { return }\n", 36))})
+			}, &chat.Message{Role: chat.Tool, CallID: id, Content: untrusted.Wrap("read", "a.go", strings.Repeat("     1: if a < b { return }\n", 36))})
 		}
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			for b.Loop() {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"cell/internal/app"
+	"cell/internal/app/input"
 	"cell/internal/chat"
 	"cell/internal/safety/untrusted"
 	"cell/internal/ui/command"
@@ -98,18 +99,25 @@ func (ui *UI) Ask(_ context.Context, q chat.Question) chat.Answer {
 	return chat.Answer{Verdict: chat.Nobody}
 }
 
-// Run gives the message to the app.
-func (ui *UI) Run(ctx context.Context, a *app.App, message string) (chat.Outcome, error) {
-	model, err := a.Model(ctx)
-	if err != nil {
-		return chat.Outcome{}, err
+// Run carries out the input. What a command prints stands for the answer.
+func (ui *UI) Run(ctx context.Context, a *app.App, in input.Input) (chat.Outcome, error) {
+	// A command may be what sets a provider up, so it needs no model.
+	model := strings.Trim(a.Config().CurrentProvider+":"+a.Config().CurrentModel, ":")
+	if in.Kind() == input.Message {
+		current, err := a.Models.Current(ctx)
+		if err != nil {
+			return chat.Outcome{}, err
+		}
+		model = current.Name()
 	}
 	if ui.JSON {
-		s := a.Session()
-		ui.printJSON(sessionEvent{header{Type: "session"}, s.ID, s.Dir, model.Name()})
+		ui.printJSON(sessionEvent{header{Type: "session"}, a.Session().ID, a.Session().Dir, model})
 	}
-	outcome, err := a.Submit(ctx, message)
-	return ui.answerOnly(outcome), err
+	result, err := input.Dispatch(ctx, a, command.Run, in)
+	if result.Outcome != nil {
+		return ui.answerOnly(*result.Outcome), err
+	}
+	return chat.Outcome{Ending: chat.Answered, Text: result.Printed}, err
 }
 
 // answerOnly moves the text of an unfinished turn to stderr, so that the next
@@ -120,20 +128,6 @@ func (ui *UI) answerOnly(o chat.Outcome) chat.Outcome {
 		o.Text = ""
 	}
 	return o
-}
-
-// Command runs a slash command. What it prints stands for the answer.
-func (ui *UI) Command(ctx context.Context, a *app.App, input string) (chat.Outcome, error) {
-	if ui.JSON {
-		s, cfg := a.Session(), a.Config()
-		ui.printJSON(sessionEvent{header{Type: "session"}, s.ID, s.Dir, strings.Trim(cfg.CurrentProvider+":"+cfg.CurrentModel, ":")})
-	}
-	var printed strings.Builder
-	result, err := command.Run(ctx, a, input, &printed)
-	if result.Outcome != nil {
-		return ui.answerOnly(*result.Outcome), err
-	}
-	return chat.Outcome{Ending: chat.Answered, Text: printed.String()}, err
 }
 
 // Finish shows the events that are left, and how the run ended. The error says

@@ -41,11 +41,11 @@ func checkInterruption(w *world) string {
 		case <-ctx.Done():
 		}
 	}()
-	outcome, err := w.app.Submit(ctx, task)
+	outcome, err := w.app.Session().Submit(ctx, task)
 	must(err)
 	must(w.ctx.Err())
 	require(outcome.Ending == chat.Cancelled, "the turn ended as %s: %v", outcome.Ending, outcome.Err)
-	answered(w.app.Reload(w.ctx))
+	answered(w.app.Session().Reload(w.ctx))
 	seen{"the resumed turn", w.lastRequest().Text()}.has(task)
 	return "a reply that hangs is cancelled, and the turn resumes"
 }
@@ -101,7 +101,7 @@ func checkNotices(w *world) string {
 	// Each has a turn first, so that it is a session on disk.
 	w.turn()
 	w.server.SetScript(llmtest.Sequence(llmtest.Say(done)))
-	answered(other.Submit(w.ctx, "Stand by."))
+	answered(other.Session().Submit(w.ctx, "Stand by."))
 
 	w.slash(other, "/notices send "+w.app.Session().ID+" "+news+"\n"+override)
 	seen{"the next request", w.turn().Text()}.has(news, untrusted.Redacted).lacks(override)

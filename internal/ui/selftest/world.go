@@ -83,7 +83,7 @@ func (w *world) run(top string, environ []string, check func(*world) string) (sh
 }
 
 func (w *world) open(host *app.Host, cfg *config.Config) *app.App {
-	a, err := app.Open(host, cfg, app.Options{Dir: w.dir, New: true, MaxRounds: 10, Sink: func(chat.Event) {}, Ask: w.answer})
+	a, err := app.Open(w.ctx, host, cfg, app.Options{Dir: w.dir, New: true, MaxRounds: 10, Sink: func(chat.Event) {}, Ask: w.answer})
 	must(err)
 	return a
 }
@@ -102,12 +102,12 @@ const notNow = "not just now"
 func (w *world) use(style llmtest.Style, key string) {
 	p := config.Provider{Name: w.app.Config().FreeName("selftest"), Base: w.server.Base(style)}
 	must(p.SetAPIStyle(string(style)))
-	must(w.app.AddProvider(p, key))
+	must(w.app.Editor.Add(p, key))
 	w.set(func(c *config.Config) { c.CurrentModel = llmtest.Model })
 }
 
 func (w *world) set(change func(*config.Config)) {
-	must(w.app.Change(func(c *config.Config) error { change(c); return nil }))
+	must(w.app.Settings.Change(func(c *config.Config) error { change(c); return nil }))
 }
 
 const done = "All done."
@@ -115,7 +115,7 @@ const done = "All done."
 // turn has the model give these replies and then answer. It returns the last request.
 func (w *world) turn(replies ...llmtest.Reply) *llmtest.Request {
 	w.server.SetScript(llmtest.Sequence(append(replies, llmtest.Say(done))...))
-	answered(w.app.Submit(w.ctx, "Carry on with the test."))
+	answered(w.app.Session().Submit(w.ctx, "Carry on with the test."))
 	return w.lastRequest()
 }
 
@@ -140,10 +140,9 @@ func (w *world) call(tool, arguments string) seen {
 func (w *world) exec(line string) seen { return w.call("exec", fmt.Sprintf(`{"cmd":%q}`, line)) }
 
 func (w *world) slash(a *app.App, line string) seen {
-	var out strings.Builder
-	_, err := command.Run(w.ctx, a, line, &out)
+	result, err := command.Run(w.ctx, a, line)
 	require(err == nil, "%s: %w", line, err)
-	return seen{line, out.String()}
+	return seen{line, result.Printed}
 }
 
 // path resolves a name in the workspace or, after "~/", in the home folder.

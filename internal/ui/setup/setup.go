@@ -64,10 +64,10 @@ func (v *interview) askCommands() error {
 }
 
 func (v *interview) save() error {
-	if err := v.app.AddProvider(v.provider, v.key); err != nil {
+	if err := v.app.Editor.Add(v.provider, v.key); err != nil {
 		return err
 	}
-	err := v.app.Change(func(c *config.Config) error {
+	err := v.app.Settings.Change(func(c *config.Config) error {
 		c.CurrentModel, c.Autoallow = v.model, v.unasked
 		if v.unasked && c.Mode == chat.FullAccess { // where autoallow would reach beyond the jail
 			c.Mode = chat.EditOnly

@@ -99,16 +99,14 @@ func (ui *UI) answer() {
 	q.answer.Set("")
 
 	answer := chat.Answer{Verdict: chat.No}
-	switch strings.ToLower(typed) {
-	case "y", "yes":
-		answer.Verdict = max(q.first, chat.Yes)
-	case "a", "always":
-		if len(q.Rules) == 0 {
-			ui.view.say(dim, "no rule can cover this")
-			return
-		}
-		answer.Verdict = chat.Always
-	case "", "n", "no":
+	switch choice, chosen := q.choose(typed); {
+	case chosen && choice.Verdict.Approves():
+		answer.Verdict = max(q.first, choice.Verdict)
+	case chosen:
+		answer.Verdict = choice.Verdict
+	case names("always", typed):
+		ui.view.say(dim, "no rule can cover this")
+		return
 	default:
 		answer.Reason = typed
 	}
@@ -117,6 +115,21 @@ func (ui *UI) answer() {
 		return
 	}
 	ui.settle(answer)
+}
+
+// choose finds the choice that was typed. Enter alone takes the last, which is the safe one.
+func (q *question) choose(typed string) (chat.Choice, bool) {
+	for i, choice := range q.Choices {
+		if names(choice.Name, typed) || typed == "" && i == len(q.Choices)-1 {
+			return choice, true
+		}
+	}
+	return chat.Choice{}, false
+}
+
+// names reports whether typed is a choice's name, or its first letter.
+func names(choice, typed string) bool {
+	return strings.EqualFold(typed, choice) || strings.EqualFold(typed, choice[:1])
 }
 
 func (ui *UI) settle(answer chat.Answer) {

@@ -1,6 +1,7 @@
 package term
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -17,12 +18,13 @@ const (
 
 // call is a tool call that is running.
 type call struct {
-	id, name, subject string
-	output            string // its latest
+	chat.CallStarted
+	id     string
+	output string // its latest
 }
 
 func (v *view) startCall(id string, started chat.CallStarted) {
-	v.calls = append(v.calls, &call{id: id, name: started.Call.Name, subject: started.Subject})
+	v.calls = append(v.calls, &call{CallStarted: started, id: id})
 }
 
 func (v *view) findCall(id string) int {
@@ -52,33 +54,30 @@ func (v *view) endCall(id string, ended chat.CallEnded) {
 	switch {
 	case ended.Result.Diff != "":
 		v.screen.print(v.diff(ended.Result.Diff)...)
-	case v.verbose || c.name == "!":
+	case v.verbose || c.ByUser:
 		v.say(cyan, ended.Body)
 	default:
-		v.screen.print(v.excerpt(s, c.name, ended.Body)...)
+		v.screen.print(v.excerpt(s, c.Kind, cmp.Or(ended.Display, ended.Body))...)
 	}
 }
 
 func (v *view) heading(mark string, c *call) string {
-	return fit(mark+" "+v.paint(bold, oneLine(c.name))+" "+v.paint(plain, oneLine(c.subject)), v.width())
+	return fit(mark+" "+v.paint(bold, oneLine(c.Call.Name))+" "+v.paint(plain, oneLine(c.Subject)), v.width())
 }
 
 // excerpt shows the start of a result, or the end of a command's, where its verdict is.
-func (v *view) excerpt(s style, name, body string) (shown []string) {
-	lines := strings.Split(strings.TrimSpace(strings.TrimSuffix(body, "exitcode=0")), "\n")
+func (v *view) excerpt(s style, kind chat.ToolKind, body string) (shown []string) {
+	lines := strings.Split(strings.TrimSpace(body), "\n")
 	more := max(len(lines)-excerptLines, 0)
 	if more == 1 {
 		more = 0 // saying so would take the same room
 	}
-	if name == "exec" {
+	if kind == chat.CommandTool {
 		lines = lines[more:]
 	} else {
 		lines = lines[:len(lines)-more]
 	}
 	for _, line := range lines {
-		if name == "read" {
-			line = strings.TrimLeft(line, " ") // the padding of its number
-		}
 		if line != "" {
 			shown = append(shown, fit("  "+v.paint(s, text.Head(line, 1000)), v.width()))
 		}
@@ -87,7 +86,7 @@ func (v *view) excerpt(s style, name, body string) (shown []string) {
 		return shown
 	}
 	rest := v.paint(dim, "  … "+text.Count(more, "more line"))
-	if name == "exec" {
+	if kind == chat.CommandTool {
 		return append([]string{rest}, shown...)
 	}
 	return append(shown, rest)

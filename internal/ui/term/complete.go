@@ -7,6 +7,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"cell/internal/app/input"
 	"cell/internal/sys/text"
 	"cell/internal/ui/command"
 )
@@ -25,8 +26,8 @@ func (ui *UI) complete() {
 	switch {
 	case strings.HasPrefix(word, "@"):
 		word = word[1:]
-		candidates = ui.app.CompletePath(word)
-	case command.Is(before):
+		candidates = ui.app.Session().CompletePath(word)
+	case typed(before).Kind() == input.Command:
 		candidates = command.Complete(ui.app, before)
 	case word == "" && before != "":
 		ui.draft.Insert("\t")

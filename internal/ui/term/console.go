@@ -9,8 +9,6 @@ import (
 	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
-
-	"cell/internal/sys/crash"
 )
 
 // hangUp is the input that says there will be no more.
@@ -26,11 +24,6 @@ type console struct {
 
 	mu      sync.Mutex
 	restore func() // nil while the terminal is as it was found
-}
-
-// occupy enters, and returns a context under which a panic leaves first.
-func (c *console) occupy(ctx context.Context) (context.Context, error) {
-	return crash.Before(ctx, c.leave), c.enter()
 }
 
 // enter takes the terminal: raw keys, and pastes in one piece.

@@ -27,7 +27,7 @@ func (ui *UI) greet() {
 
 // recall shows where a resumed conversation left off, and seeds the history from it.
 func (ui *UI) recall() {
-	s, v := ui.app.Session(), ui.view
+	s, v := ui.app.Session().Stored, ui.view
 	var said []*chat.Message
 	ui.draft.Forget()
 	for _, m := range s.Messages() {

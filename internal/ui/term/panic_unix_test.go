@@ -16,9 +16,9 @@ func TestAPanicRestoresTheTerminal(t *testing.T) {
 	switch os.Getenv(variable) {
 	case "loop":
 		t.Fatal(ui.Run(t.Context(), nil))
-	case "job":
-		ctx, err := ui.console.occupy(t.Context())
-		if err != nil {
+	case "task":
+		ctx := ui.Guarded(t.Context())
+		if err := ui.console.enter(); err != nil {
 			t.Fatal(err)
 		}
 		ui.work.waiting = []string{"!true"}
@@ -30,7 +30,7 @@ func TestAPanicRestoresTheTerminal(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, where := range []string{"loop", "job"} {
+	for _, where := range []string{"loop", "task"} {
 		w := celltest.New(t, nil)
 		w.Setenv(variable, where)
 		terminal := w.LaunchOnTerminal(w.Program(self, "-test.run="+t.Name()), 80, 24)

@@ -3,7 +3,7 @@
 // What is finished is printed once, unwrapped, and belongs to the scrollback.
 // Only a few rows at the bottom are live (see screen). One goroutine owns all
 // state: it takes keys, events and questions, and then draws. Turns and commands
-// run beside it as jobs.
+// run beside it as tasks.
 package term
 
 import (
@@ -17,6 +17,7 @@ import (
 
 	"cell/internal/app"
 	"cell/internal/chat"
+	"cell/internal/sys/crash"
 	"cell/internal/ui/term/editor"
 )
 
@@ -53,7 +54,7 @@ func New(o Options) *UI {
 	ui.console = &console{in: o.In, out: o.Out, dumb: o.Dumb}
 	ui.screen = &screen{out: o.Out, dumb: o.Dumb, size: ui.console.size}
 	ui.view = newView(ui.screen, palette(o.Color), o.Verbose)
-	ui.work.done = make(chan *job)
+	ui.work.done = make(chan *task)
 	return ui
 }
 
@@ -63,6 +64,11 @@ func (ui *UI) Sink(e chat.Event) { ui.events.Put(e) }
 // Lent reports that another program, such as an editor, has the terminal. It
 // holds until the next key, since a signal may arrive after that program has died of it.
 func (ui *UI) Lent() bool { return ui.lent.Load() }
+
+// Guarded returns a context under which a panic first gives the terminal back.
+func (ui *UI) Guarded(ctx context.Context) context.Context {
+	return crash.Before(ctx, ui.console.leave)
+}
 
 // Write shows a line of the log.
 func (ui *UI) Write(line []byte) (int, error) {
@@ -78,11 +84,11 @@ const (
 )
 
 // Run is the prompt, until the person leaves or ctx is done. It returns when
-// its jobs have ended, with the terminal as it found it.
+// its tasks have ended, with the terminal as it found it.
 func (ui *UI) Run(ctx context.Context, a *app.App) error {
 	ui.app = a
-	ctx, err := ui.console.occupy(ctx)
-	if err != nil {
+	ctx = ui.Guarded(ctx)
+	if err := ui.console.enter(); err != nil {
 		return fmt.Errorf("cannot use the terminal: %w", err)
 	}
 	defer ui.console.leave()

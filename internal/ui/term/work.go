@@ -7,32 +7,31 @@ import (
 	"strings"
 	"time"
 
+	"cell/internal/app/input"
 	"cell/internal/chat"
 	"cell/internal/sys/crash"
 	"cell/internal/ui/command"
 )
 
 // work is the input that has been sent, and has not yet had its effect. It takes
-// effect in order: one job at a time, and beside a long one, one more.
+// effect in order: one task at a time, and beside a long one, one more.
 type work struct {
-	main, side *job
-	done       chan *job
+	main, side *task
+	done       chan *task
 	turning    bool     // main is a turn that can be steered
-	waiting    []string // for a job
+	waiting    []string // for a task
 	steered    []string // for the turn's next round
 }
 
-// job is one input being carried out.
-type job struct {
-	input  string
+// task is one input being carried out.
+type task struct {
+	line   string
 	began  time.Time
 	cancel context.CancelCauseFunc
 
-	// These are the job's own until it is done.
-	command.Result
-	printed   strings.Builder
+	// These are the task's own until it is done.
+	input.Result
 	err       error
-	tooLate   bool // it was to steer a turn, which had ended
 	cancelled bool
 }
 
@@ -54,7 +53,10 @@ func (w *work) note(e chat.Event) {
 	}
 }
 
-func isMessage(input string) bool { return !command.Is(input) && !strings.HasPrefix(input, "!") }
+// typed is a line from the prompt, where it may be a !command.
+func typed(line string) input.Input { return input.Input{Words: line, Shell: true} }
+
+func isMessage(line string) bool { return typed(line).Kind() == input.Message }
 
 // advance starts the next input, if its time has come.
 func (ui *UI) advance(ctx context.Context) {
@@ -62,101 +64,80 @@ func (ui *UI) advance(ctx context.Context) {
 	if len(w.waiting) == 0 || w.side != nil || ui.leaving {
 		return
 	}
-	j := &job{input: w.waiting[0], began: time.Now()}
-	steers := w.main != nil && isMessage(j.input)
+	t := &task{line: w.waiting[0], began: time.Now()}
+	steers := w.main != nil && isMessage(t.line)
 	switch {
 	case w.main == nil:
-		w.main = j
+		w.main = t
 	case w.turning, !steers && time.Since(w.main.began) > 3*tick:
-		w.side = j
+		w.side = t
 	default:
 		return
 	}
-	if w.waiting = w.waiting[1:]; steers {
-		w.steered = append(w.steered, j.input)
+	w.waiting = w.waiting[1:]
+	if steers {
+		w.steered = append(w.steered, t.line)
 	} else {
-		ui.view.echo(shown(j.input))
+		ui.view.echo(shown(t.line))
 	}
-	ctx, j.cancel = context.WithCancelCause(ctx)
+	ctx, t.cancel = context.WithCancelCause(ctx)
 	go func() {
 		defer crash.Guard(ctx)
-		j.err = ui.carryOut(ctx, j, steers)
-		j.cancelled = ctx.Err() != nil
-		j.cancel(nil)
-		w.done <- j
+		in := typed(t.line)
+		in.Steer = steers
+		t.Result, t.err = input.Dispatch(ctx, ui.app, command.Run, in)
+		t.cancelled = ctx.Err() != nil
+		t.cancel(nil)
+		w.done <- t
 	}()
 }
 
-// carryOut runs beside the loop, and touches only the app and its own job.
-func (ui *UI) carryOut(ctx context.Context, j *job, steers bool) (err error) {
-	if command.Is(j.input) {
-		j.Result, err = command.Run(ctx, ui.app, j.input, &j.printed)
-		return err
-	}
-	if line, ok := strings.CutPrefix(j.input, "!"); ok {
-		return ui.app.Shell(ctx, line)
-	}
-	message, media, err := ui.app.Attach(ctx, j.input)
-	if err != nil {
-		return err
-	}
-	if steers {
-		j.tooLate = !ui.app.Steer(message, media...)
-		return nil
-	}
-	outcome, err := ui.app.Submit(ctx, message, media...)
-	if err == nil {
-		j.Outcome = &outcome
-	}
-	return err
-}
-
-func (ui *UI) finish(j *job) {
+func (ui *UI) finish(t *task) {
 	w, v := &ui.work, ui.view
-	wasMain := j == w.main
+	wasMain := t == w.main
 	if wasMain {
 		w.main, w.turning, v.doing = nil, false, ""
 	} else {
 		w.side = nil
 	}
 
-	if strings.HasPrefix(j.printed.String(), "--- ") {
-		ui.screen.print(v.colourDiff(j.printed.String())...)
+	if t.Diff {
+		ui.screen.print(v.colourDiff(t.Printed)...)
 	} else {
-		v.say(plain, j.printed.String())
+		v.say(plain, t.Printed)
 	}
 	switch {
-	case j.Outcome != nil:
-	case j.cancelled:
+	case t.Outcome != nil:
+	case t.cancelled:
 		v.say(yellow, "[cancelled]")
-	case j.err != nil:
-		v.say(red, j.err.Error())
+	case t.err != nil:
+		v.say(red, t.err.Error())
 	}
-	if j.Resumed {
+	if t.Resumed {
 		ui.recall()
 	}
 	if wasMain {
 		ui.screen.space()
 	}
-	if j.err != nil && isMessage(j.input) {
-		w.steered = slices.DeleteFunc(w.steered, func(input string) bool { return input == j.input })
-		ui.giveBack(j.input)
+	if t.err != nil && isMessage(t.line) {
+		w.steered = slices.DeleteFunc(w.steered, func(line string) bool { return line == t.line })
+		ui.giveBack(t.line)
 	}
 	if !w.busy() {
-		ui.reclaim(j)
+		ui.reclaim(t)
 	}
-	if j.Exit {
+	if t.Exit {
 		ui.leave()
 	}
 }
 
 // reclaim takes back the steering that came too late for its turn. After an
 // answer it opens the next turn; otherwise the person gets to think again.
-func (ui *UI) reclaim(last *job) {
+func (ui *UI) reclaim(last *task) {
 	w := &ui.work
-	w.waiting, w.steered = append(ui.app.Unsent(), w.waiting...), nil
-	if last.tooLate {
-		w.waiting = append([]string{last.input}, w.waiting...)
+	w.waiting, w.steered = append(ui.app.Session().Unsent(), w.waiting...), nil
+	if last.TooLate {
+		w.waiting = append([]string{last.line}, w.waiting...)
 	}
 	if last.Outcome != nil && last.Outcome.Ending != chat.Answered {
 		ui.giveBackMessages()
@@ -165,27 +146,27 @@ func (ui *UI) reclaim(last *job) {
 
 func (ui *UI) giveBackMessages() {
 	var messages []string
-	ui.work.waiting = slices.DeleteFunc(ui.work.waiting, func(input string) bool {
-		if isMessage(input) {
-			messages = append(messages, input)
+	ui.work.waiting = slices.DeleteFunc(ui.work.waiting, func(line string) bool {
+		if isMessage(line) {
+			messages = append(messages, line)
 		}
-		return isMessage(input)
+		return isMessage(line)
 	})
 	ui.giveBack(messages...)
 }
 
 // giveBack returns text that was not sent to the draft.
-func (ui *UI) giveBack(inputs ...string) {
-	if len(inputs) > 0 {
-		ui.draft.Set(strings.TrimSuffix(strings.Join(append(inputs, ui.draft.Text()), "\n"), "\n"))
+func (ui *UI) giveBack(lines ...string) {
+	if len(lines) > 0 {
+		ui.draft.Set(strings.TrimSuffix(strings.Join(append(lines, ui.draft.Text()), "\n"), "\n"))
 	}
 }
 
-// cancel stops the jobs, and refuses a question from anyone else.
+// cancel stops the tasks, and refuses a question from anyone else.
 func (ui *UI) cancel() {
-	for _, j := range []*job{ui.work.main, ui.work.side} {
-		if j != nil {
-			j.cancel(errCancelled)
+	for _, t := range []*task{ui.work.main, ui.work.side} {
+		if t != nil {
+			t.cancel(errCancelled)
 		}
 	}
 	if ui.asked() {

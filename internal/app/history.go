@@ -9,7 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"cell/internal/agent/call"
 	"cell/internal/chat"
+	"cell/internal/safety/effect"
 	"cell/internal/state/session"
 	"cell/internal/state/undo"
 	"cell/internal/tool"
@@ -17,63 +19,69 @@ import (
 
 const undoFolder = "undo"
 
-func (a *App) newUndo(l *live) *undo.Store {
-	return undo.New(undo.Options{
-		Dir: filepath.Join(l.Folder, undoFolder), Workspace: l.workspace, Conversation: turns{l.Session}, Warn: a.warnOnce,
+// History takes a session's turns back, and brings them again.
+type History struct {
+	session *Session
+	turns   turns
+	store   *undo.Store
+}
+
+func openHistory(s *Session) *History {
+	h := &History{session: s, turns: turns{s.Stored}}
+	h.store = undo.New(undo.Options{
+		Dir: filepath.Join(s.Stored.Folder, undoFolder), Workspace: s.Workspace, Conversation: h.turns, Warn: s.app.warnOnce,
 	})
+	if err := h.store.Recover(); err != nil {
+		s.app.Warn("undo: " + err.Error())
+	}
+	return h
 }
 
 // Undo takes back the last turn. If its messages are gone into a summary or an
 // archive, it takes back the files of the last turn that changed any, and told
 // says that the model was told instead.
-func (a *App) Undo() (report undo.Report, told bool, err error) {
-	err = a.replace("/undo", func(l *live) (err error) {
-		turn, _, whole := turns{l.Session}.last()
-		if told = !whole; told {
-			turn = undo.Turn{}
+func (h *History) Undo() (report undo.Report, told bool, err error) {
+	err = h.session.holdAlone("/undo", func() (err error) {
+		turn, _, whole := h.turns.last()
+		if !whole {
+			turn, told = undo.Turn{}, true
 		}
-		l.kit.files.Forget()
-		report, err = l.undo.Undo(turn)
+		h.session.Main.files.Forget()
+		report, err = h.store.Undo(turn)
 		return err
 	})
 	return report, told, err
 }
 
 // Redo reverses the last Undo, if no turn has begun since.
-func (a *App) Redo() (report undo.Report, err error) {
-	err = a.replace("/redo", func(l *live) (err error) {
-		l.kit.files.Forget()
-		report, err = l.undo.Redo()
+func (h *History) Redo() (report undo.Report, err error) {
+	err = h.session.holdAlone("/redo", func() (err error) {
+		h.session.Main.files.Forget()
+		report, err = h.store.Redo()
 		return err
 	})
 	return report, err
 }
 
 // Diff returns what the session has changed, as a unified diff.
-func (a *App) Diff() (string, error) { return a.current().undo.Diff() }
+func (h *History) Diff() (string, error) { return h.store.Diff() }
 
-// watch makes a plan note what it changes, under the main agent's current turn.
-func (l *live) watch(plan *tool.Plan) {
-	run, command := plan.Run, plan.Command
-	if plan.Write == nil && (command == nil || command.Background || command.Where == tool.Scratch) {
-		return
+// record is the wrapper that notes what a call changes, under the main agent's latest turn.
+func (h *History) record(_ context.Context, c *call.Call, next call.Next) (result tool.Result, err error) {
+	effects := &c.Plan.Effects
+	changes, err := effects.Changes()
+	watched := effects.Command != nil && !effects.Command.Background && effects.Command.Where != effect.Scratch
+	if err != nil || len(changes) == 0 && !watched {
+		return next() // which meets the same error, and words it for the model
 	}
-	plan.Run = func(ctx context.Context, rt tool.Runtime) (result tool.Result, err error) {
-		turn, _, _ := turns{l.Session}.last()
-		call := func() { result, err = run(ctx, rt) }
-		if plan.Write == nil {
-			l.undo.Command(turn, call)
-			return result, err
-		}
-		change, err := plan.Write.Change()
-		if err != nil || change == nil {
-			return run(ctx, rt)
-		}
-		if err := l.undo.Write(turn, change, call); err != nil {
-			return result, err
-		}
-		return result, err
+	turn, _, _ := h.turns.last()
+	run := func() { result, err = next() }
+	if watched {
+		h.store.Command(turn, run)
+	} else if err := h.store.Write(turn, changes, run); err != nil {
+		return tool.Result{}, err
 	}
+	return result, err
 }
 
 // turns is a session as an [undo.Conversation].

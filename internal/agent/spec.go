@@ -1,0 +1,40 @@
+package agent
+
+import (
+	"context"
+
+	"cell/internal/agent/call"
+	"cell/internal/agent/inbox"
+	"cell/internal/chat"
+	"cell/internal/model/llm"
+	"cell/internal/sys/workspace"
+	"cell/internal/tool"
+)
+
+// Spec is all that sets one agent apart from another. A session makes its main
+// agent and every child from one.
+type Spec struct {
+	// Name is JOB/NAME for a child, and empty for the main agent.
+	Name       string
+	Workspace  *workspace.Workspace
+	Transcript Transcript
+	// Inbox is nil for an agent that nobody else writes to.
+	Inbox *inbox.Inbox
+
+	// Model is asked at the start of each turn.
+	Model func(context.Context) (llm.Model, error)
+	// Think is nil to follow the settings.
+	Think *chat.Think
+
+	// Tools are offered after those for files, search and commands.
+	Tools []tool.Tool
+	// MayRewrite says which existing files write may replace. Nil means none.
+	MayRewrite func(path string) bool
+	// Checks puts the agent's own checks around the session's gate. Nil means the gate alone.
+	Checks func(gate call.Check) []call.Check
+	// Wrappers run outside the session's own.
+	Wrappers []call.Wrapper
+
+	// Compacted, if set, is told of each compaction.
+	Compacted func(report string)
+}

@@ -1,0 +1,161 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"cell/internal/agent"
+	"cell/internal/agent/call"
+	"cell/internal/agent/inbox"
+	"cell/internal/agent/prompt"
+	"cell/internal/chat"
+	"cell/internal/model/llm"
+	"cell/internal/model/provider"
+	"cell/internal/state/notice"
+	"cell/internal/state/usage"
+	"cell/internal/tool"
+	"cell/internal/tool/files"
+	"cell/internal/tool/search"
+	"cell/internal/tool/shell"
+)
+
+// Agent is the main agent or a child: its tools, with their record of reads and
+// their commands. Each turn gets a new loop, so that it follows the settings.
+type Agent struct {
+	spec    agent.Spec
+	session *Session
+
+	inbox  *inbox.Inbox
+	files  *files.Set
+	shell  *shell.Shell
+	places *places
+	calls  call.Runner
+}
+
+// NewAgent makes every agent. It starts nothing; the caller closes the agent.
+func (s *Session) NewAgent(spec agent.Spec) *Agent {
+	source, sink := chat.Source{Session: s.ID, Agent: spec.Name}, s.app.options.Sink
+	a := &Agent{
+		spec: spec, session: s,
+		inbox:  cmp.Or(spec.Inbox, inbox.New(source, sink, nil)),
+		files:  files.NewSet(spec.Workspace, spec.MayRewrite),
+		places: &places{app: s.app, workspace: spec.Workspace},
+	}
+	a.shell = shell.New(shell.Options{
+		Workspace: spec.Workspace, Environ: s.app.Environ, Secrets: provider.KeyVariables(), Runner: a.places.runner,
+		JobEnded: func(j shell.Job) {
+			a.inbox.Notify(notice.Notice{ID: j.ID, From: "exec", Topic: "job", Body: j.String()})
+		},
+	})
+
+	checks := []call.Check{call.Gate(s.Approvals.newGate(spec.Workspace, a.isChild()))}
+	if spec.Checks != nil {
+		checks = spec.Checks(checks[0])
+	}
+	tools := slices.Concat(a.files.Tools(), search.Tools(spec.Workspace), []tool.Tool{a.shell}, spec.Tools)
+	a.calls = call.Runner{
+		Source: source, Tools: tool.NewBox(tools...), Checks: checks,
+		Wrappers: slices.Concat(
+			[]call.Wrapper{agent.SyncBeforeChange(spec.Transcript)},
+			spec.Wrappers,
+			[]call.Wrapper{s.History.record, s.Guide.instruct(spec.Workspace, spec.Transcript, a.inbox)},
+		),
+		Sink: sink, Log: s.app.Log, Spill: a.shell.Spill, Growing: a.shell.Writing,
+	}
+	return a
+}
+
+func (a *Agent) isChild() bool { return a.spec.Name != "" }
+
+// Turn runs a turn of a child. The main agent's begin with [Session.Submit].
+func (a *Agent) Turn(ctx context.Context, opening ...*chat.Message) chat.Outcome {
+	loop, err := a.loop(ctx)
+	if err != nil {
+		return chat.Outcome{Ending: chat.Failed, Err: err}
+	}
+	return loop.Turn(ctx, a.afterSetup(opening)...)
+}
+
+// Consult makes one request apart from the conversation, as this agent's usage.
+func (a *Agent) Consult(ctx context.Context, model llm.Model, system, request string) (string, error) {
+	loop, err := a.loop(ctx)
+	if err != nil {
+		return "", err
+	}
+	return loop.Consult(ctx, model, system, request)
+}
+
+// Fill estimates what the next request would hold. It needs no provider.
+func (a *Agent) Fill() agent.Fill {
+	history := a.spec.Transcript.History()
+	if len(history) == 0 {
+		history = a.afterSetup(nil)
+	}
+	return agent.Measure(history, a.offered().Specs())
+}
+
+// Background lists the agent's background commands.
+func (a *Agent) Background() []shell.Job { return a.shell.Jobs() }
+
+// Kind returns the kind of the tool that a stored call names.
+func (a *Agent) Kind(name string) chat.ToolKind { return a.calls.Tools.Kind(name) }
+
+// Close ends the agent's commands.
+func (a *Agent) Close() error {
+	a.shell.Close()
+	return a.places.close()
+}
+
+// loop puts together the parts for one turn, from the settings in force.
+func (a *Agent) loop(ctx context.Context) (*agent.Loop, error) {
+	model, err := a.spec.Model(ctx)
+	if err != nil {
+		return nil, err
+	}
+	app, calls := a.session.app, a.calls
+	calls.Tools = a.offered()
+	cfg := app.Config()
+	loop := &agent.Loop{
+		Source: calls.Source, Model: model, Think: *cmp.Or(a.spec.Think, &cfg.Think), Calls: &calls,
+		Transcript: a.spec.Transcript, Inbox: a.inbox, Compaction: a.compaction(model),
+		Sink: calls.Sink, Log: app.Log, Spent: a.spent, Parallel: cfg.ThreadPoolSize,
+	}
+	if !a.isChild() {
+		loop.MaxRounds, loop.Ending = app.options.MaxRounds, app.saveUsage
+	}
+	return loop, nil
+}
+
+// offered returns the tools that the model may call.
+func (a *Agent) offered() *tool.Box {
+	if a.session.app.Config().Tools {
+		return a.calls.Tools
+	}
+	return tool.NewBox()
+}
+
+// spent records a child's usage under JOB-NAME, and the main agent's under the session's id.
+func (a *Agent) spent(model string, r usage.Record) {
+	id := a.session.ID
+	if a.isChild() {
+		id, r.Parent = strings.Replace(a.spec.Name, "/", "-", 1), a.session.ID
+	}
+	a.session.app.Usage.Add(id, model, r)
+}
+
+// afterSetup returns messages, led by what the model must first be told of its surroundings.
+func (a *Agent) afterSetup(messages []*chat.Message) []*chat.Message {
+	app := a.session.app
+	cfg := app.Config()
+	p := prompt.Prompt{
+		Custom: cfg.System, Workspace: a.spec.Workspace, Shell: shell.Name(app.Environ),
+		Mode: cfg.Mode, Tools: a.offered().Specs(), Guidance: a.session.Guide.guidance(),
+	}
+	if update := p.Update(a.spec.Transcript.History(), time.Now()); update != nil {
+		return append([]*chat.Message{update}, messages...)
+	}
+	return messages
+}

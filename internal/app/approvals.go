@@ -1,0 +1,75 @@
+package app
+
+import (
+	"context"
+	"strings"
+
+	"cell/internal/chat"
+	"cell/internal/safety/gate"
+	"cell/internal/safety/jail"
+	"cell/internal/state/approval"
+	"cell/internal/state/settings"
+	"cell/internal/sys/workspace"
+)
+
+// Approvals joins a session's gates to the person, and to the rules that stand in for them.
+type Approvals struct {
+	settings.Rules
+	app   *App
+	saved approval.Store
+}
+
+func newApprovals(s *Session) *Approvals {
+	saved := approval.For(s.Workspace)
+	return &Approvals{Rules: s.app.Settings.Rules(saved), app: s.app, saved: saved}
+}
+
+func (p *Approvals) newGate(ws *workspace.Workspace, child bool) *gate.Gate {
+	return &gate.Gate{Workspace: ws, Policy: p.policy, HasJail: p.hasJail, Ask: p.ask, Child: child}
+}
+
+func (p *Approvals) policy() gate.Policy {
+	policy, err := p.Policy()
+	if err != nil {
+		p.app.warnOnce("saved rules are not in force: " + err.Error())
+	}
+	return policy
+}
+
+func (p *Approvals) hasJail() bool {
+	status := p.app.Jail()
+	if status.Level != jail.Full {
+		p.app.warnOnce(status.Text)
+	}
+	return status.Level != jail.None
+}
+
+// ask puts one approval at a time to the front end.
+func (p *Approvals) ask(ctx context.Context, q chat.Question) chat.Answer {
+	a := p.app
+	select {
+	case a.asking <- struct{}{}:
+		defer func() { <-a.asking }()
+	case <-ctx.Done():
+		return chat.Answer{}
+	}
+	q.Choices = choices(q.Rules)
+	answer := a.options.Ask(ctx, q)
+	a.Log.Infof("sandbox", "asked tool=%s approved=%t", q.Tool, answer.Verdict.Approves())
+	if answer.Verdict == chat.Always && len(q.Rules) > 0 {
+		if err := p.saved.AddRules(q.Rules...); err != nil {
+			a.Warn("the rule was not saved: " + err.Error())
+		}
+	}
+	return answer
+}
+
+// choices are the answers to an approval that these rules would cover.
+func choices(rules []string) []chat.Choice {
+	offered := []chat.Choice{{Name: "yes", Label: "Allow once", Verdict: chat.Yes}}
+	if len(rules) > 0 {
+		label := "Always allow " + strings.Join(rules, ", ")
+		offered = append(offered, chat.Choice{Name: "always", Label: label, Verdict: chat.Always})
+	}
+	return append(offered, chat.Choice{Name: "no", Label: "Reject", Verdict: chat.No})
+}

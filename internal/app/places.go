@@ -1,0 +1,46 @@
+package app
+
+import (
+	"errors"
+	"sync"
+
+	"cell/internal/safety/effect"
+	"cell/internal/safety/jail"
+	"cell/internal/sys/proc"
+	"cell/internal/sys/workspace"
+)
+
+// places are where one agent's commands run: on the host, or in a jail of its
+// own. Each is set up for the first command that needs it.
+type places struct {
+	app       *App
+	workspace *workspace.Workspace
+	runners   sync.Map // of proc.Runner, by effect.Confinement
+}
+
+func (p *places) runner(where effect.Confinement) (proc.Runner, error) {
+	runner, ok := p.runners.Load(where)
+	if !ok {
+		// A runner starts nothing until it is used, so the loser of a race is just dropped.
+		runner, _ = p.runners.LoadOrStore(where, p.newRunner(where))
+	}
+	return runner.(proc.Runner), nil
+}
+
+func (p *places) newRunner(where effect.Confinement) proc.Runner {
+	if where == effect.Unconfined {
+		return proc.NewHost()
+	}
+	cfg := p.app.Config()
+	return jail.New(jail.Options{
+		Level: p.app.Jail().Level, Workspace: p.workspace, Environ: p.app.Environ,
+		Writable: cfg.JailWritable, Network: cfg.JailNetwork, Scratch: where == effect.Scratch,
+	})
+}
+
+func (p *places) close() (err error) {
+	for _, runner := range p.runners.Range {
+		err = errors.Join(err, runner.(proc.Runner).Close())
+	}
+	return err
+}

@@ -1,0 +1,123 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"cell/internal/agent"
+	"cell/internal/chat"
+	"cell/internal/state/config"
+	"cell/internal/state/session"
+	"cell/internal/sys/workspace"
+	"cell/internal/team"
+	"cell/internal/team/tw"
+	"cell/internal/tool"
+)
+
+// Session is one live conversation, with the parts that last as long as it does.
+// Its methods may be called from any goroutine.
+type Session struct {
+	ID, Dir   string
+	Stored    *session.Session
+	Workspace *workspace.Workspace
+
+	Main      *Agent
+	Approvals *Approvals
+	Guide     *Guide
+	History   *History
+	Notices   *Notices
+	Servers   *Servers
+	Team      *team.Team
+
+	app        *App
+	busy       busy
+	remembered sync.Once
+}
+
+func (a *App) newSession(ctx context.Context, stored *session.Session) (*Session, error) {
+	ws, err := workspace.New(workspace.Options{
+		Dir: stored.Dir, Added: a.options.Added, Home: a.Home,
+		DataRoot: a.Root, Output: stored.Output(), Globs: a.Config().ProtectedPaths,
+	})
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{ID: stored.ID, Dir: stored.Dir, Stored: stored, Workspace: ws, app: a}
+	s.Approvals = newApprovals(s)
+	s.Guide = newGuide(s)
+	s.Team = openTeam(s)
+	s.Servers = openServers(s)
+	s.History = openHistory(s)
+	s.Notices = openNotices(ctx, s)
+	s.Main = s.NewAgent(agent.Spec{
+		Workspace: ws, Transcript: stored.Transcript, Inbox: s.Notices.inbox, Model: a.Models.Current,
+		Tools: slices.Concat([]tool.Tool{tw.Tool{Team: s.Team}}, s.Servers.tools(), []tool.Tool{s.Notices.tool()}),
+	})
+	return s, nil
+}
+
+func (s *Session) close() error {
+	s.busy.close()
+	s.Notices.stopWatching()
+	s.Team.Close()
+	return errors.Join(s.Servers.mcp.Close(), s.Main.Close(), s.Stored.Close())
+}
+
+// Clear archives the conversation and empties it. It returns the archive's name,
+// or "" if there was nothing to keep.
+func (s *Session) Clear() (archive string, err error) {
+	err = s.holdAlone("/clear", func() (err error) {
+		s.Main.inbox.DropNotes()
+		history := s.Stored.History()
+		if !slices.ContainsFunc(history, func(m *chat.Message) bool { return m.Role != chat.System }) {
+			return nil
+		}
+		archive, err = s.Stored.Archive()
+		if err != nil {
+			return err
+		}
+		// The system message stays to carry the count of turns, which undo goes by.
+		system := &chat.Message{Role: chat.System, Turn: s.Stored.Turn()}
+		if first := history[0]; first.Role == chat.System {
+			system.Content, system.Setup, system.Time = first.Content, first.Setup, first.Time
+		}
+		s.Main.files.Forget()
+		return errors.Join(s.Stored.Replace([]*chat.Message{system}), s.Stored.ClearInterruption())
+	})
+	return archive, err
+}
+
+// Compact summarises the conversation, and reports what that freed.
+func (s *Session) Compact(ctx context.Context) (report string, err error) {
+	err = s.Hold("/compact", func() error {
+		loop, err := s.Main.loop(ctx)
+		if err != nil {
+			return err
+		}
+		defer s.app.saveUsage()
+		report, err = loop.Compact(ctx, s.Stored.Interruption() != "")
+		return err
+	})
+	return report, err
+}
+
+// remember makes this the session to resume in its directory. It is called once
+// the session holds something, so that opening cell and leaving again does not
+// displace a real conversation.
+func (s *Session) remember() {
+	s.remembered.Do(func() {
+		s.Stored.MarkUsed()
+		if !s.app.options.Interactive {
+			return
+		}
+		err := config.Update(s.app.Root, func(c *config.Config) error {
+			c.ActiveSessions[session.KeyOf(s.ID)] = s.ID
+			return nil
+		})
+		if err != nil {
+			s.app.Warn("this session will not be resumed by itself: " + err.Error())
+		}
+	})
+}

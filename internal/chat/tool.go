@@ -1,0 +1,38 @@
+package chat
+
+import "encoding/json"
+
+// ToolSpec describes a tool. All but Kind is told to the model.
+type ToolSpec struct {
+	Name        string
+	Description string
+	Schema      json.RawMessage
+	Kind        ToolKind
+}
+
+// ToolKind is the sort of thing that a tool does. Front ends go by it, and never
+// by a tool's name.
+type ToolKind int
+
+// The kinds of tool.
+const (
+	OtherTool ToolKind = iota
+	ReadTool
+	SearchTool
+	EditTool
+	CommandTool
+)
+
+// OnlyReads reports whether such tools never change anything, so that
+// neighbouring calls to them can run at once.
+func (k ToolKind) OnlyReads() bool { return k == ReadTool || k == SearchTool }
+
+// Report is what a call did, for front ends. The model gets the result's text.
+type Report struct {
+	Changes  []*Change // to files, all of them made
+	ExitCode *int      // of a command that ended
+	// Display is what a person is shown of the result, if not its text.
+	Display string
+	// Extent says in a word or two how much was read, as in "12 lines".
+	Extent string
+}
