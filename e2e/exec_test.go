@@ -21,10 +21,11 @@ func execCall(line string, background bool) llmtest.Reply {
 
 func TestExecMemoryStaysFlat(t *testing.T) {
 	t.Parallel()
-	if celltest.Race || runtime.GOOS != "linux" {
-		t.Skip("needs /proc, and a build without the race detector")
+	if runtime.GOOS != "linux" {
+		t.Skip("needs /proc")
 	}
-	w := celltest.New(t, llmtest.Sequence(execCall("yes | head -c 1G", false), llmtest.Say("That was a lot.").Hang()))
+	script := llmtest.Sequence(execCall("yes | head -c 1G", false), llmtest.Say("That was a lot.").Hang())
+	w := celltest.New(t, script, celltest.WithoutRace())
 	p := w.Start("-p", "go", "--yes")
 	p.WaitFor("the result", func() bool { return len(w.Requests()) == 2 })
 	celltest.Contains(t, w.LastRequest().LastResult(), "y\ny\n", "first 64 MiB", "exitcode=0")

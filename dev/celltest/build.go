@@ -24,7 +24,10 @@ var goEnv = sync.OnceValues(func() (env map[string]string, err error) {
 	return env, err
 })
 
-var cellBinary = sync.OnceValues(func() (string, error) { return build("cmd/cell") })
+var (
+	cellBinary  = sync.OnceValues(func() (string, error) { return build("cmd/cell", Race) })
+	plainBinary = sync.OnceValues(func() (string, error) { return build("cmd/cell", false) })
+)
 
 // Binary returns the path of cell, which is built once for each test process.
 func Binary(t testing.TB) string {
@@ -32,16 +35,25 @@ func Binary(t testing.TB) string {
 	return must(cellBinary())(t)
 }
 
+// binary returns the path of the cell that this world runs.
+func (w *World) binary() string {
+	w.t.Helper()
+	if w.withoutRace {
+		return must(plainBinary())(w.t)
+	}
+	return Binary(w.t)
+}
+
 // Build compiles another program as cell is compiled, and returns its path. The
 // folder is relative to the module's root.
 func Build(t testing.TB, folder string) string {
 	t.Helper()
-	return must(build(folder))(t)
+	return must(build(folder, Race))(t)
 }
 
 // build writes to the same place every time, so that go links nothing when
 // nothing has changed. The lock is for the test processes of other packages.
-func build(folder string) (string, error) {
+func build(folder string, race bool) (string, error) {
 	env, err := goEnv()
 	if err != nil {
 		return "", err
@@ -50,7 +62,7 @@ func build(folder string) (string, error) {
 	watch(filepath.Join(module, folder), filepath.Join(module, "internal"))
 
 	out := filepath.Join(module, "dist", "test")
-	if Race {
+	if race {
 		out += "-race"
 	}
 	if err := os.MkdirAll(out, 0o755); err != nil {
@@ -62,8 +74,11 @@ func build(folder string) (string, error) {
 	}
 	defer lock.Close()
 
-	cmd := exec.Command("go", "build", "-buildvcs=false", fmt.Sprint("-race=", Race), "-o", out, "./"+folder)
+	cmd := exec.Command("go", "build", "-buildvcs=false", fmt.Sprint("-race=", race), "-o", out, "./"+folder)
 	cmd.Dir = module
+	if !race {
+		cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0") // as in a release; only the race detector needs cgo
+	}
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build %s: %w\n%s", folder, err, output)
 	}

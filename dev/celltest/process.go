@@ -44,7 +44,7 @@ func (w *World) StartPiped(args ...string) *Process {
 // Command returns cell, not yet started, for a test that needs to adjust it.
 func (w *World) Command(args ...string) *exec.Cmd {
 	w.t.Helper()
-	return w.Program(Binary(w.t), args...)
+	return w.Program(w.binary(), args...)
 }
 
 // Program returns any program, not yet started, in the world's folder and environment.

@@ -46,6 +46,7 @@ type options struct {
 	outsideTemp bool
 	anyBreaks   bool
 	noConfig    bool
+	withoutRace bool
 }
 
 // Option varies a new world.
@@ -67,6 +68,10 @@ func AnyBreaks() Option { return func(o *options) { o.anyBreaks = true } }
 
 // NoConfig leaves the data folder uncreated, as on a first run.
 func NoConfig() Option { return func(o *options) { o.noConfig = true } }
+
+// WithoutRace runs a cell that has no race detector, even under go test -race.
+// It is for a test of memory, which the detector multiplies.
+func WithoutRace() Option { return func(o *options) { o.withoutRace = true } }
 
 // New makes a world whose model follows the script. With a nil script, any
 // request fails the test.
