@@ -23,7 +23,7 @@ type Compaction struct {
 	AfterTurn bool
 	// MaxMessages compacts a history that is longer, unless it is zero.
 	MaxMessages int
-	// State says what a summary cannot know: the mode, and the running jobs.
+	// State says what a summary cannot know: the mode, and what is running in the background.
 	State func() string
 	// Done is told when earlier results have left the context.
 	Done func(report string)

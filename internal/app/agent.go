@@ -46,8 +46,8 @@ func (s *Session) NewAgent(spec agent.Spec) *Agent {
 	}
 	a.shell = shell.New(shell.Options{
 		Workspace: spec.Workspace, Environ: s.app.Environ, Secrets: provider.KeyVariables(), Runner: a.places.runner,
-		JobEnded: func(j shell.Job) {
-			a.inbox.Notify(notice.Notice{ID: j.ID, From: "exec", Topic: "job", Body: j.String()})
+		BackgroundEnded: func(b shell.Background) {
+			a.inbox.Notify(notice.Notice{ID: b.ID, From: "exec", Topic: "job", Body: b.String()})
 		},
 	})
 
@@ -98,7 +98,7 @@ func (a *Agent) Fill() agent.Fill {
 }
 
 // Background lists the agent's background commands.
-func (a *Agent) Background() []shell.Job { return a.shell.Jobs() }
+func (a *Agent) Background() []shell.Background { return a.shell.Backgrounds() }
 
 // Kind returns the kind of the tool that a stored call names.
 func (a *Agent) Kind(name string) chat.ToolKind { return a.calls.Tools.Kind(name) }

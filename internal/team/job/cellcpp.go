@@ -22,7 +22,7 @@ func importJobs(data []byte) (map[string]*Job, error) {
 	var stored struct {
 		Jobs map[string]*struct {
 			Job
-			// AwaitingFinal is a wait at the gate of the last stage.
+			// AwaitingFinal is a wait at the pause after the last stage.
 			AwaitingFinal bool `json:"awaiting_final"`
 		}
 	}

@@ -100,7 +100,7 @@ func (s *Store) setAside(id string, children ...string) (err error) {
 }
 
 // RemoveChild takes a child out of a job that is not running. A stage that it
-// leaves empty stays, for its check and its gate.
+// leaves empty stays, for its check and its pause.
 func (s *Store) RemoveChild(id, name string) error {
 	_, err := s.Update(id, func(j *Job) error {
 		if j.Status == Running {

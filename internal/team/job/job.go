@@ -13,7 +13,7 @@ import (
 // Status is how far a job has got.
 type Status string
 
-// The statuses. A waiting job is at a gate, has a failed check, or was stopped.
+// The statuses. A waiting job is at a pause, has a failed check, or was stopped.
 const (
 	Pending   Status = "pending"
 	Running   Status = "running"

@@ -16,15 +16,15 @@ import (
 // store plans to make a job from the arguments or their file, and hand it to keep.
 func (c *call) store(keep func(*job.Job) (string, error)) (*tool.Plan, error) {
 	if c.Path.Value == "" && len(c.fields) > 0 {
-		j, err := c.desk.Planner().Plan(c.fields)
+		j, err := c.jobs.Planner().Plan(c.fields)
 		return c.answer(false, func(int) (string, error) { return keep(j) }), err
 	}
 	if c.fields.Has("list") || c.fields.Has("workflow") {
 		return nil, errors.New("path: cannot go with list or workflow; give one of them")
 	}
-	path, err := c.desk.Workspace.Resolve(cmp.Or(c.Path.Value, job.DefaultFile))
+	path, err := c.jobs.Team.Workspace.Resolve(cmp.Or(c.Path.Value, job.DefaultFile))
 	plan := c.answer(false, func(int) (string, error) {
-		j, err := c.desk.PlanFile(path, c.fields)
+		j, err := c.jobs.PlanFile(path, c.fields)
 		if err != nil && c.Path.Value == "" {
 			err = fmt.Errorf("with no list, workflow or path the default file is read: %w", err)
 		}
@@ -38,16 +38,16 @@ func (c *call) store(keep func(*job.Job) (string, error)) (*tool.Plan, error) {
 }
 
 func (c *call) add(j *job.Job) (string, error) {
-	if err := c.desk.Add(j); err != nil {
+	if err := c.jobs.Team.Add(j); err != nil {
 		return "", err
 	}
 	return fmt.Sprintf("created %s with %s; run starts it", j.ID, text.Count(len(j.List), "worker")), nil
 }
 
 func (c *call) replan(plan *job.Job) (string, error) {
-	j, err := c.desk.Own(c.ID.Value)
+	j, err := c.jobs.Own(c.ID.Value)
 	if err == nil {
-		j, err = c.desk.Store.Replan(j.ID, plan)
+		j, err = c.jobs.Store.Replan(j.ID, plan)
 	}
 	if err != nil {
 		return "", err
@@ -63,13 +63,13 @@ func (c *call) reuse() (*tool.Plan, error) {
 	delete(c.fields, "work-type") // of no account with one child
 	c.fields.Set("reuse", id+"/"+worker)
 	j := &job.Job{WorkType: job.Serial}
-	err := c.desk.Planner().Append(j, c.fields)
+	err := c.jobs.Planner().Append(j, c.fields)
 	return c.answer(false, func(int) (string, error) { return c.add(j) }), err
 }
 
 func (c *call) stop(int) (string, error) {
-	err := c.desk.Stop(c.ID.Value)
-	j, unknown := c.desk.Own(c.ID.Value)
+	err := c.jobs.Team.Stop(c.ID.Value)
+	j, unknown := c.jobs.Own(c.ID.Value)
 	if err := cmp.Or(unknown, err); err != nil {
 		return "", err
 	}
@@ -77,20 +77,20 @@ func (c *call) stop(int) (string, error) {
 }
 
 func (c *call) remove(int) (string, error) {
-	j, err := c.desk.Own(c.ID.Value)
+	j, err := c.jobs.Own(c.ID.Value)
 	switch {
 	case err != nil:
 		return "", err
 	case j.Status == job.Completed:
 		return "", fmt.Errorf("%s is completed, and its reports are kept; only the user can remove it", j.ID)
 	case c.Worker.Value != "":
-		return "removed " + j.ID + "/" + c.Worker.Value, c.desk.Store.RemoveChild(j.ID, c.Worker.Value)
+		return "removed " + j.ID + "/" + c.Worker.Value, c.jobs.Store.RemoveChild(j.ID, c.Worker.Value)
 	}
-	return "removed " + j.ID, c.desk.Store.Remove(j.ID)
+	return "removed " + j.ID, c.jobs.Store.Remove(j.ID)
 }
 
 func (c *call) status() (*tool.Plan, error) {
-	s, j, err := c.desk.Find(c.ID.Value)
+	s, j, err := c.jobs.Find(c.ID.Value)
 	if err != nil {
 		return nil, err
 	}
@@ -99,15 +99,15 @@ func (c *call) status() (*tool.Plan, error) {
 		if err != nil {
 			return "", err
 		}
-		return c.desk.Status(j), nil
+		return c.jobs.Status(j), nil
 	})
 	plan.Waits = j.Status == job.Running
 	return plan, nil
 }
 
 func (c *call) run() (*tool.Plan, error) {
-	d := c.desk
-	shown, err := d.Own(c.ID.Value)
+	js := c.jobs
+	shown, err := js.Own(c.ID.Value)
 	if err == nil {
 		err = shown.Changeable() // nobody is asked about a job that cannot start
 	}
@@ -115,19 +115,19 @@ func (c *call) run() (*tool.Plan, error) {
 		return nil, err
 	}
 	id := shown.ID
-	return &tool.Plan{Effects: effect.Set{Actions: []effect.Action{{Detail: d.Status(shown)}}}, Run: func(ctx context.Context, rt tool.Runtime) (tool.Result, error) {
-		if now, _ := d.Store.Get(id); now != shown {
+	return &tool.Plan{Effects: effect.Set{Actions: []effect.Action{{Detail: js.Status(shown)}}}, Run: func(ctx context.Context, rt tool.Runtime) (tool.Result, error) {
+		if now, _ := js.Store.Get(id); now != shown {
 			return tool.Result{}, fmt.Errorf("%s changed while this call waited; run it again", id)
 		}
 		if c.Background.Value {
-			return tool.Result{Text: id + " is running in the background; notices tell its progress"}, d.Start(ctx, id)
+			return tool.Result{Text: id + " is running in the background; notices tell its progress"}, js.Team.Start(ctx, id)
 		}
-		j, err := d.Run(ctx, id)
+		j, err := js.Team.Run(ctx, id)
 		if err != nil {
 			return tool.Result{}, err
 		}
 		room := rt.Limit - footer
-		out := d.Outcome(j, room)
+		out := js.Outcome(j, room)
 		if len(out) > room {
 			out = text.Head(out, room) + "\n(cut; history lists the workers, and report gives each one's whole)"
 		}

@@ -12,8 +12,8 @@ import (
 
 // Reports is what the children said. With a positive room, the reports share
 // about that many bytes.
-func (d Desk) Reports(q Query, room int) (string, error) {
-	children, err := d.children(q)
+func (js Jobs) Reports(q Query, room int) (string, error) {
+	children, err := js.children(q)
 	reports := map[*job.Child]job.Report{}
 	children = slices.DeleteFunc(children, func(f found) bool {
 		r, ok := team.Report(f.store, f.job, f.child.Name)
@@ -62,8 +62,8 @@ func share(reports map[*job.Child]job.Report, room int) int {
 }
 
 // OneReport is the whole report of a child.
-func (d Desk) OneReport(id, worker string) (string, error) {
-	children, err := d.children(Query{ID: id, Worker: worker})
+func (js Jobs) OneReport(id, worker string) (string, error) {
+	children, err := js.children(Query{ID: id, Worker: worker})
 	if err != nil {
 		return "", err
 	}
@@ -97,12 +97,12 @@ func report(f found, r job.Report) string {
 }
 
 // Outcome is what a run came to: the job's standing, and its reports.
-func (d Desk) Outcome(j *job.Job, room int) string {
+func (js Jobs) Outcome(j *job.Job, room int) string {
 	out := Standing(j)
 	if room > 0 {
 		out = text.Middle(out, room/2)
 		room -= len(out)
 	}
-	reports, _ := d.Reports(Query{ID: j.ID, Full: true}, room) // the job is known to exist
+	reports, _ := js.Reports(Query{ID: j.ID, Full: true}, room) // the job is known to exist
 	return out + "\n\n" + reports
 }

@@ -33,14 +33,14 @@ type found struct {
 }
 
 // jobs returns the jobs of a query, oldest first.
-func (d Desk) jobs(q Query) (jobs []found, err error) {
+func (js Jobs) matching(q Query) (jobs []found, err error) {
 	if q.ID != "" {
-		s, j, err := d.Find(q.ID)
+		s, j, err := js.Find(q.ID)
 		return []found{{store: s, job: j}}, err
 	}
-	stores := []*job.Store{d.Store}
+	stores := []*job.Store{js.Store}
 	if q.All {
-		stores = append(d.Siblings(), d.Store)
+		stores = append(js.Team.Siblings(), js.Store)
 	}
 	for _, s := range stores {
 		for _, j := range s.All() {
@@ -51,8 +51,8 @@ func (d Desk) jobs(q Query) (jobs []found, err error) {
 	return jobs, nil
 }
 
-func (d Desk) children(q Query) (children []found, err error) {
-	jobs, err := d.jobs(q)
+func (js Jobs) children(q Query) (children []found, err error) {
+	jobs, err := js.matching(q)
 	if err != nil {
 		return nil, err
 	}
@@ -88,13 +88,13 @@ func latest(items []found, q Query, noun string, describe func(found) string) st
 }
 
 // List is a line for each job.
-func (d Desk) List(q Query) (string, error) {
-	jobs, err := d.jobs(q)
+func (js Jobs) List(q Query) (string, error) {
+	jobs, err := js.matching(q)
 	if err != nil {
 		return "", err
 	}
 	return latest(jobs, q, "job", func(f found) string {
-		if f.store != d.Store {
+		if f.store != js.Store {
 			return Headline(f.job) + "  session " + f.job.SessionID
 		}
 		return Headline(f.job)
@@ -136,7 +136,7 @@ func Standing(j *job.Job) string {
 
 // Status is a job's standing and its plan. Checks, files and rules are never
 // shortened, since a person approves a run by this text.
-func (d Desk) Status(j *job.Job) string {
+func (js Jobs) Status(j *job.Job) string {
 	var b strings.Builder
 	b.WriteString(Standing(j))
 	for n, stage := range j.Stages() {
@@ -148,7 +148,7 @@ func (d Desk) Status(j *job.Job) string {
 		}
 		for _, name := range stage.Workers {
 			if c := j.Child(name); c != nil {
-				d.describe(&b, j, c)
+				js.describe(&b, j, c)
 			}
 		}
 		if stage.Check != "" {
@@ -161,7 +161,7 @@ func (d Desk) Status(j *job.Job) string {
 	return b.String()
 }
 
-func (d Desk) describe(b *strings.Builder, j *job.Job, c *job.Child) {
+func (js Jobs) describe(b *strings.Builder, j *job.Job, c *job.Child) {
 	fmt.Fprintf(b, "\n  %s [%s] %s", c.Name, state(j, c), text.Excerpt(c.Works, shortTask))
 	var settings []string
 	add := func(label, value string) {
@@ -182,7 +182,7 @@ func (d Desk) describe(b *strings.Builder, j *job.Job, c *job.Child) {
 		b.WriteString("\n    " + strings.Join(settings, ", "))
 	}
 	if len(c.Editable) > 0 {
-		fmt.Fprintf(b, "\n    may edit: %s\n    rules: %s", strings.Join(c.Granted(d.Workspace), ", "), strings.Join(strings.Fields(c.EditRules), " "))
+		fmt.Fprintf(b, "\n    may edit: %s\n    rules: %s", strings.Join(c.Granted(js.Team.Workspace), ", "), strings.Join(strings.Fields(c.EditRules), " "))
 	}
 }
 
@@ -194,8 +194,8 @@ func state(j *job.Job, c *job.Child) string {
 }
 
 // History is a line for each child, under the name by which it can be reused.
-func (d Desk) History(q Query) (string, error) {
-	children, err := d.children(q)
+func (js Jobs) History(q Query) (string, error) {
+	children, err := js.children(q)
 	return latest(children, q, "worker", func(f found) string {
 		return fmt.Sprintf("%s/%s [%s] %s", f.job.ID, f.child.Name, state(f.job, f.child), text.Excerpt(f.child.Works, shortTask))
 	}), err

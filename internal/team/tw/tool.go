@@ -54,7 +54,7 @@ type call struct {
 	Background, Full, All             tool.Arg[bool]
 	Limit, Offset                     tool.Arg[int]
 
-	desk   Desk
+	jobs   Jobs
 	fields job.Fields
 }
 
@@ -67,7 +67,7 @@ func (t Tool) Plan(arguments []byte) (*tool.Plan, error) {
 		err = tool.Decode(arguments, &c.fields)
 	}
 	if err == nil {
-		c.desk, err = Open(t.Team)
+		c.jobs, err = Open(t.Team)
 	}
 	if err != nil {
 		return nil, err
@@ -95,7 +95,7 @@ func CutWorker(s string) (id, worker string, found bool) {
 }
 
 func (c *call) plan(operation string) (*tool.Plan, error) {
-	d, id := c.desk, c.ID.Value
+	js, id := c.jobs, c.ID.Value
 	q := Query{ID: id, Worker: c.Worker.Value, Limit: c.Limit.Value, Full: c.Full.Value, All: c.All.Value}
 	if id == "" && slices.Contains([]string{"run", "stop", "status", "edit", "remove", "report"}, operation) {
 		return nil, tool.Missing("id")
@@ -120,13 +120,13 @@ func (c *call) plan(operation string) (*tool.Plan, error) {
 	case "status":
 		return c.status()
 	case "list":
-		return c.answer(false, func(int) (string, error) { return d.List(q) }), nil
+		return c.answer(false, func(int) (string, error) { return js.List(q) }), nil
 	case "history":
-		return c.answer(true, func(int) (string, error) { return d.History(q) }), nil
+		return c.answer(true, func(int) (string, error) { return js.History(q) }), nil
 	case "reports":
-		return c.answer(true, func(room int) (string, error) { return d.Reports(q, room) }), nil
+		return c.answer(true, func(room int) (string, error) { return js.Reports(q, room) }), nil
 	case "report":
-		return c.answer(true, func(int) (string, error) { return d.OneReport(id, q.Worker) }), nil
+		return c.answer(true, func(int) (string, error) { return js.OneReport(id, q.Worker) }), nil
 	}
 	return nil, fmt.Errorf("unknown operation %.40q; use one of %s", operation, strings.Join(operations(), ", "))
 }

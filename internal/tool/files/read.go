@@ -111,7 +111,7 @@ type page struct {
 	decoded             bool // a decoder has already turned invalid bytes into U+FFFD
 
 	text    []byte
-	lines   []sighting
+	lines   []shownLine
 	more    bool // lines follow
 	total   int  // lines in the file, if they were counted
 	cut     bool // a line was cut
@@ -167,7 +167,7 @@ func (p *page) add(s *scanner, width int) bool {
 	}
 	out = append(out, '\n')
 	p.text = out
-	p.lines = append(p.lines, sighting{s.hash.Sum64(), cut})
+	p.lines = append(p.lines, shownLine{s.hash.Sum64(), cut})
 	p.cut = p.cut || cut
 	p.invalid = p.invalid || (p.decoded || !valid) && bytes.Contains(line, []byte("\uFFFD"))
 	return true

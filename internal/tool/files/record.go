@@ -19,8 +19,8 @@ func (r lineRange) String() string {
 	return fmt.Sprintf("lines %d-%d", r.first, r.last)
 }
 
-// sighting is one line as an agent saw it.
-type sighting struct {
+// shownLine is one line as an agent saw it.
+type shownLine struct {
 	hash uint64 // of the whole line in UTF-8, without its ending
 	cut  bool   // only its start was shown
 }
@@ -28,25 +28,25 @@ type sighting struct {
 // seen is what an agent knows of one file.
 type seen struct {
 	charset charset
-	lines   map[int]sighting
+	lines   map[int]shownLine
 	// texts has the hashes without their places, so that a search still counts
 	// as read after a formatter has moved its lines.
 	texts map[uint64]bool
 	// pages are the reads that are not yet in the maps, which take six times the
 	// memory. Most files that are read are never edited.
-	pages []sightings
+	pages []shownPage
 }
 
-// sightings are consecutive lines, from first on.
-type sightings struct {
+// shownPage is a run of consecutive lines, from first on.
+type shownPage struct {
 	first int
-	lines []sighting
+	lines []shownLine
 }
 
 // indexed brings the maps up to date.
 func (s *seen) indexed() *seen {
 	if s.lines == nil {
-		s.lines, s.texts = map[int]sighting{}, map[uint64]bool{}
+		s.lines, s.texts = map[int]shownLine{}, map[uint64]bool{}
 	}
 	for _, page := range s.pages {
 		for i, line := range page.lines {
@@ -106,14 +106,14 @@ func (r *record) file(path string, c charset) *seen {
 }
 
 // shown records that the agent saw consecutive lines, from first on.
-func (r *record) shown(path string, c charset, first int, lines []sighting) {
+func (r *record) shown(path string, c charset, first int, lines []shownLine) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	s := r.file(path, c)
-	s.pages = append(s.pages, sightings{first, lines})
+	s.pages = append(s.pages, shownPage{first, lines})
 }
 
-func (s *seen) add(n int, line sighting) {
+func (s *seen) add(n int, line shownLine) {
 	if old, ok := s.lines[n]; !ok || old.cut || old.hash != line.hash {
 		s.lines[n] = line
 	}
@@ -139,7 +139,7 @@ func (r *record) wrote(path string, doc *document, old, now lineRange) {
 		}
 	}
 	for n, text := range numbered(doc.decoded, now) {
-		s.add(n, sighting{maphash.String(r.hashSeed(), text), cut && len(text) > maxLine})
+		s.add(n, shownLine{maphash.String(r.hashSeed(), text), cut && len(text) > maxLine})
 	}
 }
 

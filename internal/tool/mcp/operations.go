@@ -17,8 +17,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// A job is one operation on a running server. Its error is the server's fault.
-type job func(context.Context, *connection) (tool.Result, error)
+// work is what one operation does on a running server. Its error is the server's fault.
+type work func(context.Context, *connection) (tool.Result, error)
 
 // list asks the servers at once, and fails only if all of them do.
 func list(ctx context.Context, rt tool.Runtime, servers []*server, query string) (tool.Result, error) {
@@ -55,7 +55,7 @@ func list(ctx context.Context, rt tool.Runtime, servers []*server, query string)
 	return all, ctx.Err()
 }
 
-func listOne(server, query string) job {
+func listOne(server, query string) work {
 	words := strings.Fields(strings.ToLower(query))
 	return func(ctx context.Context, c *connection) (tool.Result, error) {
 		tools, err := c.listTools(ctx)
@@ -77,13 +77,13 @@ func listOne(server, query string) job {
 	}
 }
 
-func describe(name string) job {
+func describe(name string) work {
 	return withTool(name, func(_ context.Context, _ *connection, t *sdk.Tool) (tool.Result, error) {
 		return tool.Result{Text: t.Name + ": " + t.Description + schema(t)}, nil
 	})
 }
 
-func call(name string, input json.RawMessage) job {
+func call(name string, input json.RawMessage) work {
 	return withTool(name, func(ctx context.Context, c *connection, t *sdk.Tool) (result tool.Result, err error) {
 		reply, err := c.session.CallTool(ctx, &sdk.CallToolParams{Name: name, Arguments: input})
 		if refusal := answered(err); refusal != nil {
@@ -103,7 +103,7 @@ func call(name string, input json.RawMessage) job {
 
 // withTool finds a tool by its exact name, so that a server which is lax about
 // names cannot be used to get around a deny rule.
-func withTool(name string, do func(context.Context, *connection, *sdk.Tool) (tool.Result, error)) job {
+func withTool(name string, do func(context.Context, *connection, *sdk.Tool) (tool.Result, error)) work {
 	return func(ctx context.Context, c *connection) (tool.Result, error) {
 		tools, err := c.listTools(ctx)
 		if err != nil {

@@ -24,7 +24,7 @@ const (
 	handshake = "2025-11-25"
 )
 
-// server keeps at most one connection, and replaces it after a failure. Jobs
+// server keeps at most one connection, and replaces it after a failure. Calls
 // come one at a time; its state may be read meanwhile.
 type server struct {
 	Server
@@ -50,9 +50,9 @@ func (s *server) permit(ctx context.Context, from chat.Source) error {
 	return s.Permit(ctx, from)
 }
 
-// use runs a job, starting the server if need be. A failure is a result like
+// use does some work, starting the server if need be. A failure is a result like
 // any other, since its text may be the server's.
-func (s *server) use(ctx context.Context, do job) tool.Result {
+func (s *server) use(ctx context.Context, do work) tool.Result {
 	result, err := s.try(ctx, do)
 	if err != nil {
 		result = failure("the MCP server %s failed, and starts afresh on its next use: %v", s.name, err)
@@ -61,7 +61,7 @@ func (s *server) use(ctx context.Context, do job) tool.Result {
 	return result
 }
 
-func (s *server) try(ctx context.Context, do job) (result tool.Result, err error) {
+func (s *server) try(ctx context.Context, do work) (result tool.Result, err error) {
 	c := s.running()
 	if c == nil {
 		s.close()

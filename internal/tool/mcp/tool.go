@@ -164,7 +164,7 @@ func object(raw json.RawMessage) (json.RawMessage, error) {
 	return compact.Bytes(), nil
 }
 
-func (t *Tool) run(s *server, do job) func(context.Context, tool.Runtime) (tool.Result, error) {
+func (t *Tool) run(s *server, do work) func(context.Context, tool.Runtime) (tool.Result, error) {
 	return func(ctx context.Context, rt tool.Runtime) (tool.Result, error) {
 		if err := s.permit(ctx, rt.Source); err != nil {
 			return tool.Result{}, err

@@ -14,7 +14,7 @@ import (
 	"cell/internal/tool"
 )
 
-// liveInterval is how often output is shown, or added to a job's file unfinished.
+// liveInterval is how often output is shown, or added to a background command's file unfinished.
 const liveInterval = 100 * time.Millisecond
 
 func (s *Shell) run(ctx context.Context, rt tool.Runtime, c effect.Command, timeout time.Duration) (tool.Result, error) {

@@ -19,7 +19,7 @@ type outputFile struct {
 	err  error // of the write that failed
 }
 
-// createOutput makes KIND-N.log. A running job keeps its file, however quiet it has been.
+// createOutput makes KIND-N.log. A running background command keeps its file, however quiet it has been.
 func (s *Shell) createOutput(kind string) (*outputFile, error) {
 	file, err := store.CreateOutput(s.options.Workspace.Output, kind, s.Writing)
 	if err != nil {

@@ -1,4 +1,4 @@
-// Package shell is the exec tool: shell commands, and background jobs.
+// Package shell is the exec tool: shell commands, in the foreground or the background.
 //
 // A command writes to pipes that cell reads for as long as anyone holds them.
 // What comes through is cleaned into plain text, of which only a head and a
@@ -37,9 +37,9 @@ type Options struct {
 	// Runner is asked for each command. Runners stay the caller's to close, which
 	// ends the daemons that have let go of their command's output.
 	Runner func(effect.Confinement) (proc.Runner, error)
-	// JobEnded, if set, is called on a goroutine of its own when a background job
+	// BackgroundEnded, if set, is called on a goroutine of its own when a background command
 	// ends by itself or times out: not when it is stopped, nor by Close.
-	JobEnded func(Job)
+	BackgroundEnded func(Background)
 }
 
 // Shell is one agent's exec tool.
@@ -47,10 +47,10 @@ type Shell struct {
 	options     Options
 	interpreter func() interpreter
 
-	mu     sync.Mutex
-	active map[*running]struct{} // still running, or their output still held
-	jobs   []*job
-	closed bool
+	mu          sync.Mutex
+	active      map[*running]struct{} // still running, or their output still held
+	backgrounds []*background
+	closed      bool
 }
 
 // New returns the tool. It starts nothing and touches no file.
@@ -95,7 +95,7 @@ func (a arguments) timeout() time.Duration {
 	return defaultTimeout
 }
 
-// Plan plans a command, or the stopping of a job.
+// Plan plans a command, or the stopping of a background command.
 func (s *Shell) Plan(raw []byte) (*tool.Plan, error) {
 	var args arguments
 	if err := tool.Decode(raw, &args); err != nil {
@@ -104,8 +104,8 @@ func (s *Shell) Plan(raw []byte) (*tool.Plan, error) {
 	line, stop := args.Cmd.Value, strings.TrimSpace(args.Stop.Value)
 	blank := strings.TrimSpace(line) == ""
 	switch {
-	// Beside a command, a stop that names no job is a model filling in a blank.
-	case stop != "" && (blank || s.job(stop) != nil):
+	// Beside a command, a stop that names no background command is a model filling in a blank.
+	case stop != "" && (blank || s.find(stop) != nil):
 		return s.planStop(stop, !blank)
 	case blank:
 		return nil, tool.Missing("cmd")
@@ -129,21 +129,21 @@ func (s *Shell) Plan(raw []byte) (*tool.Plan, error) {
 		}
 		return s.run(ctx, rt, *command, args.timeout())
 	}
-	return &tool.Plan{Subject: line, Effects: effect.Set{Command: command}, Waits: s.waitsOnJob(line), Run: run}, nil
+	return &tool.Plan{Subject: line, Effects: effect.Set{Command: command}, Waits: s.pollsBackground(line), Run: run}, nil
 }
 
-// Close ends the commands and jobs that are running, and whatever still holds
+// Close ends the commands that are running, and whatever still holds
 // the output of one that has ended. No command starts afterwards.
 func (s *Shell) Close() {
 	s.mu.Lock()
 	s.closed = true
 	active := slices.Collect(maps.Keys(s.active))
-	jobs := s.jobs
+	backgrounds := s.backgrounds
 	s.mu.Unlock()
 
 	var wg sync.WaitGroup
-	for _, j := range jobs {
-		wg.Go(j.halt)
+	for _, b := range backgrounds {
+		wg.Go(b.halt)
 	}
 	wg.Wait()
 	for _, r := range active {

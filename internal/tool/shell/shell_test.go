@@ -29,7 +29,7 @@ type rig struct {
 	dir, output string
 	where       effect.Confinement
 	runtime     tool.Runtime
-	ended       chan Job
+	ended       chan Background
 }
 
 func newRig(t *testing.T, environ ...string) *rig {
@@ -40,14 +40,14 @@ func newRig(t *testing.T, environ ...string) *rig {
 	}
 	r := &rig{
 		t: t, host: proc.NewHost(), dir: ws.Dir, output: ws.Output, where: effect.Unconfined,
-		runtime: tool.Runtime{Limit: tool.MaxResult, Progress: func(string) {}}, ended: make(chan Job, 10),
+		runtime: tool.Runtime{Limit: tool.MaxResult, Progress: func(string) {}}, ended: make(chan Background, 10),
 	}
 	r.Shell = New(Options{
-		Workspace: ws,
-		Environ:   append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + ws.Home}, environ...),
-		Secrets:   []string{"VENDOR_KEY"},
-		Runner:    func(effect.Confinement) (proc.Runner, error) { return r.host, nil },
-		JobEnded:  func(j Job) { r.ended <- j },
+		Workspace:       ws,
+		Environ:         append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + ws.Home}, environ...),
+		Secrets:         []string{"VENDOR_KEY"},
+		Runner:          func(effect.Confinement) (proc.Runner, error) { return r.host, nil },
+		BackgroundEnded: func(b Background) { r.ended <- b },
 	})
 	t.Cleanup(func() {
 		r.Close()

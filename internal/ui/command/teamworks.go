@@ -20,7 +20,7 @@ func teamworkCommands() []Command {
 // teamCall is a run of /teamworks, with its first word taken off the arguments.
 type teamCall struct {
 	*call
-	tw.Desk
+	tw.Jobs
 }
 
 type teamForm struct {
@@ -52,13 +52,13 @@ func teamForms() []teamForm {
 const everything = 1 << 30
 
 func teamworks(c *call) error {
-	desk, err := tw.Open(c.app.Session().Team)
+	jobs, err := tw.Open(c.app.Session().Team)
 	if err != nil {
 		return err
 	}
 	word := cmp.Or(c.arg(0), "list")
 	if strings.Contains(word, ":") {
-		return teamCall{c, desk}.appendChild()
+		return teamCall{c, jobs}.appendChild()
 	}
 	var names []string
 	for _, form := range teamForms() {
@@ -67,7 +67,7 @@ func teamworks(c *call) error {
 		}
 		c.args, err = c.args[min(1, len(c.args)):], errUsage
 		if form.least <= len(c.args) && len(c.args) <= form.most {
-			err = form.run(teamCall{c, desk})
+			err = form.run(teamCall{c, jobs})
 		}
 		if errors.Is(err, errUsage) {
 			return errors.New(strings.TrimSpace("usage: /teamworks " + form.name + " " + form.usage))
@@ -98,7 +98,7 @@ func (c teamCall) create() error {
 	if j.WorkType != job.Serial && j.WorkType != job.Parallel {
 		return errUsage
 	}
-	err := c.Add(j)
+	err := c.Team.Add(j)
 	return c.show(fmt.Sprintf("created %s\nadd a child with /teamworks id:%[1]s works:TASK", j.ID), err)
 }
 
@@ -110,13 +110,13 @@ func (c teamCall) workflow() error {
 	if len(c.args) > 1 {
 		return errUsage
 	}
-	path, err := c.Workspace.Resolve(cmp.Or(c.arg(0), job.DefaultFile))
+	path, err := c.Team.Workspace.Resolve(cmp.Or(c.arg(0), job.DefaultFile))
 	if err != nil {
 		return err
 	}
 	j, err := c.PlanFile(path, nil)
 	if err == nil {
-		err = c.Add(j)
+		err = c.Team.Add(j)
 	}
 	if err != nil {
 		return err
@@ -136,7 +136,7 @@ func (c teamCall) resume() error {
 }
 
 func (c teamCall) runJob(id string) error {
-	j, err := c.Run(c.ctx, id)
+	j, err := c.Team.Run(c.ctx, id)
 	if err != nil {
 		return err
 	}
@@ -148,14 +148,14 @@ func (c teamCall) background() error {
 	if _, err := c.Own(c.arg(0)); err != nil {
 		return err
 	}
-	return c.show(c.arg(0)+" is running in the background", c.Start(c.ctx, c.arg(0)))
+	return c.show(c.arg(0)+" is running in the background", c.Team.Start(c.ctx, c.arg(0)))
 }
 
 func (c teamCall) stop() error {
 	if _, err := c.Own(c.arg(0)); err != nil {
 		return err
 	}
-	if err := c.Stop(c.arg(0)); err != nil {
+	if err := c.Team.Stop(c.arg(0)); err != nil {
 		return err
 	}
 	return c.status()
@@ -187,7 +187,7 @@ func (c teamCall) limit() error {
 		}
 		return 0, errors.New("the limit is a number from 1 to 100")
 	}, func(cfg *config.Config, n int) { cfg.TeamworkMaxChildren = n })
-	return c.show(fmt.Sprint("max children: ", c.Config().TeamworkMaxChildren), err)
+	return c.show(fmt.Sprint("max children: ", c.Team.Config().TeamworkMaxChildren), err)
 }
 
 func (c teamCall) reports() error {

@@ -18,7 +18,7 @@ type stageView struct {
 	job.Stage
 	Anchor string
 	Agents []agentView
-	// Passed and Holding say that the job has gone through the stage's gate, or waits at it.
+	// Passed and Holding say that the job has gone through the stage's pause, or waits at it.
 	Passed, Holding bool
 	CheckStatus     string
 }

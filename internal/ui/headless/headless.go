@@ -30,7 +30,7 @@ type Options struct {
 // [UI.Finish].
 type UI struct {
 	Options
-	// Waiting names the jobs that the run leaves at a gate, for [UI.Finish] to say.
+	// Waiting names the jobs that the run leaves at a pause, for [UI.Finish] to say.
 	Waiting []string
 
 	queue   *chat.Queue

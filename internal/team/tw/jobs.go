@@ -12,25 +12,25 @@ import (
 	"cell/internal/team/job"
 )
 
-// Desk is a team whose store could be opened.
-type Desk struct {
-	*team.Team
+// Jobs finds, plans and describes the jobs of a team whose store could be opened.
+type Jobs struct {
+	Team  *team.Team
 	Store *job.Store
 }
 
-// Open returns the desk of a team.
-func Open(t *team.Team) (Desk, error) {
+// Open returns the jobs of a team.
+func Open(t *team.Team) (Jobs, error) {
 	store, err := t.Jobs()
-	return Desk{t, store}, err
+	return Jobs{t, store}, err
 }
 
 // Find returns a job of this session or, failing that, of another in this directory.
-func (d Desk) Find(id string) (*job.Store, *job.Job, error) {
-	j, err := d.Store.Get(id)
+func (js Jobs) Find(id string) (*job.Store, *job.Job, error) {
+	j, err := js.Store.Get(id)
 	if err == nil {
-		return d.Store, j, nil
+		return js.Store, j, nil
 	}
-	for _, s := range d.Siblings() {
+	for _, s := range js.Team.Siblings() {
 		if j, err := s.Get(id); err == nil {
 			return s, j, nil
 		}
@@ -39,9 +39,9 @@ func (d Desk) Find(id string) (*job.Store, *job.Job, error) {
 }
 
 // Own returns a job that this session may run or change.
-func (d Desk) Own(id string) (*job.Job, error) {
-	s, j, err := d.Find(id)
-	if err == nil && s != d.Store {
+func (js Jobs) Own(id string) (*job.Job, error) {
+	s, j, err := js.Find(id)
+	if err == nil && s != js.Store {
 		session := filepath.Base(filepath.Dir(s.Folder(id)))
 		return nil, fmt.Errorf("%s belongs to session %s; resume that session to run or change it", id, session)
 	}
@@ -49,23 +49,23 @@ func (d Desk) Own(id string) (*job.Job, error) {
 }
 
 // Planner checks plans against the settings as they are now.
-func (d Desk) Planner() job.Planner {
-	return job.Planner{Workspace: d.Workspace, Config: d.Config(), Find: func(id string) (*job.Job, error) {
-		_, j, err := d.Find(id)
+func (js Jobs) Planner() job.Planner {
+	return job.Planner{Workspace: js.Team.Workspace, Config: js.Team.Config(), Find: func(id string) (*job.Job, error) {
+		_, j, err := js.Find(id)
 		return j, err
 	}}
 }
 
 // PlanFile makes a job, not yet stored, from the file at a resolved path. The
 // overrides replace its fields.
-func (d Desk) PlanFile(path string, overrides job.Fields) (*job.Job, error) {
-	name := d.Workspace.Show(path)
+func (js Jobs) PlanFile(path string, overrides job.Fields) (*job.Job, error) {
+	name := js.Team.Workspace.Show(path)
 	fields, err := job.ReadFile(path, name)
 	if err != nil {
 		return nil, err
 	}
 	maps.Copy(fields, overrides)
-	j, err := d.Planner().Plan(fields)
+	j, err := js.Planner().Plan(fields)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

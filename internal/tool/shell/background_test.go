@@ -10,7 +10,7 @@ import (
 	"cell/internal/sys/proc/proctest"
 )
 
-func TestJobOutlivesItsTurnAndReportsItsEnd(t *testing.T) {
+func TestBackgroundCommandOutlivesItsTurnAndReportsItsEnd(t *testing.T) {
 	r := newRig(t)
 	r.exec(args{"cmd": "mkfifo go"})
 	turn, endTurn := context.WithCancel(t.Context())
@@ -21,14 +21,14 @@ func TestJobOutlivesItsTurnAndReportsItsEnd(t *testing.T) {
 	contains(t, got.Text, "started job-1", r.output+"/job-1.log")
 	proctest.Eventually(t, "an unfinished line", func() bool { return r.saved("job-1.log") == "ready " })
 	r.exec(args{"cmd": "echo done >go"})
-	job := <-r.ended
-	contains(t, job.String(), "job-1 exited", "ready done\nexitcode=4")
-	if saved := r.saved("job-1.log"); saved != "ready done\n" || r.Jobs()[0] != job {
-		t.Errorf("saved %q, listed %+v", saved, r.Jobs())
+	background := <-r.ended
+	contains(t, background.String(), "job-1 exited", "ready done\nexitcode=4")
+	if saved := r.saved("job-1.log"); saved != "ready done\n" || r.Backgrounds()[0] != background {
+		t.Errorf("saved %q, listed %+v", saved, r.Backgrounds())
 	}
 }
 
-func TestJobsEnd(t *testing.T) {
+func TestBackgroundCommandsEnd(t *testing.T) {
 	for name, end := range map[string]func(*rig){
 		"stop":        func(r *rig) { contains(r.t, r.exec(args{"stop": "job-1"}), "job-1 stopped") },
 		"bare number": func(r *rig) { r.exec(args{"stop": 1}) },
@@ -41,20 +41,20 @@ func TestJobsEnd(t *testing.T) {
 			if !witness.Alive() {
 				t.Fatal("the job is not running")
 			}
-			if end(r); witness.Alive() || r.Jobs()[0].State != Stopped || len(r.ended) > 0 {
-				t.Errorf("alive: %t, jobs: %+v, notices: %d", witness.Alive(), r.Jobs(), len(r.ended))
+			if end(r); witness.Alive() || r.Backgrounds()[0].State != Stopped || len(r.ended) > 0 {
+				t.Errorf("alive: %t, jobs: %+v, notices: %d", witness.Alive(), r.Backgrounds(), len(r.ended))
 			}
 		})
 	}
 }
 
-func TestJobTimesOut(t *testing.T) {
+func TestBackgroundCommandTimesOut(t *testing.T) {
 	r := newRig(t)
 	r.exec(args{"cmd": "sleep 999", "background": true, "timeout": 0.05})
 	contains(t, (<-r.ended).String(), "job-1 timed out", "exitcode=124")
 }
 
-func TestStopEndsWhatAJobLeftBehind(t *testing.T) {
+func TestStopEndsWhatACommandLeftBehind(t *testing.T) {
 	r, witness := newRig(t), proctest.NewWitness(t)
 	r.exec(args{"cmd": witness.Watch("sleep 999 &"), "background": true})
 	<-r.ended

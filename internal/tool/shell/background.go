@@ -1,0 +1,199 @@
+package shell
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"cell/internal/safety/effect"
+	"cell/internal/sys/crash"
+	"cell/internal/tool"
+)
+
+// backgroundTail is how much of a background command's latest output is kept in memory.
+const backgroundTail = 2 << 10
+
+// State is how far a command has got.
+type State string
+
+// The states.
+const (
+	Running  State = "running"
+	Exited   State = "exited"
+	Stopped  State = "stopped"
+	TimedOut State = "timed out"
+)
+
+// Background is a background command at one moment. Command and Tail are untrusted.
+type Background struct {
+	ID       string // job-N, unique in the session
+	Command  string
+	Output   string // the file's path
+	State    State
+	ExitCode int // unless Running
+	Tail     string
+}
+
+// String reports on the command for a model: its state, file and latest output.
+func (b Background) String() string {
+	text := fmt.Sprintf("%s %s; its output is in %s\n%s", b.ID, b.State, b.Output, endLine(b.Tail))
+	if b.State == Running {
+		return text
+	}
+	return fmt.Sprintf("%sexitcode=%d", text, b.ExitCode)
+}
+
+// background is a command that outlives the call that started it.
+type background struct {
+	stop  context.CancelFunc
+	ended chan struct{}
+	run   *running
+
+	mu   sync.Mutex
+	info Background
+	tail tail
+}
+
+func (b *background) snapshot(tailSize int) Background {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	info := b.info
+	info.Tail = b.tail.last(tailSize)
+	return info
+}
+
+// halt ends the command if it is running.
+func (b *background) halt() {
+	b.stop()
+	<-b.ended
+}
+
+// Backgrounds lists the background commands, ended ones too, oldest first.
+func (s *Shell) Backgrounds() []Background {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var backgrounds []Background
+	for _, b := range s.backgrounds {
+		backgrounds = append(backgrounds, b.snapshot(backgroundTail))
+	}
+	return backgrounds
+}
+
+// find returns the background command with an id or bare number, or nil.
+func (s *Shell) find(id string) *background {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, b := range slices.Backward(s.backgrounds) { // an id is free again once its file is deleted
+		if b.info.ID == id || b.info.ID == "job-"+id {
+			return b
+		}
+	}
+	return nil
+}
+
+// Writing reports whether a resolved path is the output file of a running background command,
+// so that reading it again and again is waiting, and not a loop.
+func (s *Shell) Writing(path string) bool {
+	return slices.ContainsFunc(s.Backgrounds(), func(b Background) bool {
+		return b.State == Running && b.Output == filepath.ToSlash(path)
+	})
+}
+
+// pollsBackground reports whether a command looks like polling for a running background command: it
+// sleeps, or names the command, as the path of its file does.
+func (s *Shell) pollsBackground(line string) bool {
+	words := strings.FieldsFunc(strings.ToLower(line), func(r rune) bool {
+		return r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	})
+	sleeps := slices.Contains(words, "sleep") || slices.Contains(words, "start-sleep")
+	return slices.ContainsFunc(s.Backgrounds(), func(b Background) bool {
+		return b.State == Running && (sleeps || slices.Contains(words, b.ID))
+	})
+}
+
+func (s *Shell) runInBackground(ctx context.Context, c effect.Command, timeout time.Duration) (tool.Result, error) {
+	file, err := s.createOutput("job")
+	if err != nil {
+		return tool.Result{}, fmt.Errorf("cannot make the job's output file: %w", err)
+	}
+	id := strings.TrimSuffix(path.Base(file.path()), ".log")
+	b := &background{
+		info: Background{ID: id, Command: c.Line, Output: file.path(), State: Running},
+		tail: tail{size: backgroundTail}, ended: make(chan struct{}),
+	}
+	output := &cleaner{emit: func(text []byte) {
+		file.add(text)
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.tail.add(text)
+	}}
+	if b.run, err = s.start(c, output); err != nil {
+		file.close()
+		_ = os.Remove(file.path())
+		return tool.Result{}, err
+	}
+	ctx, stop := context.WithCancel(context.WithoutCancel(ctx)) // a background command outlives its turn
+	b.stop = stop
+	s.mu.Lock()
+	s.backgrounds = append(s.backgrounds, b)
+	s.mu.Unlock()
+
+	go s.supervise(ctx, b, output, timeout)
+	go func() { // what the command leaves running keeps writing to its file
+		defer crash.Guard(ctx)
+		tickUntil(b.run.drained, output.flush)
+		output.close()
+		file.close()
+	}()
+	text := fmt.Sprintf("started %s; read its output in %s\nA notice will report its end; stop: %q ends it.\n%s",
+		id, file.path(), id, jailNote(c.Where, 0, ""))
+	return tool.Result{Text: strings.TrimSpace(text), Untrusted: true}, nil
+}
+
+func (s *Shell) supervise(ctx context.Context, b *background, output *cleaner, timeout time.Duration) {
+	defer crash.Guard(ctx)
+	o := b.run.wait(ctx, timeout)
+	output.finish()
+	b.mu.Lock()
+	b.info.State, b.info.ExitCode = o.state, o.code
+	b.mu.Unlock()
+	close(b.ended)
+
+	s.mu.Lock()
+	closed := s.closed
+	s.mu.Unlock()
+	if o.state != Stopped && !closed && s.options.BackgroundEnded != nil {
+		s.options.BackgroundEnded(b.snapshot(backgroundTail))
+	}
+}
+
+func (s *Shell) planStop(id string, withCommand bool) (*tool.Plan, error) {
+	b := s.find(id)
+	if b == nil {
+		var ids []string
+		for _, other := range s.Backgrounds() {
+			if other.State == Running {
+				ids = append(ids, other.ID)
+			}
+		}
+		return nil, fmt.Errorf("there is no job %q; running: %s", id, cmp.Or(strings.Join(ids, ", "), "none"))
+	}
+	return &tool.Plan{Subject: "stop " + b.info.ID, Run: func(_ context.Context, rt tool.Runtime) (tool.Result, error) {
+		if b.halt(); b.snapshot(0).State == Exited {
+			b.run.process.Kill() // it may have left something running
+		}
+		text := b.snapshot(min(backgroundTail, cmp.Or(rt.Limit, tool.MaxResult)/2)).String()
+		if withCommand {
+			text = "[cmd was not run: send it in a call of its own]\n" + text
+		}
+		return tool.Result{Text: text, Untrusted: true}, nil
+	}}, nil
+}
