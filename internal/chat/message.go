@@ -71,6 +71,8 @@ type Message struct {
 	Name    string `json:"name,omitempty"`
 	IsError bool   `json:"is_error,omitempty"`
 	Diff    string `json:"diff,omitempty"` // what the call changed, for people; never sent
+	// ExitCode is set for a command that ended.
+	ExitCode *int `json:"exit_code,omitempty"`
 
 	// Millis is how long the reply or the call took.
 	Millis int64 `json:"ms,omitempty"`

@@ -125,7 +125,7 @@ func (r *Runner) finish(c *Call, result tool.Result, limit int) chat.CallEnded {
 	}
 	return chat.CallEnded{Body: body, Report: result.Report, Result: &chat.Message{
 		Role: chat.Tool, CallID: c.ID, Name: c.Name, Content: untrusted.Wrap(c.Name, c.Plan.Subject, body),
-		Media: result.Media, IsError: result.IsError, Diff: diff(result.Changes),
+		Media: result.Media, IsError: result.IsError, Diff: diff(result.Changes), ExitCode: result.ExitCode,
 	}}
 }
 

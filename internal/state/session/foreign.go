@@ -51,6 +51,7 @@ func cutNotices(system string) (rest string, notices []*chat.Message) {
 // adopt brings the messages that another program recorded into line with cell's.
 func adopt(messages []*chat.Message) []*chat.Message {
 	filterForeign(messages)
+	fillExitCodes(messages)
 	start := 0
 	for i := 0; i <= len(messages); i++ {
 		if i == len(messages) || messages[i].Role == chat.Assistant || messages[i].Typed() || !messages[i].Time.IsZero() {

@@ -79,7 +79,8 @@ func (r *renderer) conversation(prefix string, messages []*chat.Message) (c conv
 		millis += m.Millis
 		e.Round, e.Cost = c.Rounds, cost(m.Usage, m.Millis)
 		e.Brief = untrusted.Printable(text.Excerpt(e.Brief, 140))
-		if c.Entries = append(c.Entries, e); e.Failed {
+		c.Entries = append(c.Entries, e)
+		if e.Failed {
 			c.Failures = append(c.Failures, e)
 		}
 	}
@@ -88,7 +89,8 @@ func (r *renderer) conversation(prefix string, messages []*chat.Message) (c conv
 }
 
 func (r *renderer) reply(e *entry, m *chat.Message, round int) {
-	e.Class, e.Label, e.Brief = "reply", fmt.Sprint("Round ", round), strings.NewReplacer("`", "", "**", "").Replace(text.Head(m.Content, 200))
+	e.Class, e.Label = "reply", fmt.Sprint("Round ", round)
+	e.Brief = strings.NewReplacer("`", "", "**", "").Replace(text.Head(m.Content, 200))
 	switch {
 	case m.Kind == chat.KindSummary:
 		e.Label, e.Brief = "Summary", "the context was compacted"
@@ -102,14 +104,12 @@ func (r *renderer) reply(e *entry, m *chat.Message, round int) {
 }
 
 func result(e *entry, m *chat.Message, call chat.Call) {
-	e.Class, e.Label, e.Failed = "call", call.Name, m.IsError
+	e.Class, e.Label = "call", call.Name
+	e.Failed = m.IsError || m.ExitCode != nil && *m.ExitCode != 0
 	name, body := untrusted.Unwrap(m.Content)
-	if e.Text = body; e.Label == "" {
+	e.Text = body
+	if e.Label == "" {
 		e.Label = name
-	}
-	// cell.cpp marks no failures, but a command's result tells.
-	if _, code, ok := strings.Cut(text.Tail(body, 16), "exitcode="); ok && e.Label == "exec" {
-		e.Failed = e.Failed || strings.TrimSpace(code) != "0"
 	}
 	e.Diff = highlighted("diff", m.Diff)
 
@@ -164,7 +164,8 @@ func cost(u chat.Usage, millis int64) string {
 	if u.Cost > 0 {
 		parts = append(parts, fmt.Sprintf("$%.3f", u.Cost))
 	}
-	if d := time.Duration(millis) * time.Millisecond; d >= time.Second {
+	d := time.Duration(millis) * time.Millisecond
+	if d >= time.Second {
 		parts = append(parts, d.Round(100*time.Millisecond).String())
 	} else if d > 0 || u.Input > 0 {
 		parts = append(parts, fmt.Sprint(millis, "ms"))

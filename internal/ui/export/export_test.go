@@ -25,7 +25,8 @@ func TestMarkdownIsInert(t *testing.T) {
 		"```go\"><x\nreturn <a>\n```":      "<pre><code>return &lt;a&gt;\n</code></pre>",
 		strings.Repeat("[", 5000):          "<pre>" + strings.Repeat("[", 5000) + "</pre>",
 	} {
-		if got := strings.TrimSpace(string(newRenderer().markdown(source))); got != want {
+		got := strings.TrimSpace(string(newRenderer().markdown(source)))
+		if got != want {
 			t.Errorf("%.50q gave %.200q, want %.200q", source, got, want)
 		}
 	}
@@ -38,7 +39,8 @@ func TestTitleLeavesOutAttachments(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, title, _ := strings.Cut(page.String(), "<title>")
-	if title, _, _ = strings.Cut(title, "</title>"); title != "explain @a.go" {
+	title, _, _ = strings.Cut(title, "</title>")
+	if title != "explain @a.go" {
 		t.Errorf("the title is %q", title)
 	}
 }
@@ -52,7 +54,11 @@ func BenchmarkWrite(b *testing.B) {
 			s.Messages = append(s.Messages, &chat.Message{
 				Role: chat.Assistant, Content: strings.Repeat("Some **bold** text, and `code` too.\n\n- an item\n\n", 20),
 				Calls: []chat.Call{chat.NewCall(id, "read", `{"path":"a.go"}`)}, Usage: chat.Usage{Input: 1000, Output: 100},
-			}, &chat.Message{Role: chat.Tool, CallID: id, Content: untrusted.Wrap("read", "a.go", strings.Repeat("     1: if a < b { return }\n", 36))})
+			}, &chat.Message{
+				Role:    chat.Tool,
+				CallID:  id,
+				Content: untrusted.Wrap("read", "a.go", strings.Repeat("     1: if a < b { return }\n", 36)),
+			})
 		}
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			for b.Loop() {
@@ -61,5 +67,16 @@ func BenchmarkWrite(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestExitCodeMarksAFailure(t *testing.T) {
+	c := newRenderer().conversation("m", []*chat.Message{
+		{Role: chat.Tool, ExitCode: new(0)},
+		{Role: chat.Tool, ExitCode: new(3)},
+		{Role: chat.Tool, Content: untrusted.Wrap("exec", "echo", "exitcode=1"), ExitCode: new(0)},
+	})
+	if len(c.Failures) != 1 || c.Failures[0].ID != "m2" {
+		t.Errorf("failures are %+v, want only the second result", c.Failures)
 	}
 }

@@ -22,7 +22,8 @@ type renderer struct {
 func newRenderer() *renderer {
 	return &renderer{
 		parser.New(parser.WithExtensions(extension.NewTableParser(), extension.NewStrikethroughParser())),
-		html.New(html.WithExtensions(extension.NewTableHTMLRenderer(), extension.NewStrikethroughHTMLRenderer()), html.WithNodeRendererDecorators(inert())),
+		html.New(html.WithExtensions(extension.NewTableHTMLRenderer(), extension.NewStrikethroughHTMLRenderer()),
+			html.WithNodeRendererDecorators(inert())),
 	}
 }
 
@@ -34,7 +35,8 @@ const (
 
 func tame(source string) bool {
 	for paragraph := range strings.SplitSeq(source, "\n\n") {
-		if strings.Count(paragraph, "[")+strings.Count(paragraph, "*")+strings.Count(paragraph, "_")+strings.Count(paragraph, ">") > mostMarks {
+		if strings.Count(paragraph, "[")+strings.Count(paragraph, "*")+strings.Count(paragraph, "_")+
+			strings.Count(paragraph, ">") > mostMarks {
 			return false
 		}
 	}
@@ -87,7 +89,9 @@ func inert() map[ast.NodeKind]html.NodeRendererDecorator {
 // around renders a node as the HTML that goes before and after its children.
 func around[N ast.Node](parts func(n N, source []byte) (before, after string)) html.NodeRendererDecorator {
 	return func(html.NodeRenderer) html.NodeRenderer {
-		return html.NodeRendererFunc(func(w io.Writer, source []byte, n ast.Node, entering bool, _ render.Context) (ast.WalkStatus, error) {
+		return html.NodeRendererFunc(func(
+			w io.Writer, source []byte, n ast.Node, entering bool, _ render.Context,
+		) (ast.WalkStatus, error) {
 			part, after := parts(n.(N), source)
 			if !entering {
 				part = after
@@ -113,7 +117,8 @@ func highlighted(language, code string) template.HTML {
 	lexer := highlight.New(language)
 	for line := range strings.Lines(code) {
 		for _, token := range lexer.Line(strings.TrimRight(line, "\r\n")) {
-			if escaped := template.HTMLEscapeString(token.Text); token.Class == highlight.Plain {
+			escaped := template.HTMLEscapeString(token.Text)
+			if token.Class == highlight.Plain {
 				out.WriteString(escaped)
 			} else {
 				out.WriteString(`<span class="` + classes[token.Class] + `">` + escaped + "</span>")

@@ -51,7 +51,8 @@ func (r *renderer) team(jobs *job.Store) (views []jobView) {
 				stage.CheckStatus = job.ChildFailed
 			}
 			for k, name := range s.Workers {
-				if child := j.Child(name); child != nil {
+				child := j.Child(name)
+				if child != nil {
 					stage.Agents = append(stage.Agents, r.agent(fmt.Sprint(stage.Anchor, "a", k+1), jobs, j, *child))
 				}
 			}
@@ -64,9 +65,16 @@ func (r *renderer) team(jobs *job.Store) (views []jobView) {
 
 func (r *renderer) agent(anchor string, jobs *job.Store, j *job.Job, child job.Child) agentView {
 	report := j.Reports[child.Name]
-	view := agentView{Child: child, Anchor: anchor, Status: cmp.Or(report.Status, "pending"), Report: report, Summary: r.markdown(report.Summary)}
+	view := agentView{
+		Child:   child,
+		Anchor:  anchor,
+		Status:  cmp.Or(report.Status, "pending"),
+		Report:  report,
+		Summary: r.markdown(report.Summary),
+	}
 	messages, err := jobs.Messages(j.ID, child.Name)
-	if view.Conversation = r.conversation(anchor+"m", messages); report.Status != "" {
+	view.Conversation = r.conversation(anchor+"m", messages)
+	if report.Status != "" {
 		view.Problem = err
 	}
 	return view
