@@ -39,7 +39,7 @@ type Options struct {
 type server struct {
 	Options
 	ctx   context.Context
-	ready chan struct{} // conn is set
+	ready chan struct{} // closed once conn is set
 	conn  *sdk.AgentSideConnection
 
 	mu       sync.Mutex
@@ -149,7 +149,8 @@ func (s *server) ListSessions(_ context.Context, r sdk.ListSessionsRequest) (sdk
 		return list, failure(err)
 	}
 	for _, found := range slices.Backward(s.Host.Sessions.Summaries(key)) {
-		if dir := dirs[session.KeyOf(found.ID)]; dir != "" && found.First != "" {
+		dir := dirs[session.KeyOf(found.ID)]
+		if dir != "" && found.First != "" {
 			list.Sessions = append(list.Sessions, sdk.SessionInfo{
 				SessionId: sdk.SessionId(found.ID), Cwd: dir,
 				Title: new(text.Excerpt(found.First, 80)), UpdatedAt: new(found.Used.UTC().Format(time.RFC3339)),
@@ -162,7 +163,8 @@ func (s *server) ListSessions(_ context.Context, r sdk.ListSessionsRequest) (sdk
 func (s *server) find(id sdk.SessionId) (*conversation, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if c := s.sessions[id]; c != nil {
+	c := s.sessions[id]
+	if c != nil {
 		return c, nil
 	}
 	return nil, fmt.Errorf("the session %.80q is not open; load it first", id)
@@ -203,6 +205,8 @@ func (*server) DeleteSession(context.Context, sdk.DeleteSessionRequest) (sdk.Del
 	return sdk.DeleteSessionResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodSessionDelete)
 }
 
-func (*server) SetSessionConfigOption(context.Context, sdk.SetSessionConfigOptionRequest) (sdk.SetSessionConfigOptionResponse, error) {
+func (*server) SetSessionConfigOption(
+	context.Context, sdk.SetSessionConfigOptionRequest,
+) (sdk.SetSessionConfigOptionResponse, error) {
 	return sdk.SetSessionConfigOptionResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodSessionSetConfigOption)
 }

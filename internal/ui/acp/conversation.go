@@ -30,7 +30,7 @@ type conversation struct {
 	prompts sync.RWMutex // each prompt holds it for reading
 
 	sending sync.Mutex        // keeps updates in order, and guards output
-	output  map[string]string // the latest of each running command
+	output  map[string]string // the end of what each running command has printed
 }
 
 type opening struct {
@@ -56,10 +56,12 @@ func (s *server) open(o opening) (*conversation, error) {
 	options := s.App(c.events.Put, c.ask)
 	options.Dir, options.Added = o.dir, slices.Concat(options.Added, o.added)
 	options.Session, options.Continue, options.MCPServers = string(o.id), false, mcpServers(o.servers)
-	if c.app, err = app.Open(s.ctx, s.Host, cfg, options); err != nil {
+	c.app, err = app.Open(s.ctx, s.Host, cfg, options)
+	if err != nil {
 		return nil, err
 	}
-	if c.id = o.id; c.id == "" {
+	c.id = o.id
+	if c.id == "" {
 		c.id = sdk.SessionId(c.app.Session().ID)
 	}
 	c.ctx, c.cancel = context.WithCancel(s.ctx)
@@ -77,7 +79,8 @@ func mcpServers(given []sdk.McpServer) map[string]config.MCPServer {
 	servers := map[string]config.MCPServer{}
 	for _, server := range given {
 		pairs := map[string]string{}
-		switch stdio, http := server.Stdio, server.Http; {
+		stdio, http := server.Stdio, server.Http
+		switch {
 		case stdio != nil:
 			for _, v := range stdio.Env {
 				pairs[v.Name] = v.Value

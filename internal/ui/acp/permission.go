@@ -16,7 +16,8 @@ func (c *conversation) ask(ctx context.Context, q chat.Question) chat.Answer {
 	if q.Twice && verdict.Approves() {
 		q.Why = "confirm again, since " + q.Why
 		q.Choices = slices.DeleteFunc(slices.Clone(q.Choices), func(c chat.Choice) bool { return c.Verdict == chat.Always })
-		if again := c.request(ctx, q); again != chat.Yes {
+		again := c.request(ctx, q)
+		if again != chat.Yes {
 			verdict = again
 		}
 	}
@@ -54,7 +55,8 @@ func (c *conversation) request(ctx context.Context, q chat.Question) chat.Verdic
 	if err != nil {
 		return chat.Nobody
 	}
-	if chosen := response.Outcome.Selected; chosen != nil && verdicts[chosen.OptionId] != chat.Nobody {
+	chosen := response.Outcome.Selected
+	if chosen != nil && verdicts[chosen.OptionId] != chat.Nobody {
 		return verdicts[chosen.OptionId]
 	}
 	return chat.No

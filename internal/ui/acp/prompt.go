@@ -65,7 +65,8 @@ func (c *conversation) carryOut(ctx context.Context, blocks []sdk.ContentBlock) 
 	if result.Printed != "" {
 		c.send(sdk.UpdateAgentMessageText(fenced(result.Printed)))
 	}
-	if now := c.app.Config().Mode; isCommand && now != mode {
+	now := c.app.Config().Mode
+	if isCommand && now != mode {
 		c.send(sdk.SessionUpdate{CurrentModeUpdate: &sdk.SessionCurrentModeUpdate{CurrentModeId: sdk.SessionModeId(now)}})
 	}
 	return *cmp.Or(result.Outcome, new(chat.Outcome)), err
@@ -96,7 +97,8 @@ func read(ctx context.Context, blocks []sdk.ContentBlock) (in input.Input, err e
 			continue
 		}
 		m := chat.Media{Name: name}
-		if m.Data, err = base64.StdEncoding.DecodeString(encoded); err == nil {
+		m.Data, err = base64.StdEncoding.DecodeString(encoded)
+		if err == nil {
 			m, err = files.CheckMedia(ctx, m)
 		}
 		if err != nil {
@@ -114,7 +116,8 @@ func mention(uri string) string {
 		return uri
 	}
 	path := u.Path
-	if drive := strings.TrimPrefix(path, "/"); filepath.VolumeName(drive) != "" {
+	drive := strings.TrimPrefix(path, "/")
+	if filepath.VolumeName(drive) != "" {
 		path = drive
 	}
 	return `@"` + path + `"`

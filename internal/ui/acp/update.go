@@ -46,7 +46,8 @@ func (c *conversation) show(e chat.Event) {
 		c.send(started(id, e.Agent, what))
 	case chat.CallProgress:
 		c.output[string(id)] = text.Tail(c.output[string(id)]+what.Text, 4096)
-		c.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(sdk.ToolCallStatusInProgress), sdk.WithUpdateContent(plain(c.output[string(id)]))))
+		c.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(sdk.ToolCallStatusInProgress),
+			sdk.WithUpdateContent(plain(c.output[string(id)]))))
 	case chat.CallEnded:
 		delete(c.output, string(id))
 		c.send(ended(id, what))
@@ -91,8 +92,11 @@ func started(id sdk.ToolCallId, agent string, s chat.CallStarted) sdk.SessionUpd
 	for _, path := range s.Paths {
 		locations = append(locations, sdk.ToolCallLocation{Path: path})
 	}
-	options := []sdk.ToolCallStartOpt{sdk.WithStartKind(kind(s.Kind)), sdk.WithStartStatus(sdk.ToolCallStatusPending), sdk.WithStartLocations(locations)}
-	if arguments := json.RawMessage(s.Call.Arguments); json.Valid(arguments) {
+	options := []sdk.ToolCallStartOpt{
+		sdk.WithStartKind(kind(s.Kind)), sdk.WithStartStatus(sdk.ToolCallStatusPending), sdk.WithStartLocations(locations),
+	}
+	arguments := json.RawMessage(s.Call.Arguments)
+	if json.Valid(arguments) {
 		options = append(options, sdk.WithStartRawInput(arguments))
 	}
 	return sdk.StartToolCall(id, title(agent, s.Call.Name, s.Subject), options...)

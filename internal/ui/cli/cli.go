@@ -26,7 +26,8 @@ import (
 // Main runs cell, and returns its exit code. An empty version is taken from the
 // build information.
 func Main(version string, args []string) int {
-	if code, handled := jail.Main(args); handled {
+	code, handled := jail.Main(args)
+	if handled {
 		return code
 	}
 	defer termui.EnableEscapes(os.Stderr)() // for colour outside the prompt, as in headless runs

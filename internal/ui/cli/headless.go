@@ -83,7 +83,7 @@ func finish(ctx context.Context, ui *headless.UI, outcome chat.Outcome, err erro
 	}
 	code := exitCode(ctx, outcome.Ending)
 	if code == 0 && len(ui.Waiting) > 0 {
-		code = exitCode(ctx, chat.Refused) // it too waits for a person
+		code = exitCode(ctx, chat.Refused) // a waiting job needs a person, as a refused call does
 	}
 	if err := ui.Finish(outcome); err != nil && code == 0 {
 		fmt.Fprintln(os.Stderr, "cell:", err)

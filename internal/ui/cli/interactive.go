@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"cell/internal/app"
+	"cell/internal/sys/crash"
 	"cell/internal/ui/setup"
 	"cell/internal/ui/term"
 )
@@ -26,6 +27,7 @@ func (f *flags) terminalUI() *term.UI {
 func converse(ctx context.Context, f *flags, ui *term.UI) error {
 	f.app.Interactive = true
 	ctx = ui.Guarded(ctx)
+	defer crash.Guard(ctx)
 	host, cfg, err := start(f, ui, warnTo(ui.Sink))
 	if err != nil {
 		return err

@@ -25,7 +25,8 @@ func (f *flags) setsUp() bool {
 func (f *flags) apply(host *app.Host, cfg *config.Config) (notes []string, err error) {
 	setup := f.setup
 	setup.Getenv, setup.BindKey = os.Getenv, f.given("key") && !f.app.NoSave
-	if notes, err = setup.Apply(cfg); err != nil {
+	notes, err = setup.Apply(cfg)
+	if err != nil {
 		return nil, err
 	}
 	if err := f.applyPreferences(cfg); err != nil {
@@ -53,7 +54,8 @@ func (f *flags) apply(host *app.Host, cfg *config.Config) (notes []string, err e
 
 func (f *flags) applyPreferences(cfg *config.Config) (err error) {
 	if f.given("think") {
-		if cfg.Think, err = chat.ParseThink(f.think); err != nil {
+		cfg.Think, err = chat.ParseThink(f.think)
+		if err != nil {
 			return err
 		}
 	}
@@ -70,7 +72,8 @@ func (f *flags) applyPreferences(cfg *config.Config) (err error) {
 	return nil
 }
 
-// applyKey reads the key, and returns what stores it. Under --no-save it lends the key instead.
+// applyKey reads the key, and returns a function that stores it. Under --no-save
+// the key is used for this run only.
 func (f *flags) applyKey(host *app.Host, cfg *config.Config) (store func() error, err error) {
 	provider.FromEnvironment(cfg, os.Getenv)
 	p := cfg.Current()
@@ -79,11 +82,13 @@ func (f *flags) applyKey(host *app.Host, cfg *config.Config) (store func() error
 	}
 	key := f.key
 	if key == "-" {
-		if key, err = askKey(p.Name); err != nil {
+		key, err = askKey(p.Name)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if key = strings.TrimSpace(key); key == "" {
+	key = strings.TrimSpace(key)
+	if key == "" {
 		return nil, errors.New("the key is empty")
 	}
 	if f.app.NoSave {

@@ -26,7 +26,8 @@ func untilSignalled(lent func() bool, run func(context.Context) int) int {
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// Left alone, a closed stdout would kill cell and leave its commands running.
-	// Sockets raise this signal too, so it is only caught: the failed write tells.
+	// Sockets raise this signal too, so it is caught and ignored. A closed stdout
+	// then shows as a failed write.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	ctx, cancel := context.WithCancelCause(context.Background())

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"cell/internal/app/input"
+	"cell/internal/sys/crash"
 	"cell/internal/sys/text"
 )
 
@@ -52,6 +53,7 @@ func readStdin(ctx context.Context, patience <-chan time.Time) (piped string, si
 	}
 	began, done := make(chan struct{}), make(chan result, 1)
 	go func() {
+		defer crash.Guard(ctx)
 		in := bufio.NewReader(os.Stdin)
 		_, _ = in.Peek(1) // ReadAll meets the same error
 		close(began)
@@ -68,7 +70,8 @@ func readStdin(ctx context.Context, patience <-chan time.Time) (piped string, si
 			return "", false, ctx.Err()
 		case r := <-done:
 			if len(r.data) > maxStdin {
-				return "", false, fmt.Errorf("stdin holds more than %d MiB; save it to a file, and name that in the message", maxStdin>>20)
+				return "", false, fmt.Errorf("stdin holds more than %d MiB; save it to a file, and name that in the message",
+					maxStdin>>20)
 			}
 			return text.Decode(r.data), false, r.err
 		}

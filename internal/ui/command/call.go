@@ -15,8 +15,10 @@ func split(s string) (words []string) {
 	for s = strings.TrimSpace(s); s != ""; s = strings.TrimSpace(s) {
 		end := strings.IndexFunc(s+" ", unicode.IsSpace)
 		word := s[:end]
-		if open := strings.IndexAny(word, `"'`); open == 0 || open > 0 && s[open-1] == ':' {
-			if quoted, _, closed := strings.Cut(s[open+1:], s[open:open+1]); closed {
+		open := strings.IndexAny(word, `"'`)
+		if open == 0 || open > 0 && s[open-1] == ':' {
+			quoted, _, closed := strings.Cut(s[open+1:], s[open:open+1])
+			if closed {
 				word, end = s[:open]+quoted, open+len(quoted)+2
 			}
 		}
@@ -51,7 +53,8 @@ func (c *call) table(rows [][]string) {
 
 // age says roughly how long ago t was.
 func age(t time.Time) string {
-	switch d := time.Since(t); {
+	d := time.Since(t)
+	switch {
 	case d < time.Minute:
 		return "just now"
 	case d < time.Hour:

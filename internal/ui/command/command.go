@@ -69,7 +69,8 @@ var errUsage = errors.New("usage")
 
 func cutName(line string) (name, rest string) {
 	line = strings.TrimSpace(line)
-	if at := strings.IndexFunc(line, unicode.IsSpace); at >= 0 {
+	at := strings.IndexFunc(line, unicode.IsSpace)
+	if at >= 0 {
 		return line[:at], strings.TrimSpace(line[at:])
 	}
 	return line, ""
@@ -105,7 +106,8 @@ func find(name string) (Command, error) {
 		}
 		names = append(names, c.Name)
 	}
-	return Command{}, fmt.Errorf("unknown command %.40s; did you mean %s? /help lists them", name, text.Nearest(name, names))
+	return Command{}, fmt.Errorf("unknown command %.40s; did you mean %s? /help lists them",
+		name, text.Nearest(name, names))
 }
 
 // Complete returns the words that could take the place of line's last, which

@@ -13,8 +13,20 @@ import (
 
 func compactCommands() []Command {
 	return []Command{
-		{Name: "/compact", Usage: "[auto [on|off] | model [P:M|inherit]]", Summary: "summarise the conversation to free context", run: compact, complete: completeCompact},
-		{Name: "/saved", Usage: "[list | show NAME | rm NAME]", Summary: "the archives that /compact and /clear made", run: saved, complete: completeSaved},
+		{
+			Name:     "/compact",
+			Usage:    "[auto [on|off] | model [P:M|inherit]]",
+			Summary:  "summarise the conversation to free context",
+			run:      compact,
+			complete: completeCompact,
+		},
+		{
+			Name:     "/saved",
+			Usage:    "[list | show NAME | rm NAME]",
+			Summary:  "the archives that /compact and /clear made",
+			run:      saved,
+			complete: completeSaved,
+		},
 	}
 }
 

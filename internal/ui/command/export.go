@@ -31,7 +31,8 @@ func exportPage(c *call) error {
 		if len(args) < 2 {
 			return errUsage
 		}
-		if page.Archive, err = s.FindArchive(args[1]); err != nil {
+		page.Archive, err = s.FindArchive(args[1])
+		if err != nil {
 			return err
 		}
 		page.Messages, err = session.Read(s.ArchivePath(page.Archive))
@@ -64,7 +65,8 @@ func exportPath(a *app.App, given string, now time.Time) (string, error) {
 	ws := a.Session().Workspace
 	path := filepath.Clean(ws.Abs(ws.Dir, given))
 	info, err := os.Stat(path)
-	switch ext := strings.ToLower(filepath.Ext(path)); {
+	ext := strings.ToLower(filepath.Ext(path))
+	switch {
 	case err != nil:
 	case info.IsDir():
 		return store.FreePath(filepath.Join(path, "cell-export-"+now.UTC().Format(store.Stamp)), ".html"), nil

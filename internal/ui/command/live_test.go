@@ -42,17 +42,21 @@ func openApp(t *testing.T, w *celltest.World) (a *app.App, run func(string) stri
 func TestCompletingSettings(t *testing.T) {
 	t.Parallel()
 	a, run := openApp(t, celltest.New(t, nil, celltest.Serving(llmtest.Options{Models: []string{"big", "small"}})))
-	if got := Complete(a, "/model b"); len(got) > 0 {
+	got := Complete(a, "/model b")
+	if len(got) > 0 {
 		t.Errorf("completion asked the server, and got %q", got)
 	}
 	run("/models")
 	run("/allow go test")
 	for input, want := range map[string][]string{
-		"/model b": {"big"}, "/model big api_style:a": {"api_style:anthropic"}, "/think h": {"high"}, "/tool o": {"on", "off"},
-		"/provide t": {"test"}, "/provide rm ": {"test"}, "/provide update test b": {"base:"}, "/provide add a": {"anthropic:"},
-		"/allow rm ": {"go"}, "/allow rm go t": {"test"}, "/context a": {"auto"}, "/sandbox e": {"edit-only"},
+		"/model b": {"big"}, "/model big api_style:a": {"api_style:anthropic"}, "/think h": {"high"},
+		"/tool o":    {"on", "off"},
+		"/provide t": {"test"}, "/provide rm ": {"test"}, "/provide update test b": {"base:"},
+		"/provide add a": {"anthropic:"},
+		"/allow rm ":     {"go"}, "/allow rm go t": {"test"}, "/context a": {"auto"}, "/sandbox e": {"edit-only"},
 	} {
-		if got := Complete(a, input); !slices.Equal(got, want) {
+		got := Complete(a, input)
+		if !slices.Equal(got, want) {
 			t.Errorf("Complete(%q) = %q, want %q", input, got, want)
 		}
 	}
@@ -60,7 +64,8 @@ func TestCompletingSettings(t *testing.T) {
 
 func TestJobsAreListed(t *testing.T) {
 	t.Parallel()
-	_, run := openApp(t, celltest.New(t, llmtest.Sequence(llmtest.Call("exec", `{"cmd":"sleep 999","background":true}`), llmtest.Say("ok"))))
+	_, run := openApp(t, celltest.New(t,
+		llmtest.Sequence(llmtest.Call("exec", `{"cmd":"sleep 999","background":true}`), llmtest.Say("ok"))))
 	run("/ins start it")
 	celltest.Contains(t, run("/jobs"), "job-1  running  sleep 999")
 }
@@ -75,7 +80,8 @@ func TestRedact(t *testing.T) {
 		"/provide add openai:https://me:pw@h proxy:h:1":   "/provide add openai:https://me:***@h proxy:h:1",
 		"sort by key: name":                               "sort by key: name",
 	} {
-		if got := Redact(input); got != want {
+		got := Redact(input)
+		if got != want {
 			t.Errorf("Redact(%q) = %q, want %q", input, got, want)
 		}
 	}

@@ -16,13 +16,19 @@ import (
 	"cell/internal/sys/text"
 )
 
-// glance is how long a command waits for an answer that it can do without.
-const glance = 5 * time.Second
+// optionalWait is how long a command waits for an answer that it can do without.
+const optionalWait = 5 * time.Second
 
 func modelCommands() []Command {
 	return []Command{
 		{Name: "/models", Summary: "list the provider's models", run: listModels},
-		{Name: "/model", Usage: "[NAME] [api_style:S]", Summary: "show or switch the model", run: switchModel, complete: completeModel},
+		{
+			Name:     "/model",
+			Usage:    "[NAME] [api_style:S]",
+			Summary:  "show or switch the model",
+			run:      switchModel,
+			complete: completeModel,
+		},
 	}
 }
 
@@ -45,7 +51,8 @@ func listModels(c *call) error {
 		}
 		rows = append(rows, row)
 	}
-	if c.table(rows); len(rows) == 0 && err == nil {
+	c.table(rows)
+	if len(rows) == 0 && err == nil {
 		c.printf("%s lists no models", cfg.Current().Name)
 	}
 	return err
@@ -54,7 +61,8 @@ func listModels(c *call) error {
 func switchModel(c *call) error {
 	var name, style string
 	for _, word := range c.args {
-		switch value, isStyle := strings.CutPrefix(word, "api_style:"); {
+		value, isStyle := strings.CutPrefix(word, "api_style:")
+		switch {
 		case strings.TrimSpace(value) == "" || strings.ContainsFunc(word, unicode.IsControl):
 			return errUsage
 		case isStyle:
@@ -65,7 +73,8 @@ func switchModel(c *call) error {
 			name = strings.TrimSpace(word)
 		}
 	}
-	switch p := c.app.Config().Current(); {
+	p := c.app.Config().Current()
+	switch {
 	case p == nil && len(c.args) == 0:
 		c.printf("model: none, as no provider is set up")
 		return nil
@@ -86,7 +95,7 @@ func switchModel(c *call) error {
 
 // checkListed only warns: gateways and local servers take names that they do not list.
 func (c *call) checkListed(p config.Provider, name string) {
-	ctx, cancel := context.WithTimeout(c.ctx, glance)
+	ctx, cancel := context.WithTimeout(c.ctx, optionalWait)
 	defer cancel()
 	models, err := c.app.Providers.Models(ctx, p)
 	var names []string
@@ -102,7 +111,8 @@ func (c *call) checkListed(p config.Provider, name string) {
 }
 
 func completeModel(a *app.App, args []string) (words []string) {
-	if p := a.Config().Current(); p != nil && len(args) == 0 {
+	p := a.Config().Current()
+	if p != nil && len(args) == 0 {
 		words = a.Providers.KnownModels(*p)
 	}
 	for _, style := range []string{config.Anthropic, config.OpenAIChat, config.OpenAIResponses} {

@@ -83,8 +83,10 @@ func sendNotice(c *call) error {
 // word that names none is part of the text, unless it was plainly meant to.
 func (c *call) addressee(rest string) (id, body string, err error) {
 	name, body := cutName(rest)
-	if quote := rest[:min(len(rest), 1)]; quote == `"` || quote == "'" {
-		if quoted, after, closed := strings.Cut(rest[1:], quote); closed {
+	quote := rest[:min(len(rest), 1)]
+	if quote == `"` || quote == "'" {
+		quoted, after, closed := strings.Cut(rest[1:], quote)
+		if closed {
 			name, body = quoted, strings.TrimSpace(after)
 		}
 	}
@@ -94,7 +96,8 @@ func (c *call) addressee(rest string) (id, body string, err error) {
 		return c.app.Session().ID, rest, nil
 	}
 	id, err = c.app.Session().Notices.Addressee(name)
-	if meant := hex && key != name; errors.Is(err, notice.ErrUnknown) && !meant {
+	meant := hex && key != name
+	if errors.Is(err, notice.ErrUnknown) && !meant {
 		return c.app.Session().ID, rest, nil
 	}
 	return id, body, err
@@ -132,14 +135,17 @@ func listPeers(c *call) error {
 	peers, err := c.app.Bus.Peers()
 	var rows [][]string
 	for _, p := range peers {
-		rows = append(rows, []string{p.ID, p.State(c.app.Session().ID), strconv.Itoa(p.Pending) + " pending", age(p.Used), cmp.Or(p.Dir, "?")})
+		rows = append(rows, []string{
+			p.ID, p.State(c.app.Session().ID), strconv.Itoa(p.Pending) + " pending", age(p.Used), cmp.Or(p.Dir, "?"),
+		})
 	}
 	c.table(rows)
 	return err
 }
 
 func seenNotices(c *call) error {
-	switch box := inbox(c.app); {
+	box := inbox(c.app)
+	switch {
 	case len(c.args) == 1:
 		seen, err := box.Seen()
 		if err == nil && len(seen) == 0 {

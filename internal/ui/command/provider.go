@@ -74,7 +74,8 @@ func (c *call) showProviders(providers ...config.Provider) {
 }
 
 func provide(c *call) error {
-	switch verb := c.arg(0); {
+	verb := c.arg(0)
+	switch {
 	case verb == "":
 		return listProviders(c)
 	case verb == "add" && len(c.args) > 1:
@@ -111,7 +112,8 @@ func isVerb(word string) bool { return word == "add" || word == "update" || word
 // provider finds one by name. Its error leaves out the word, which may be a
 // misplaced key.
 func (c *call) provider(name string) (config.Provider, error) {
-	if p := c.app.Config().Provider(name); p != nil {
+	p := c.app.Config().Provider(name)
+	if p != nil {
 		return *p, nil
 	}
 	return config.Provider{}, fmt.Errorf("no provider has that name (there are: %s); /provide add makes one",
@@ -163,7 +165,8 @@ func updateProvider(c *call) error {
 	}
 	p := *c.app.Config().Provider(cmp.Or(edit.Name, old.Name))
 	if old.Key != "" && p.Key == "" && edit.Key == "" {
-		c.app.Warn(fmt.Sprintf("%s moved to another host, so its stored key is unbound: give one with /provide update %[1]s key:K", p.Name))
+		c.app.Warn(fmt.Sprintf("%s moved to another host, so its stored key is unbound: "+
+			"give one with /provide update %[1]s key:K", p.Name))
 	}
 	c.showProviders(p)
 	return nil
@@ -173,13 +176,15 @@ func updateProvider(c *call) error {
 func parseEdit(words []string, options ...string) (edit provider.Edit, err error) {
 	for _, word := range words {
 		option, value, found := strings.Cut(word, ":")
-		switch value = strings.TrimSpace(value); {
+		value = strings.TrimSpace(value)
+		switch {
 		case !found || !slices.Contains(options, option):
 			err = fmt.Errorf("the options are %s:, each with its value and no space between", strings.Join(options, ":, "))
 		case value == hidden || strings.Contains(value, hidden+"@"):
 			err = fmt.Errorf("the history hides the secret in %s: type it again", option)
 		case option == "proxy":
-			if edit.Proxy = &value; value != "" {
+			edit.Proxy = &value
+			if value != "" {
 				_, err = provider.ParseProxy(value)
 			}
 		case value == "" || strings.ContainsFunc(value, unicode.IsControl):

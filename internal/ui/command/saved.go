@@ -19,7 +19,8 @@ func saved(c *call) error {
 				rows = append(rows, []string{name, fmt.Sprintf("%d bytes", info.Size()), age(info.ModTime())})
 			}
 		}
-		if c.table(rows); len(rows) == 0 {
+		c.table(rows)
+		if len(rows) == 0 {
 			c.printf("no archives")
 		}
 		return nil

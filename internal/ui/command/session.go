@@ -12,12 +12,30 @@ import (
 
 func sessionCommands() []Command {
 	return []Command{
-		{Name: "/new", Summary: "start a new session", run: func(c *call) error { return c.entered("new session", c.app.NewSession(c.ctx)) }},
+		{
+			Name:    "/new",
+			Summary: "start a new session",
+			run:     func(c *call) error { return c.entered("new session", c.app.NewSession(c.ctx)) },
+		},
 		{Name: "/clear", Summary: "archive this conversation and empty it", run: clearSession},
-		{Name: "/fork", Summary: "continue in a copy of this session", run: func(c *call) error { return c.entered("continuing in the copy", c.app.Fork(c.ctx)) }},
-		{Name: "/save", Summary: "sync the session to disk", run: func(c *call) error { return c.entered("saved", c.app.Session().Stored.Sync()) }},
+		{
+			Name:    "/fork",
+			Summary: "continue in a copy of this session",
+			run:     func(c *call) error { return c.entered("continuing in the copy", c.app.Fork(c.ctx)) },
+		},
+		{
+			Name:    "/save",
+			Summary: "sync the session to disk",
+			run:     func(c *call) error { return c.entered("saved", c.app.Session().Stored.Sync()) },
+		},
 		{Name: "/sessions", Summary: "list sessions by directory", run: listSessions},
-		{Name: "/session", Usage: "ID | rm ID", Summary: "switch to a session, or delete it", run: switchSession, complete: completeSession},
+		{
+			Name:     "/session",
+			Usage:    "ID | rm ID",
+			Summary:  "switch to a session, or delete it",
+			run:      switchSession,
+			complete: completeSession,
+		},
 	}
 }
 
@@ -54,7 +72,9 @@ func listSessions(c *call) error {
 		c.printf("%s %s", mark(key == session.KeyOf(open.ID), ">"), cmp.Or(dirs[key], key))
 		var rows [][]string
 		for _, s := range byKey[key] {
-			rows = append(rows, []string{"  " + mark(s.ID == open.ID, "*") + " " + s.ID, age(s.Used), cmp.Or(text.Excerpt(s.First, 60), "(empty)")})
+			rows = append(rows, []string{
+				"  " + mark(s.ID == open.ID, "*") + " " + s.ID, age(s.Used), cmp.Or(text.Excerpt(s.First, 60), "(empty)"),
+			})
 		}
 		c.table(rows)
 	}
@@ -84,7 +104,8 @@ func switchSession(c *call) error {
 }
 
 func completeSession(a *app.App, args []string) []string {
-	switch ids := a.Sessions.IDs(""); {
+	ids := a.Sessions.IDs("")
+	switch {
 	case len(args) == 0:
 		return append(ids, "rm")
 	case len(args) == 1 && args[0] == "rm":

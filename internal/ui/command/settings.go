@@ -11,21 +11,44 @@ import (
 
 func settingsCommands() []Command {
 	return []Command{
-		{Name: "/think", Usage: "[off|low|med|high|max]", Summary: "how hard the model reasons", run: think, complete: oneOf("off", "low", "med", "high", "max")},
-		switchCommand("/tool", "whether the model is offered tools", "tools", func(cfg *config.Config) *bool { return &cfg.Tools }),
-		{Name: "/sandbox", Usage: "[read-only|edit-only|full-access]", Summary: "the mode, and the jail in force", run: sandbox, complete: oneOf("read-only", "edit-only", "full-access")},
-		switchCommand("/autoallow", "whether commands run unasked", "autoallow", func(cfg *config.Config) *bool { return &cfg.Autoallow }),
-		{Name: "/allow", Usage: "[RULE | rm RULE]", Summary: "the commands that run unasked", run: allow, complete: completeAllow},
+		{
+			Name:     "/think",
+			Usage:    "[off|low|med|high|max]",
+			Summary:  "how hard the model reasons",
+			run:      think,
+			complete: oneOf("off", "low", "med", "high", "max"),
+		},
+		switchCommand("/tool", "whether the model is offered tools", "tools", func(cfg *config.Config) *bool {
+			return &cfg.Tools
+		}),
+		{
+			Name:     "/sandbox",
+			Usage:    "[read-only|edit-only|full-access]",
+			Summary:  "the mode, and the jail in force",
+			run:      sandbox,
+			complete: oneOf("read-only", "edit-only", "full-access"),
+		},
+		switchCommand("/autoallow", "whether commands run unasked", "autoallow", func(cfg *config.Config) *bool {
+			return &cfg.Autoallow
+		}),
+		{
+			Name:     "/allow",
+			Usage:    "[RULE | rm RULE]",
+			Summary:  "the commands that run unasked",
+			run:      allow,
+			complete: completeAllow,
+		},
 	}
 }
 
 func switchCommand(name, summary, label string, field func(*config.Config) *bool) Command {
-	return Command{Name: name, Usage: "[on|off]", Summary: summary, complete: oneOf("on", "off"), run: func(c *call) error {
-		if len(c.args) > 1 {
-			return errUsage
-		}
-		return c.toggle(label, c.arg(0), field)
-	}}
+	return Command{Name: name, Usage: "[on|off]", Summary: summary, complete: oneOf("on", "off"),
+		run: func(c *call) error {
+			if len(c.args) > 1 {
+				return errUsage
+			}
+			return c.toggle(label, c.arg(0), field)
+		}}
 }
 
 // set parses the only argument, if there is one, and saves it.
@@ -71,7 +94,8 @@ func allow(c *call) error {
 		for _, r := range rules {
 			rows = append(rows, []string{r.Text, r.From})
 		}
-		if c.table(rows); len(rows) == 0 && err == nil {
+		c.table(rows)
+		if len(rows) == 0 && err == nil {
 			c.printf("no rules")
 		}
 		return err
@@ -95,7 +119,8 @@ func allow(c *call) error {
 
 // ruleText takes off quotes around the whole rule. Those within it are the shell's.
 func ruleText(typed string) string {
-	if words := split(typed); len(words) == 1 {
+	words := split(typed)
+	if len(words) == 1 {
 		return words[0]
 	}
 	return typed
@@ -108,7 +133,8 @@ func completeAllow(a *app.App, args []string) (words []string) {
 	}
 	rules, _ := a.Session().Approvals.List()
 	for _, r := range rules {
-		if line := strings.Fields("rm " + r.Text); len(line) > len(args) && slices.Equal(line[:len(args)], args) {
+		line := strings.Fields("rm " + r.Text)
+		if len(line) > len(args) && slices.Equal(line[:len(args)], args) {
 			words = append(words, line[len(args)])
 		}
 	}

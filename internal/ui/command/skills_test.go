@@ -16,7 +16,8 @@ func TestEditsInMidSessionLeaveTheSystemMessage(t *testing.T) {
 	run("/ins one")
 	w.Write("AGENTS.md", "Use spaces.")
 	w.Write(".agents/skills/ship.md", "---\n---\nTag it.")
-	if got := Complete(a, "/skill s"); !slices.Equal(got, []string{"ship"}) {
+	got := Complete(a, "/skill s")
+	if !slices.Equal(got, []string{"ship"}) {
 		t.Errorf("completed %q, want the new skill", got)
 	}
 	run("/skill ship")

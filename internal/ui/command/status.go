@@ -17,9 +17,15 @@ import (
 
 func statusCommands() []Command {
 	return []Command{
-		{Name: "/context", Usage: "[N|auto]", Summary: "what fills the context; set this model's window", run: showContext, complete: oneOf("auto", "32k", "128k", "200k", "1m")},
+		{
+			Name:     "/context",
+			Usage:    "[N|auto]",
+			Summary:  "what fills the context; set this model's window",
+			run:      showContext,
+			complete: oneOf("auto", "32k", "128k", "200k", "1m"),
+		},
 		{Name: "/usages", Summary: "tokens and cost, by model and by session", run: showUsage},
-		{Name: "/jobs", Summary: "list background commands", run: listJobs},
+		{Name: "/jobs", Summary: "list background commands", run: listBackground},
 	}
 }
 
@@ -27,7 +33,7 @@ func showContext(c *call) error {
 	if len(c.args) > 1 {
 		return errUsage
 	}
-	ctx, cancel := context.WithTimeout(c.ctx, glance)
+	ctx, cancel := context.WithTimeout(c.ctx, optionalWait)
 	defer cancel()
 	if len(c.args) == 1 {
 		if err := c.setWindow(ctx, c.arg(0)); err != nil {
@@ -122,7 +128,7 @@ func usageRows(title string, records map[string]usage.Record, current string) []
 	return rows
 }
 
-func listJobs(c *call) error {
+func listBackground(c *call) error {
 	var rows [][]string
 	for _, j := range c.app.Session().Main.Background() {
 		state := string(j.State)
@@ -131,7 +137,8 @@ func listJobs(c *call) error {
 		}
 		rows = append(rows, []string{j.ID, state, text.Excerpt(j.Command, 60), j.Output})
 	}
-	if c.table(rows); len(rows) == 0 {
+	c.table(rows)
+	if len(rows) == 0 {
 		c.printf("no background commands")
 	}
 	return nil

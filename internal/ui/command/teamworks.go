@@ -14,7 +14,15 @@ import (
 )
 
 func teamworkCommands() []Command {
-	return []Command{{Name: "/teamworks", Usage: "[FORM]", Summary: "jobs of child agents; /teamworks help lists the forms", run: teamworks, complete: completeTeamworks}}
+	return []Command{
+		{
+			Name:     "/teamworks",
+			Usage:    "[FORM]",
+			Summary:  "jobs of child agents; /teamworks help lists the forms",
+			run:      teamworks,
+			complete: completeTeamworks,
+		},
+	}
 }
 
 // teamCall is a run of /teamworks, with its first word taken off the arguments.
@@ -31,8 +39,16 @@ type teamForm struct {
 
 func teamForms() []teamForm {
 	return []teamForm{
-		{"list", "", "this session's jobs; the default", 0, 0, func(c teamCall) error { return c.show(c.List(tw.Query{Limit: everything})) }},
-		{"all", "", "the jobs of every session in this directory", 0, 0, func(c teamCall) error { return c.show(c.List(tw.Query{Limit: everything, All: true})) }},
+		{
+			"list", "", "this session's jobs; the default", 0, 0, func(c teamCall) error {
+				return c.show(c.List(tw.Query{Limit: everything}))
+			},
+		},
+		{
+			"all", "", "the jobs of every session in this directory", 0, 0, func(c teamCall) error {
+				return c.show(c.List(tw.Query{Limit: everything, All: true}))
+			},
+		},
 		{"new", "[serial|parallel]", "make an empty job", 0, 1, teamCall.create},
 		{"workflow", "[FILE] [run]", "make a job from a file, and perhaps run it", 0, 2, teamCall.workflow},
 		{"run", "ID", "run a job, and print its reports", 1, 1, teamCall.resume},
@@ -42,7 +58,11 @@ func teamForms() []teamForm {
 		{"status", "ID", "its plan and progress", 1, 1, teamCall.status},
 		{"rm", "ID[:worker]", "delete a job, or one child", 1, 1, teamCall.remove},
 		{"max", "[N]", "the most children in a job", 0, 1, teamCall.limit},
-		{"history", "[ID] [worker:W] [n:N] [all]", "past children", 0, 4, func(c teamCall) error { return c.query(c.History) }},
+		{
+			"history", "[ID] [worker:W] [n:N] [all]", "past children", 0, 4, func(c teamCall) error {
+				return c.query(c.History)
+			},
+		},
 		{"reports", "[ID] [worker:W] [n:N] [full] [all]", "their reports", 0, 5, teamCall.reports},
 		{"report", "ID:worker", "one whole report", 1, 1, teamCall.report},
 		{"help", "", "this list", 0, 0, teamCall.help},
@@ -62,7 +82,8 @@ func teamworks(c *call) error {
 	}
 	var names []string
 	for _, form := range teamForms() {
-		if names = append(names, form.name); !strings.EqualFold(form.name, word) {
+		names = append(names, form.name)
+		if !strings.EqualFold(form.name, word) {
 			continue
 		}
 		c.args, err = c.args[min(1, len(c.args)):], errUsage
@@ -74,7 +95,8 @@ func teamworks(c *call) error {
 		}
 		return err
 	}
-	return fmt.Errorf("unknown form %.40q; did you mean %s? /teamworks help lists them", word, text.Nearest(text.Head(word, 40), names))
+	return fmt.Errorf("unknown form %.40q; did you mean %s? /teamworks help lists them",
+		word, text.Nearest(text.Head(word, 40), names))
 }
 
 func (c teamCall) show(text string, err error) error {
@@ -202,7 +224,8 @@ func (c teamCall) report() error {
 func (c teamCall) query(answer func(tw.Query) (string, error)) error {
 	var q tw.Query
 	for _, word := range c.args {
-		switch key, value, _ := tw.CutWorker(word); {
+		key, value, _ := tw.CutWorker(word)
+		switch {
 		case word == "all":
 			q.All = true
 		case word == "full":
@@ -210,7 +233,8 @@ func (c teamCall) query(answer func(tw.Query) (string, error)) error {
 		case key == "worker":
 			q.Worker = value
 		case key == "n":
-			if q.Limit, _ = strconv.Atoi(value); q.Limit < 1 {
+			q.Limit, _ = strconv.Atoi(value)
+			if q.Limit < 1 {
 				return errUsage
 			}
 		case q.ID == "":

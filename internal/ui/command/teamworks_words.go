@@ -10,7 +10,8 @@ import (
 	"cell/internal/team/job"
 )
 
-const appendUsage = "id:ID works:TASK [name:NAME] [bg:prolegomena] [provider:P] [model:M] [think:L] [reuse:JOB/worker] [writes:FILE,… rules:TEXT]"
+const appendUsage = "id:ID works:TASK [name:NAME] [bg:prolegomena] [provider:P] [model:M] [think:L] " +
+	"[reuse:JOB/worker] [writes:FILE,… rules:TEXT]"
 
 // appendChild reads key:value words. Other words continue the task or the rules,
 // so that those need no quotes.
@@ -22,7 +23,8 @@ func (c teamCall) appendChild() error {
 	values, last := map[string]string{}, ""
 	for _, word := range c.args {
 		key, value, keyed := strings.Cut(word, ":")
-		switch field := fieldOf[key]; {
+		field := fieldOf[key]
+		switch {
 		case keyed && field == "editable" && values[field] != "":
 			last, values[field] = field, values[field]+","+value
 		case keyed && field != "" && values[field] == "":
@@ -34,13 +36,15 @@ func (c teamCall) appendChild() error {
 		}
 	}
 	id, child := values["id"], job.Fields{}
-	if delete(values, "id"); id == "" {
+	delete(values, "id")
+	if id == "" {
 		return errors.New("usage: /teamworks " + appendUsage)
 	}
 	for field, value := range values {
 		child.Set(field, value)
 	}
-	if files := values["editable"]; files != "" {
+	files := values["editable"]
+	if files != "" {
 		child.Set("editable", splitGlobs(files))
 	}
 	old, err := c.Own(id)
@@ -88,7 +92,8 @@ func completeTeamworks(a *app.App, args []string) (words []string) {
 		}
 		return append(words, ids("id:")...)
 	}
-	switch form, first := args[0], len(args) == 1; {
+	form, first := args[0], len(args) == 1
+	switch {
 	case strings.HasPrefix(form, "id:"):
 		return []string{"works:", "name:", "bg:prolegomena", "provider:", "model:", "think:", "reuse:", "writes:", "rules:"}
 	case form == "history", form == "reports":

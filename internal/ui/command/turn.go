@@ -5,7 +5,11 @@ import "cell/internal/chat"
 func turnCommands() []Command {
 	return []Command{
 		{Name: "/ins", Usage: "TEXT", Summary: "send a message; it steers a running turn", run: insert},
-		{Name: "/reload", Summary: "continue an interrupted turn", run: func(c *call) error { return c.ran(c.app.Session().Reload(c.ctx)) }},
+		{
+			Name:    "/reload",
+			Summary: "continue an interrupted turn",
+			run:     func(c *call) error { return c.ran(c.app.Session().Reload(c.ctx)) },
+		},
 	}
 }
 

@@ -21,7 +21,8 @@ func undoTurn(c *call) error {
 		return err
 	}
 	if told {
-		c.printf("undid the files of turn %d; its messages were compacted or cleared, so the model was told", report.Turn.Number)
+		c.printf("undid the files of turn %d; its messages were compacted or cleared, so the model was told",
+			report.Turn.Number)
 	} else {
 		c.printf("undid the last turn; /redo brings it back")
 	}

@@ -95,11 +95,14 @@ func (ui *UI) Ask(_ context.Context, q chat.Question) chat.Answer {
 	if q.Why != "" {
 		why = " (" + q.Why + ")"
 	}
-	ui.Sink(chat.Event{Source: q.Source, What: chat.Info{Warning: true, Text: fmt.Sprintf("%s needs an approval%s: %s", q.Tool, why, way)}})
+	ui.Sink(chat.Event{
+		Source: q.Source,
+		What:   chat.Info{Warning: true, Text: fmt.Sprintf("%s needs an approval%s: %s", q.Tool, why, way)},
+	})
 	return chat.Answer{Verdict: chat.Nobody}
 }
 
-// Run carries out the input. What a command prints stands for the answer.
+// Run carries out the input. A command's output takes the place of the answer.
 func (ui *UI) Run(ctx context.Context, a *app.App, in input.Input) (chat.Outcome, error) {
 	// A command may be what sets a provider up, so it needs no model.
 	model := strings.Trim(a.Config().CurrentProvider+":"+a.Config().CurrentModel, ":")

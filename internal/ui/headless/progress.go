@@ -46,7 +46,8 @@ func (ui *UI) printProgress(e chat.Event) {
 }
 
 func (ui *UI) printLine(colour, line string) {
-	if line = untrusted.Printable(line); ui.Color {
+	line = untrusted.Printable(line)
+	if ui.Color {
 		line = "\x1b[" + colour + "m" + line + "\x1b[m"
 	}
 	fmt.Fprintln(ui.Stderr, line)

@@ -65,11 +65,13 @@ func (l *Lexer) Line(line string) []Token {
 // scan returns the class and the length, at least 1, of the token at line[i].
 func (l *Lexer) scan(line string, i int) (Class, int) {
 	rest := line[i:]
-	if r := l.open; r != nil {
-		return r.class, l.finish(r, rest)
+	open := l.open
+	if open != nil {
+		return open.class, l.finish(open, rest)
 	}
 	for j := range l.lang.regions {
-		if r := &l.lang.regions[j]; r.opens(line, i) {
+		r := &l.lang.regions[j]
+		if r.opens(line, i) {
 			return r.class, len(r.start) + l.finish(r, rest[len(r.start):])
 		}
 	}

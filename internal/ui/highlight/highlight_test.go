@@ -39,7 +39,8 @@ func TestClasses(t *testing.T) {
 		{"diff", "--- a\n@@ -1 @@\n-x\n+y\n z", "«c --- a»\n«c @@ -1 @@»\n«- -x»\n«+ +y»\n z"},
 		{"unknown", `if "a"`, `if "a"`},
 	} {
-		if got := marked(c.lang, c.code); got != c.want {
+		got := marked(c.lang, c.code)
+		if got != c.want {
 			t.Errorf("%s:\n got %s\nwant %s", c.lang, got, c.want)
 		}
 	}

@@ -72,7 +72,8 @@ var languages = sync.OnceValue(func() map[string]*language {
 		match namespace null use`, slashes, stars, hash, double, single)
 	add("lua", flow+"and do elseif end function in local nil not or repeat then until",
 		comment("--[[", "]]"), dashes, double, single)
-	add("sh bash zsh shell fish", "case do done elif else esac exit export fi for function if in local return then until while",
+	add("sh bash zsh shell fish",
+		"case do done elif else esac exit export fi for function if in local return then until while",
 		hash, double, literal)
 	add("powershell ps1 pwsh", flow+"catch elseif foreach function in param switch throw try",
 		comment("<#", "#>"), hash, region{class: String, start: `"`, end: `"`}, literal).anyCase = true

@@ -104,7 +104,8 @@ func runAreas(ctx context.Context, out io.Writer, environ []string) (passed bool
 	}
 	passed = true
 	for i, a := range all {
-		switch r := <-results[i]; {
+		r := <-results[i]
+		switch {
 		case ctx.Err() != nil: // the rest are only awaited, so that the folder can go
 		case r.err != nil:
 			passed = false
@@ -123,7 +124,8 @@ func printLine(out io.Writer, verdict, name, detail string) {
 // inherited names what may pass, so that no key or proxy does.
 func inherited(environ []string) (kept []string) {
 	for _, entry := range environ {
-		switch name, _, _ := strings.Cut(entry, "="); strings.ToUpper(name) {
+		name, _, _ := strings.Cut(entry, "=")
+		switch strings.ToUpper(name) {
 		case "PATH", "CELL_JAIL",
 			"PATHEXT", "COMSPEC", "SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA":
 			kept = append(kept, entry)

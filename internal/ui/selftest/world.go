@@ -83,7 +83,8 @@ func (w *world) run(top string, environ []string, check func(*world) string) (sh
 }
 
 func (w *world) open(host *app.Host, cfg *config.Config) *app.App {
-	a, err := app.Open(w.ctx, host, cfg, app.Options{Dir: w.dir, New: true, MaxRounds: 10, Sink: func(chat.Event) {}, Ask: w.answer})
+	options := app.Options{Dir: w.dir, New: true, MaxRounds: 10, Sink: func(chat.Event) {}, Ask: w.answer}
+	a, err := app.Open(w.ctx, host, cfg, options)
 	must(err)
 	return a
 }

@@ -119,7 +119,8 @@ func (c console) choose(label string, choices ...string) (index int, err error) 
 	}
 	err = c.ask(label, "1", func(answer string) error {
 		var ok bool
-		if index, ok = numbered(answer, len(choices)); !ok {
+		index, ok = numbered(answer, len(choices))
+		if !ok {
 			return fmt.Errorf("type a number from 1 to %d", len(choices))
 		}
 		return nil

@@ -41,7 +41,8 @@ func (v *interview) listModels() (names []string, err error) {
 	models, err := v.app.Providers.Models(v.ctx, v.provider)
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("that failed: %w", cmp.Or(errors.Unwrap(err), err)) // without a name that the person never gave
+		// Unwrapping drops the provider's name, which the person has not seen yet.
+		return nil, fmt.Errorf("that failed: %w", cmp.Or(errors.Unwrap(err), err))
 	case len(models) == 0:
 		return nil, errors.New("it lists no models; load one there, and try again")
 	}
@@ -53,7 +54,8 @@ func (v *interview) listModels() (names []string, err error) {
 
 // mend offers the ways on when there is no list.
 func (v *interview) mend() error {
-	choice, err := v.choose("What now", "Try again", "Change the URL", "Change the key", "Type a model's name", "Choose another service")
+	choice, err := v.choose("What now", "Try again", "Change the URL", "Change the key",
+		"Type a model's name", "Choose another service")
 	if err != nil {
 		return err
 	}
@@ -69,7 +71,8 @@ func (v *interview) mend() error {
 		return v.askKey()
 	case 3:
 		return v.ask("Model", v.preset.Model, func(answer string) error {
-			if v.model = answer; answer == "" {
+			v.model = answer
+			if answer == "" {
 				return errors.New("type the name that the service knows it by")
 			}
 			return nil
@@ -87,23 +90,30 @@ func (v *interview) mend() error {
 // pickModel takes a number from the latest menu, a name, or words that narrow the menu.
 func (v *interview) pickModel(names []string) error {
 	// The default comes first, where a long list cannot hide it.
-	if at := slices.Index(names, cmp.Or(v.app.Config().CurrentModel, v.preset.Model)); at > 0 {
-		names = slices.Concat(names[at:at+1], names[:at], names[at+1:])
+	first := slices.Index(names, cmp.Or(v.app.Config().CurrentModel, v.preset.Model))
+	if first > 0 {
+		names = slices.Concat(names[first:first+1], names[:first], names[first+1:])
 	}
 	for matches := names; v.model == ""; {
 		menu := matches[:min(len(matches), menuSize)]
 		for i, name := range menu {
 			v.item(i+1, text.Excerpt(name, maxShown))
 		}
-		if more := len(matches) - len(menu); more > 0 {
+		more := len(matches) - len(menu)
+		if more > 0 {
 			v.say("…and %d more. Type part of a name to search.", more)
 		}
 		err := v.ask("Model", "1", func(answer string) error {
 			if at, ok := numbered(answer, len(menu)); ok {
 				v.model = menu[at]
-			} else if slices.Contains(names, answer) {
+				return nil
+			}
+			if slices.Contains(names, answer) {
 				v.model = answer
-			} else if matches = containing(names, answer); len(matches) == 0 {
+				return nil
+			}
+			matches = containing(names, answer)
+			if len(matches) == 0 {
 				return fmt.Errorf("no model matches; type a number from 1 to %d, or part of a name", len(menu))
 			}
 			return nil

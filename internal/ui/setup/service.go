@@ -22,7 +22,8 @@ func (v *interview) askService() error {
 			preset.Title += " (local)"
 		}
 		v.item(i+1, preset.Title)
-		if p, _ := provider.New(preset.Name, "", ""); byDefault == "" && v.app.Providers.KeyState(p) == "$"+preset.KeyVariable {
+		p, _ := provider.New(preset.Name, "", "")
+		if byDefault == "" && v.app.Providers.KeyState(p) == "$"+preset.KeyVariable {
 			byDefault = strconv.Itoa(i + 1)
 		}
 	}
@@ -95,7 +96,8 @@ func (v *interview) setAddress(address string) error {
 }
 
 func (v *interview) askKey() (err error) {
-	switch state := v.app.Providers.KeyState(v.provider); {
+	state := v.app.Providers.KeyState(v.provider)
+	switch {
 	case state != "none":
 		v.say("\nPaste an API key, or press Enter to use this one: %s.", state)
 	case v.preset.Local:

@@ -75,7 +75,8 @@ func (v *interview) save() error {
 		return nil
 	})
 	if err == nil {
-		v.say("\nSettings, keys and sessions live in %s\nTo change your answers, use /provide, /model and /autoallow.\n", v.app.Root)
+		v.say("\nSettings, keys and sessions live in %s\nTo change your answers, use /provide, /model and /autoallow.\n",
+			v.app.Root)
 	}
 	return err
 }

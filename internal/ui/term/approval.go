@@ -14,7 +14,7 @@ import (
 // question takes the keyboard.
 const pause = 700 * time.Millisecond
 
-// question is an approval on its way through the terminal.
+// question is one that has been asked and not yet answered.
 type question struct {
 	chat.Question
 	ctx    context.Context
@@ -23,43 +23,53 @@ type question struct {
 	first  chat.Verdict   // the yes that is still to be confirmed
 }
 
-// Ask puts a question to the person.
-func (ui *UI) Ask(ctx context.Context, asked chat.Question) chat.Answer {
+// questions shows one question at a time, and takes its answer. Only ask may be
+// called from outside the UI's goroutine.
+type questions struct {
+	view     *view
+	incoming chan *question
+	current  *question // nil if none is waiting or on screen
+}
+
+// ask waits for the person's answer, or until ctx is done.
+func (qs *questions) ask(ctx context.Context, asked chat.Question) chat.Answer {
 	q := &question{Question: asked, ctx: ctx, reply: make(chan chat.Answer, 1)}
-	for send := ui.questions; ; {
-		select {
-		case send <- q:
-			send = nil
-		case answer := <-q.reply:
-			return answer
-		case <-ctx.Done():
-			return chat.Answer{}
-		}
+	select {
+	case qs.incoming <- q:
+	case <-ctx.Done():
+		return chat.Answer{}
+	}
+	select {
+	case answer := <-q.reply:
+		return answer
+	case <-ctx.Done():
+		return chat.Answer{}
 	}
 }
 
-func (ui *UI) nextQuestion() <-chan *question {
-	if ui.asking != nil {
+// next returns the channel of new questions, or nil while one is unanswered.
+func (qs *questions) next() <-chan *question {
+	if qs.current != nil {
 		return nil
 	}
-	return ui.questions
+	return qs.incoming
 }
 
-func (ui *UI) asked() bool { return ui.asking != nil && ui.asking.answer != nil }
+func (qs *questions) onScreen() bool { return qs.current != nil && qs.current.answer != nil }
 
-// offerQuestion shows the waiting question once no key typed before could answer it.
-func (ui *UI) offerQuestion(ctx context.Context) {
-	if ui.asking != nil && ui.asking.ctx.Err() != nil {
-		ui.asking = nil
+func (qs *questions) waiting() bool { return qs.current != nil && qs.current.answer == nil }
+
+// dropWithdrawn forgets a question whose asker has stopped waiting for it.
+func (qs *questions) dropWithdrawn() {
+	if qs.current != nil && qs.current.ctx.Err() != nil {
+		qs.current = nil
 	}
-	if ui.asking == nil || ui.asked() {
-		return
-	}
-	ui.takeTyped(ctx)
-	if q := ui.asking; q != nil && (ui.draft.Empty() || time.Since(ui.lastKey) > pause) {
-		ui.view.question(q.Question)
-		q.answer = editor.New()
-	}
+}
+
+// show puts the waiting question on screen, where it takes the keyboard.
+func (qs *questions) show() {
+	qs.view.question(qs.current.Question)
+	qs.current.answer = editor.New()
 }
 
 func (v *view) question(q chat.Question) {
@@ -92,20 +102,22 @@ func (q *question) prompt() string {
 	return "allow? [y/N] "
 }
 
-func (ui *UI) answer() {
-	q := ui.asking
+// answer takes what was typed as the answer. The question stays if it needs another.
+func (qs *questions) answer() {
+	q := qs.current
 	typed := strings.TrimSpace(q.answer.Text())
-	ui.view.say(plain, q.prompt()+typed)
+	qs.view.say(plain, q.prompt()+typed)
 	q.answer.Set("")
 
 	answer := chat.Answer{Verdict: chat.No}
-	switch choice, chosen := q.choose(typed); {
+	choice, chosen := q.choose(typed)
+	switch {
 	case chosen && choice.Verdict.Approves():
 		answer.Verdict = max(q.first, choice.Verdict)
 	case chosen:
 		answer.Verdict = choice.Verdict
 	case names("always", typed):
-		ui.view.say(dim, "no rule can cover this")
+		qs.view.say(dim, "no rule can cover this")
 		return
 	default:
 		answer.Reason = typed
@@ -114,7 +126,7 @@ func (ui *UI) answer() {
 		q.first = answer.Verdict
 		return
 	}
-	ui.settle(answer)
+	qs.settle(answer)
 }
 
 // choose finds the choice that was typed. Enter alone takes the last, which is the safe one.
@@ -132,8 +144,8 @@ func names(choice, typed string) bool {
 	return strings.EqualFold(typed, choice) || strings.EqualFold(typed, choice[:1])
 }
 
-func (ui *UI) settle(answer chat.Answer) {
-	ui.screen.space()
-	ui.asking.reply <- answer
-	ui.asking = nil
+func (qs *questions) settle(answer chat.Answer) {
+	qs.view.screen.space()
+	qs.current.reply <- answer
+	qs.current = nil
 }

@@ -20,7 +20,7 @@ const (
 type call struct {
 	chat.CallStarted
 	id     string
-	output string // its latest
+	output string // the end of what it has printed so far
 }
 
 func (v *view) startCall(id string, started chat.CallStarted) {
@@ -32,7 +32,8 @@ func (v *view) findCall(id string) int {
 }
 
 func (v *view) progress(id, output string) {
-	if i := v.findCall(id); i >= 0 {
+	i := v.findCall(id)
+	if i >= 0 {
 		v.calls[i].output = text.Tail(v.calls[i].output+output, 4096)
 	}
 }
@@ -65,12 +66,12 @@ func (v *view) heading(mark string, c *call) string {
 	return fit(mark+" "+v.paint(bold, oneLine(c.Call.Name))+" "+v.paint(plain, oneLine(c.Subject)), v.width())
 }
 
-// excerpt shows the start of a result, or the end of a command's, where its verdict is.
+// excerpt shows the start of a result, or the end of a command's, which says how it went.
 func (v *view) excerpt(s style, kind chat.ToolKind, body string) (shown []string) {
 	lines := strings.Split(strings.TrimSpace(body), "\n")
 	more := max(len(lines)-excerptLines, 0)
 	if more == 1 {
-		more = 0 // saying so would take the same room
+		more = 0 // show the last line, since "1 more" would take a line too
 	}
 	if kind == chat.CommandTool {
 		lines = lines[more:]
@@ -94,7 +95,8 @@ func (v *view) excerpt(s style, kind chat.ToolKind, body string) (shown []string
 
 func (v *view) diff(diff string) []string {
 	lines := v.colourDiff(strings.ReplaceAll(diff, "\t", "    "))
-	if more := len(lines) - diffLines; more > 1 && !v.verbose {
+	more := len(lines) - diffLines
+	if more > 1 && !v.verbose {
 		lines = append(lines[:diffLines], v.paint(dim, "… "+text.Count(more, "more line")+"; /diff shows all"))
 	}
 	return lines

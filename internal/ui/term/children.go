@@ -22,7 +22,8 @@ func (v *view) showChild(e chat.Event) {
 	if i < 0 {
 		i, v.children = len(v.children), append(v.children, &child{name: e.Agent})
 	}
-	switch c := v.children[i]; what := e.What.(type) {
+	c := v.children[i]
+	switch what := e.What.(type) {
 	case chat.RoundStarted:
 		c.round, c.doing = what.Round, "thinking"
 	case chat.TextDelta:
@@ -42,7 +43,8 @@ func (v *view) showChild(e chat.Event) {
 		if what.Ending == chat.Failed {
 			said += " " + what.Err.Error()
 		}
-		v.screen.print(fit(mark+" "+v.paint(bold, path.Base(c.name))+" "+v.paint(dim, seconds(what.Elapsed))+" "+v.paint(cyan, oneLine(said)), v.width()))
+		v.screen.print(fit(mark+" "+v.paint(bold, path.Base(c.name))+" "+
+			v.paint(dim, seconds(what.Elapsed))+" "+v.paint(cyan, oneLine(said)), v.width()))
 	}
 }
 
@@ -51,7 +53,8 @@ func (v *view) childRows(spinner string) (rows []string) {
 		if i == mostChildRows-1 && len(v.children) > mostChildRows {
 			return append(rows, v.paint(dim, "  and "+text.Count(len(v.children)-i, "more agent")))
 		}
-		rows = append(rows, v.paint(cyan, spinner)+" "+v.paint(plain, path.Base(c.name))+v.paint(dim, fmt.Sprintf(" round %d · %s", c.round, c.doing)))
+		rows = append(rows, v.paint(cyan, spinner)+" "+v.paint(plain, path.Base(c.name))+
+			v.paint(dim, fmt.Sprintf(" round %d · %s", c.round, c.doing)))
 	}
 	return rows
 }

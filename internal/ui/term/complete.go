@@ -17,7 +17,7 @@ const mostHintRows = 6
 // complete extends the word before the caret as far as its candidates agree,
 // and lists them if there are several.
 func (ui *UI) complete() {
-	if ui.asked() {
+	if ui.questions.onScreen() {
 		return
 	}
 	before := ui.draft.BeforeCaret()
@@ -45,7 +45,8 @@ func (ui *UI) complete() {
 		}
 		ui.draft.ReplaceBeforeCaret(len(word), whole)
 	default:
-		if shared := commonPrefix(candidates); len(shared) > len(word) && !strings.ContainsFunc(shared, unicode.IsSpace) {
+		shared := commonPrefix(candidates)
+		if len(shared) > len(word) && !strings.ContainsFunc(shared, unicode.IsSpace) {
 			ui.draft.ReplaceBeforeCaret(len(word), shared)
 		}
 		ui.hints = ui.columns(candidates)

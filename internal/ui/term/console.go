@@ -9,6 +9,8 @@ import (
 	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
+
+	"cell/internal/sys/crash"
 )
 
 // hangUp is the input that says there will be no more.
@@ -88,14 +90,16 @@ func (c *console) read() (stop func(), err error) {
 	if err != nil {
 		return func() {}, err
 	}
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancel(crash.Before(context.Background(), c.leave))
 	decoded, ended := make(chan uv.Event), make(chan struct{})
 	go func() {
+		defer crash.Guard(ctx) // runs after the close below, which leave waits for
 		defer close(decoded)
 		_ = uv.NewTerminalReader(source, os.Getenv("TERM")).StreamEvents(ctx, decoded)
 		decoded <- hangUp{}
 	}()
 	go func() {
+		defer crash.Guard(ctx)
 		defer close(ended)
 		for event := range decoded {
 			if ctx.Err() == nil {
@@ -107,7 +111,8 @@ func (c *console) read() (stop func(), err error) {
 		}
 	}()
 	return func() {
-		if cancel(); source.Cancel() {
+		cancel()
+		if source.Cancel() {
 			<-ended
 		}
 		_ = source.Close()

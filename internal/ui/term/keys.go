@@ -18,8 +18,8 @@ import (
 
 // editor returns where keys go. A question has its own, so that the draft is kept.
 func (ui *UI) editor() *editor.Editor {
-	if ui.asked() {
-		return ui.asking.answer
+	if ui.questions.onScreen() {
+		return ui.questions.current.answer
 	}
 	return ui.draft
 }
@@ -45,7 +45,7 @@ func (ui *UI) press(ctx context.Context, key uv.Key) {
 		ui.cancel()
 	case "ctrl+c":
 		switch {
-		case ui.work.busy() || ui.asked():
+		case ui.work.busy() || ui.questions.onScreen():
 			ui.cancel()
 		case !e.Empty():
 			e.Set("")
@@ -64,8 +64,8 @@ func (ui *UI) press(ctx context.Context, key uv.Key) {
 }
 
 func (ui *UI) enter() {
-	if ui.asked() {
-		ui.answer()
+	if ui.questions.onScreen() {
+		ui.questions.answer()
 		return
 	}
 	input := ui.draft.Text()

@@ -24,24 +24,27 @@ func (ui *UI) liveRows() rows {
 	width, height := ui.console.size()
 	v := ui.view
 
-	below := slices.Concat(ui.hints, ui.waitingRows(), v.childRows(spinner()), ui.statusRow())
+	below := slices.Concat(ui.hints, ui.work.waitingRows(), v.childRows(spinner()))
+	if !ui.questions.onScreen() {
+		below = append(below, ui.work.statusRow()...)
+	}
 	below = below[max(len(below)-height/2, 0):]
 	for i := range below {
 		below[i] = fit(below[i], width)
 	}
 
 	var live rows
-	if ui.asked() || !ui.draft.Empty() || ui.draft.Searching() || !ui.work.busy() {
+	if ui.questions.onScreen() || !ui.draft.Empty() || ui.draft.Searching() || !ui.work.busy() {
 		lead := prompt
-		if ui.asked() {
-			lead = ui.asking.prompt()
+		if ui.questions.onScreen() {
+			lead = ui.questions.current.prompt()
 		}
 		input := ui.editor().View(lead, width, max(min(height-len(below)-1, mostLiveRows), 1))
 		live = rows{text: input.Rows, caret: true, row: input.Row, col: input.Col}
 	}
 
 	var above []string
-	if !ui.asked() {
+	if !ui.questions.onScreen() {
 		for _, line := range v.unfinished() {
 			above = append(above, wrap(line, width)...)
 		}
@@ -69,32 +72,34 @@ func wrap(line string, width int) []string {
 				break
 			}
 			var parameters string
-			if parameters, rest, _ = strings.Cut(after, "m"); parameters == "" || parameters == "0" {
+			parameters, rest, _ = strings.Cut(after, "m")
+			if parameters == "" || parameters == "0" {
 				open = ""
 			} else {
 				open += "\x1b[" + parameters + "m"
 			}
 		}
-		if rows[i] = row; open != "" {
+		rows[i] = row
+		if open != "" {
 			rows[i] += ansi.ResetStyle
 		}
 	}
 	return rows
 }
 
-func (ui *UI) waitingRows() (rows []string) {
-	for _, input := range slices.Concat(ui.work.steered, ui.work.waiting) {
-		rows = append(rows, ui.view.paint(dim, "queued: "+oneLine(shown(input))))
+func (w *work) waitingRows() (rows []string) {
+	for _, input := range slices.Concat(w.steered, w.waiting) {
+		rows = append(rows, w.view.paint(dim, "queued: "+oneLine(shown(input))))
 	}
 	return rows
 }
 
-func (ui *UI) statusRow() []string {
-	j, v := ui.work.main, ui.view
-	if j == nil || ui.asked() || !ui.work.turning && time.Since(j.began) < tick {
+func (w *work) statusRow() []string {
+	t, v := w.main, w.view
+	if t == nil || !w.turning && time.Since(t.began) < tick {
 		return nil
 	}
-	parts := []string{fmt.Sprintf("%.0fs", time.Since(j.began).Seconds())}
+	parts := []string{fmt.Sprintf("%.0fs", time.Since(t.began).Seconds())}
 	if v.doing != "" {
 		parts = append(parts, v.doing)
 	}

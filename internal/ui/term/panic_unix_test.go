@@ -6,6 +6,8 @@ import (
 	"os"
 	"testing"
 
+	uv "github.com/charmbracelet/ultraviolet"
+
 	"cell/dev/celltest"
 )
 
@@ -22,19 +24,30 @@ func TestAPanicRestoresTheTerminal(t *testing.T) {
 			t.Fatal(err)
 		}
 		ui.work.waiting = []string{"!true"}
-		ui.advance(ctx)
+		ui.work.advance(ctx)
 		t.Fatal(<-ui.work.done)
+	case "reader":
+		ui.console.input = make(chan uv.Event)
+		close(ui.console.input) // so passing on a key panics
+		if err := ui.console.enter(); err != nil {
+			t.Fatal(err)
+		}
+		<-t.Context().Done()
 	}
 
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, where := range []string{"loop", "task"} {
+	const noApp = "nil pointer dereference"
+	for where, message := range map[string]string{"loop": noApp, "task": noApp, "reader": "closed channel"} {
 		w := celltest.New(t, nil)
 		w.Setenv(variable, where)
 		terminal := w.LaunchOnTerminal(w.Program(self, "-test.run="+t.Name()), 80, 24)
-		terminal.Wait().WantCode(2).WantStdout("\x1b[?2004h", "nil pointer dereference")
+		if where == "reader" {
+			terminal.Type("x\n")
+		}
+		terminal.Wait().WantCode(2).WantStdout("\x1b[?2004h", message)
 		terminal.WantSane()
 	}
 }

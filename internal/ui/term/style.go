@@ -27,9 +27,10 @@ const (
 // to the screen, which makes it safe.
 type palette bool
 
-// paint takes one line.
+// paint makes one line safe to print, and gives it a style.
 func (p palette) paint(s style, line string) string {
-	if line = untrusted.Printable(line); !bool(p) || s == plain || line == "" {
+	line = untrusted.Printable(line)
+	if !bool(p) || s == plain || line == "" {
 		return line
 	}
 	return "\x1b[" + string(s) + "m" + line + "\x1b[m"

@@ -32,34 +32,37 @@ type Options struct {
 // UI is the terminal. Give its [UI.Sink] and [UI.Ask] to the app, then [UI.Run] it.
 type UI struct {
 	Options
-	events    *chat.Queue
-	questions chan *question
+	events *chat.Queue
 
-	app     *app.App
-	console *console
-	screen  *screen
-	view    *view
-	draft   *editor.Editor
-	hints   []string // completions, until the next key
-	lastKey time.Time
-	asking  *question
-	work    work
-	leaving bool
-	lent    atomic.Bool
+	app       *app.App
+	console   *console
+	screen    *screen
+	view      *view
+	draft     *editor.Editor
+	hints     []string // completions, until the next key
+	lastKey   time.Time
+	questions questions
+	work      work
+	leaving   bool
+	lent      atomic.Bool
 }
 
 // New touches nothing until [UI.Run].
 func New(o Options) *UI {
-	ui := &UI{Options: o, events: chat.NewQueue(), questions: make(chan *question), draft: editor.New()}
+	ui := &UI{Options: o, events: chat.NewQueue(), draft: editor.New()}
 	ui.console = &console{in: o.In, out: o.Out, dumb: o.Dumb}
 	ui.screen = &screen{out: o.Out, dumb: o.Dumb, size: ui.console.size}
 	ui.view = newView(ui.screen, palette(o.Color), o.Verbose)
-	ui.work.done = make(chan *task)
+	ui.questions = questions{view: ui.view, incoming: make(chan *question)}
+	ui.work = work{view: ui.view, draft: ui.draft, done: make(chan *task)}
 	return ui
 }
 
 // Sink takes an event, however slow the terminal is.
 func (ui *UI) Sink(e chat.Event) { ui.events.Put(e) }
+
+// Ask puts a question to the person.
+func (ui *UI) Ask(ctx context.Context, q chat.Question) chat.Answer { return ui.questions.ask(ctx, q) }
 
 // Lent reports that another program, such as an editor, has the terminal. It
 // holds until the next key, since a signal may arrive after that program has died of it.
@@ -86,7 +89,7 @@ const (
 // Run is the prompt, until the person leaves or ctx is done. It returns when
 // its tasks have ended, with the terminal as it found it.
 func (ui *UI) Run(ctx context.Context, a *app.App) error {
-	ui.app = a
+	ui.app, ui.work.app = a, a
 	ctx = ui.Guarded(ctx)
 	if err := ui.console.enter(); err != nil {
 		return fmt.Errorf("cannot use the terminal: %w", err)
@@ -98,15 +101,18 @@ func (ui *UI) Run(ctx context.Context, a *app.App) error {
 	defer stop()
 
 	ui.greet()
-	var rested <-chan time.Time // while it is set, events wait
-	for signalled := ctx.Done(); !ui.leaving || ui.work.busy(); {
+	var rested <-chan time.Time // set for one frame after events are drawn; later ones wait for it
+	signalled := ctx.Done()
+	for !ui.leaving || ui.work.busy() {
 		ui.showEvents()
-		ui.advance(ctx)
+		if !ui.leaving {
+			ui.work.advance(ctx)
+		}
 		ui.offerQuestion(ctx)
 		ui.screen.draw(ui.liveRows())
 
 		var ticked <-chan time.Time
-		if ui.work.busy() || ui.asking != nil || ui.view.animated() {
+		if ui.work.busy() || ui.questions.current != nil || ui.view.animated() {
 			ticked = time.After(tick)
 		}
 		for waiting := true; waiting; {
@@ -123,10 +129,13 @@ func (ui *UI) Run(ctx context.Context, a *app.App) error {
 			case input := <-ui.console.input:
 				ui.take(ctx, input)
 				ui.takeTyped(ctx)
-			case ui.asking = <-ui.nextQuestion():
-			case j := <-ui.work.done:
+			case ui.questions.current = <-ui.questions.next():
+			case t := <-ui.work.done:
 				ui.showEvents()
-				ui.finish(j)
+				ui.work.finish(t)
+				if t.Exit {
+					ui.leave()
+				}
 			case <-signalled:
 				signalled = nil
 				ui.leave()
@@ -144,6 +153,19 @@ func (ui *UI) showEvents() {
 	for _, e := range ui.events.Take() {
 		ui.work.note(e)
 		ui.view.show(e)
+	}
+}
+
+// offerQuestion shows the waiting question, once no key that was meant for the
+// draft could answer it.
+func (ui *UI) offerQuestion(ctx context.Context) {
+	ui.questions.dropWithdrawn()
+	if !ui.questions.waiting() {
+		return
+	}
+	ui.takeTyped(ctx)
+	if ui.draft.Empty() || time.Since(ui.lastKey) > pause {
+		ui.questions.show()
 	}
 }
 
@@ -170,4 +192,12 @@ func (ui *UI) take(ctx context.Context, input uv.Event) {
 func (ui *UI) leave() {
 	ui.leaving = true
 	ui.cancel()
+}
+
+// cancel stops the tasks, and says no to the question on screen, which may be a background agent's.
+func (ui *UI) cancel() {
+	ui.work.cancel()
+	if ui.questions.onScreen() {
+		ui.questions.settle(chat.Answer{Verdict: chat.No})
+	}
 }

@@ -19,7 +19,7 @@ type view struct {
 	verbose bool
 
 	answer    *markdown.Stream
-	reasoning strings.Builder // its unfinished line
+	reasoning strings.Builder // the line of reasoning that has not ended yet
 	section   section
 
 	doing    string // what the main agent is waiting for
@@ -76,7 +76,8 @@ func (v *view) show(e chat.Event) {
 	case chat.Retry:
 		v.endReply()
 		v.doing, v.streamed = "waiting to try again", 0
-		v.say(yellow, fmt.Sprintf("%v\ntrying again in %s (try %d of %d failed)", what.Err, what.Wait.Round(tick), what.Attempt, what.Of))
+		v.say(yellow, fmt.Sprintf("%v\ntrying again in %s (try %d of %d failed)",
+			what.Err, what.Wait.Round(tick), what.Attempt, what.Of))
 	case chat.RoundEnded:
 		v.endReply()
 		v.round, v.streamed = what, 0
@@ -136,7 +137,8 @@ func (v *view) echo(input string) {
 }
 
 func (v *view) reason(delta string) {
-	if end := strings.LastIndexByte(delta, '\n'); end >= 0 {
+	end := strings.LastIndexByte(delta, '\n')
+	if end >= 0 {
 		v.reasoning.WriteString(delta[:end+1])
 		v.endReasoning()
 		delta = delta[end+1:]
@@ -160,7 +162,8 @@ func (v *view) endReply() {
 // unfinished returns the lines of the reply that may still change.
 func (v *view) unfinished() (lines []string) {
 	in := inAnswer
-	if lines = v.answer.Pending(); v.reasoning.Len() > 0 {
+	lines = v.answer.Pending()
+	if v.reasoning.Len() > 0 {
 		in, lines = inReasoning, []string{v.paint(dim, text.Tail(v.reasoning.String(), 4096))}
 	}
 	if len(lines) > 0 && v.section != in && !v.screen.gap {
@@ -181,8 +184,10 @@ func (v *view) endTurn(o chat.Outcome) {
 		v.say(dim, "/reload continues from here")
 	}
 	parts := []string{seconds(o.Elapsed)}
-	if u := o.Usage; u.Input > 0 {
-		parts = append(parts, text.Short(u.Input)+" in", text.Short(u.Output)+" out", fmt.Sprintf("cache %.0f%%", u.CacheRate()))
+	u := o.Usage
+	if u.Input > 0 {
+		parts = append(parts, text.Short(u.Input)+" in", text.Short(u.Output)+" out",
+			fmt.Sprintf("cache %.0f%%", u.CacheRate()))
 	}
 	if v.round.Window > 0 {
 		parts = append(parts, fmt.Sprintf("context %d%%", 100*v.round.Context/v.round.Window))
@@ -199,7 +204,8 @@ func (v *view) endTurn(o chat.Outcome) {
 func joinToFit(parts []string, width int) string {
 	lines := parts[:1:1]
 	for _, part := range parts[1:] {
-		if joined := lines[len(lines)-1] + " · " + part; utf8.RuneCountInString(joined) <= width {
+		joined := lines[len(lines)-1] + " · " + part
+		if utf8.RuneCountInString(joined) <= width {
 			lines[len(lines)-1] = joined
 		} else {
 			lines = append(lines, part)

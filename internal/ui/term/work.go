@@ -7,20 +7,26 @@ import (
 	"strings"
 	"time"
 
+	"cell/internal/app"
 	"cell/internal/app/input"
 	"cell/internal/chat"
 	"cell/internal/sys/crash"
 	"cell/internal/ui/command"
+	"cell/internal/ui/term/editor"
 )
 
-// work is the input that has been sent, and has not yet had its effect. It takes
-// effect in order: one task at a time, and beside a long one, one more.
+// work carries out what the person sends, in order. One task runs at a time, except
+// that a side task may run beside a turn or a slow command.
 type work struct {
+	app   *app.App
+	view  *view
+	draft *editor.Editor // gets back the messages that were not sent
+
 	main, side *task
 	done       chan *task
 	turning    bool     // main is a turn that can be steered
-	waiting    []string // for a task
-	steered    []string // for the turn's next round
+	waiting    []string // lines that have no task yet
+	steered    []string // messages that the turn will take at its next round
 }
 
 // task is one input being carried out.
@@ -29,7 +35,7 @@ type task struct {
 	began  time.Time
 	cancel context.CancelCauseFunc
 
-	// These are the task's own until it is done.
+	// The task's goroutine writes these. Read them only once it is done.
 	input.Result
 	err       error
 	cancelled bool
@@ -58,10 +64,9 @@ func typed(line string) input.Input { return input.Input{Words: line, Shell: tru
 
 func isMessage(line string) bool { return typed(line).Kind() == input.Message }
 
-// advance starts the next input, if its time has come.
-func (ui *UI) advance(ctx context.Context) {
-	w := &ui.work
-	if len(w.waiting) == 0 || w.side != nil || ui.leaving {
+// advance starts the next input, if it may run beside those that are running.
+func (w *work) advance(ctx context.Context) {
+	if len(w.waiting) == 0 || w.side != nil {
 		return
 	}
 	t := &task{line: w.waiting[0], began: time.Now()}
@@ -78,22 +83,22 @@ func (ui *UI) advance(ctx context.Context) {
 	if steers {
 		w.steered = append(w.steered, t.line)
 	} else {
-		ui.view.echo(shown(t.line))
+		w.view.echo(shown(t.line))
 	}
 	ctx, t.cancel = context.WithCancelCause(ctx)
 	go func() {
 		defer crash.Guard(ctx)
 		in := typed(t.line)
 		in.Steer = steers
-		t.Result, t.err = input.Dispatch(ctx, ui.app, command.Run, in)
+		t.Result, t.err = input.Dispatch(ctx, w.app, command.Run, in)
 		t.cancelled = ctx.Err() != nil
 		t.cancel(nil)
 		w.done <- t
 	}()
 }
 
-func (ui *UI) finish(t *task) {
-	w, v := &ui.work, ui.view
+func (w *work) finish(t *task) {
+	v := w.view
 	wasMain := t == w.main
 	if wasMain {
 		w.main, w.turning, v.doing = nil, false, ""
@@ -102,7 +107,7 @@ func (ui *UI) finish(t *task) {
 	}
 
 	if t.Diff {
-		ui.screen.print(v.colourDiff(t.Printed)...)
+		v.screen.print(v.colourDiff(t.Printed)...)
 	} else {
 		v.say(plain, t.Printed)
 	}
@@ -114,62 +119,54 @@ func (ui *UI) finish(t *task) {
 		v.say(red, t.err.Error())
 	}
 	if t.Resumed {
-		ui.recall()
+		recall(w.app.Session(), v, w.draft)
 	}
 	if wasMain {
-		ui.screen.space()
+		v.screen.space()
 	}
 	if t.err != nil && isMessage(t.line) {
 		w.steered = slices.DeleteFunc(w.steered, func(line string) bool { return line == t.line })
-		ui.giveBack(t.line)
+		w.giveBack(t.line)
 	}
 	if !w.busy() {
-		ui.reclaim(t)
-	}
-	if t.Exit {
-		ui.leave()
+		w.reclaim(t)
 	}
 }
 
 // reclaim takes back the steering that came too late for its turn. After an
-// answer it opens the next turn; otherwise the person gets to think again.
-func (ui *UI) reclaim(last *task) {
-	w := &ui.work
-	w.waiting, w.steered = append(ui.app.Session().Unsent(), w.waiting...), nil
+// answer it opens the next turn; otherwise it goes back to the draft.
+func (w *work) reclaim(last *task) {
+	w.waiting, w.steered = append(w.app.Session().Unsent(), w.waiting...), nil
 	if last.TooLate {
 		w.waiting = append([]string{last.line}, w.waiting...)
 	}
 	if last.Outcome != nil && last.Outcome.Ending != chat.Answered {
-		ui.giveBackMessages()
+		w.giveBackMessages()
 	}
 }
 
-func (ui *UI) giveBackMessages() {
+func (w *work) giveBackMessages() {
 	var messages []string
-	ui.work.waiting = slices.DeleteFunc(ui.work.waiting, func(line string) bool {
+	w.waiting = slices.DeleteFunc(w.waiting, func(line string) bool {
 		if isMessage(line) {
 			messages = append(messages, line)
 		}
 		return isMessage(line)
 	})
-	ui.giveBack(messages...)
+	w.giveBack(messages...)
 }
 
 // giveBack returns text that was not sent to the draft.
-func (ui *UI) giveBack(lines ...string) {
+func (w *work) giveBack(lines ...string) {
 	if len(lines) > 0 {
-		ui.draft.Set(strings.TrimSuffix(strings.Join(append(lines, ui.draft.Text()), "\n"), "\n"))
+		w.draft.Set(strings.TrimSuffix(strings.Join(append(lines, w.draft.Text()), "\n"), "\n"))
 	}
 }
 
-// cancel stops the tasks, and refuses a question from anyone else.
-func (ui *UI) cancel() {
-	for _, t := range []*task{ui.work.main, ui.work.side} {
+func (w *work) cancel() {
+	for _, t := range []*task{w.main, w.side} {
 		if t != nil {
 			t.cancel(errCancelled)
 		}
-	}
-	if ui.asked() {
-		ui.settle(chat.Answer{Verdict: chat.No})
 	}
 }

@@ -49,7 +49,8 @@ func startsRune(s string, at int) bool { return at == len(s) || utf8.RuneStart(s
 func lineStart(s string, at int) int { return strings.LastIndexByte(s[:at], '\n') + 1 }
 
 func lineEnd(s string, at int) int {
-	if n := strings.IndexByte(s[at:], '\n'); n >= 0 {
+	n := strings.IndexByte(s[at:], '\n')
+	if n >= 0 {
 		return at + n
 	}
 	return len(s)
@@ -73,7 +74,8 @@ func wordStart(s string, at int, inside func(string) bool) int {
 			_, size := utf8.DecodeLastRuneInString(s[:at])
 			start := at - size
 			// Flags are passed by the rune: pairing them up from behind is quadratic.
-			if r, _ := utf8.DecodeRuneInString(s[start:]); !unicode.Is(unicode.Regional_Indicator, r) {
+			r, _ := utf8.DecodeRuneInString(s[start:])
+			if !unicode.Is(unicode.Regional_Indicator, r) {
 				start = previous(s, at)
 			}
 			if inside(s[start:]) != want {

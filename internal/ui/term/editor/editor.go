@@ -111,7 +111,8 @@ func (e *Editor) replace(from, to int, with string) {
 	e.changes = append(e.changes, change{from, from + len(with), strings.Clone(e.text[from:to]), e.caret})
 	e.splice(from, to, with)
 	// The edit may have fused graphemes on both sides of it.
-	if e.caret = from + len(with); e.caret > 0 {
+	e.caret = from + len(with)
+	if e.caret > 0 {
 		e.caret = next(e.text, previous(e.text, e.caret))
 	}
 }
@@ -122,7 +123,8 @@ func (e *Editor) splice(from, to int, with string) {
 }
 
 func (e *Editor) undo() {
-	if n := len(e.changes); n > 0 {
+	n := len(e.changes)
+	if n > 0 {
 		c := e.changes[n-1]
 		e.changes = slices.Delete(e.changes, n-1, n)
 		e.splice(c.from, c.to, c.removed)

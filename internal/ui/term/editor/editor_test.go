@@ -23,7 +23,8 @@ func draft(marked string, history ...string) *Editor {
 func play(t *testing.T, e *Editor, steps string) {
 	t.Helper()
 	for step := range strings.FieldsSeq(steps) {
-		if text, typed := strings.CutPrefix(step, "'"); typed {
+		text, typed := strings.CutPrefix(step, "'")
+		if typed {
 			for _, r := range text {
 				e.Insert(string(r))
 			}
@@ -81,7 +82,8 @@ func TestKeys(t *testing.T) {
 	} {
 		e := draft(c.from, "Go build", "ls", "go vet")
 		play(t, e, c.steps)
-		if got := marked(e); got != c.want || e.Searching() {
+		got := marked(e)
+		if got != c.want || e.Searching() {
 			t.Errorf("%q, %s: got %q (searching: %v), want %q", c.from, c.steps, got, e.Searching(), c.want)
 		}
 	}
@@ -95,7 +97,8 @@ func TestKeysLeftToTheCaller(t *testing.T) {
 		}
 	}
 	e := New()
-	if e.Press("ctrl+r"); e.Press("a") || !e.Searching() {
+	e.Press("ctrl+r")
+	if e.Press("a") || !e.Searching() {
 		t.Error("a printable key must leave a search going")
 	}
 }
@@ -105,7 +108,8 @@ func TestPasteAndCompletion(t *testing.T) {
 	e := draft("|!")
 	e.Insert("a\r\nb\rc\t\xff @ma")
 	e.ReplaceBeforeCaret(2, "main.go")
-	if got, want := marked(e), "a\nb\nc\t\uFFFD @main.go|!"; got != want {
+	got, want := marked(e), "a\nb\nc\t\uFFFD @main.go|!"
+	if got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -117,12 +121,14 @@ func TestHistoryLimit(t *testing.T) {
 		e.Remember(strconv.Itoa(i / 2))
 		e.Remember(" ")
 	}
-	if play(t, e, "alt+<"); e.Text() != "50" {
+	play(t, e, "alt+<")
+	if e.Text() != "50" {
 		t.Errorf("the oldest entry is %q, want 50", e.Text())
 	}
 	e.Set("")
 	e.Forget()
-	if play(t, e, "up"); !e.Empty() {
+	play(t, e, "up")
+	if !e.Empty() {
 		t.Errorf("recalled %q after Forget", e.Text())
 	}
 }

@@ -22,7 +22,8 @@ func (e *Editor) Remember(entry string) {
 	e.search = nil
 	h.leave()
 	entry = clean(entry)
-	if n := len(h.entries); strings.TrimSpace(entry) == "" || n > 0 && h.entries[n-1] == entry {
+	n := len(h.entries)
+	if strings.TrimSpace(entry) == "" || n > 0 && h.entries[n-1] == entry {
 		return
 	}
 	h.entries = append(h.entries, entry)

@@ -32,13 +32,15 @@ func (e *Editor) move(key string, again bool) bool {
 	case "ctrl+end":
 		e.caret = len(e.text)
 	case "up", "ctrl+p":
-		if start := lineStart(e.text, e.caret); start > 0 {
+		start := lineStart(e.text, e.caret)
+		if start > 0 {
 			e.climb(lineStart(e.text, start-1), again)
 		} else {
 			e.recall(e.history.back + 1)
 		}
 	case "down", "ctrl+n":
-		if end := lineEnd(e.text, e.caret); end < len(e.text) {
+		end := lineEnd(e.text, e.caret)
+		if end < len(e.text) {
 			e.climb(end+1, again)
 		} else {
 			e.recall(e.history.back - 1)
@@ -100,7 +102,8 @@ func (e *Editor) climb(start int, again bool) {
 	e.caret, e.last = start, climbing
 	for column, end := 0, lineEnd(e.text, start); e.caret < end; {
 		size, _, width := glyph(e.text[e.caret:])
-		if column += width; column > e.goal {
+		column += width
+		if column > e.goal {
 			break
 		}
 		e.caret += size
@@ -108,7 +111,8 @@ func (e *Editor) climb(start int, again bool) {
 }
 
 func (e *Editor) kill(from, to int, again bool) {
-	switch cut := e.text[from:to]; {
+	cut := e.text[from:to]
+	switch {
 	case cut == "" && !again:
 		return
 	case !again:

@@ -14,7 +14,8 @@ type search struct {
 func (e *Editor) Searching() bool { return e.search != nil }
 
 func (e *Editor) pressInSearch(key string) bool {
-	switch s := e.search; key {
+	s := e.search
+	switch key {
 	case "ctrl+r":
 		s.step(-1)
 	case "ctrl+s":
@@ -77,7 +78,8 @@ func (s *search) seek(from, by int, except string) bool {
 	fold := s.query == strings.ToLower(s.query)
 	for i := from; 0 <= i && i < len(s.entries); i += by {
 		entry := s.entries[i]
-		if entry != except && (strings.Contains(entry, s.query) || fold && strings.Contains(strings.ToLower(entry), s.query)) {
+		if entry != except && (strings.Contains(entry, s.query) ||
+			fold && strings.Contains(strings.ToLower(entry), s.query)) {
 			s.found = i
 			return true
 		}

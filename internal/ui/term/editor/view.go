@@ -115,7 +115,8 @@ func (l *layout) wrap(text string, at, room int) (int, bool) {
 			return at + 1, true
 		}
 		size, _, width := glyph(text[at:])
-		if room -= min(width, l.width); room < 0 {
+		room -= min(width, l.width)
+		if room < 0 {
 			return at, true
 		}
 		at += size
@@ -139,7 +140,8 @@ func (l *layout) draw(row string) string {
 // glyph reads the first grapheme of s: its size in bytes, how to show it, and
 // the cells that takes. None is invisible, so every key moves the cursor.
 func glyph(s string) (size int, shown string, width int) {
-	switch c := s[0]; {
+	c := s[0]
+	switch {
 	case c == '\t':
 		return 1, tab, len(tab)
 	case c < ' ' || c == ansi.DEL:

@@ -36,7 +36,8 @@ func TestView(t *testing.T) {
 	} {
 		e := draft(c.from, "go vet")
 		play(t, e, c.steps)
-		if got := e.View(c.prompt, c.width, 3); !reflect.DeepEqual(got, c.want) {
+		got := e.View(c.prompt, c.width, 3)
+		if !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%q, %s: got %#v, want %#v", c.from, c.steps, got, c.want)
 		}
 	}
@@ -72,12 +73,14 @@ func TestRandomEditing(t *testing.T) {
 				t.Fatalf("seed %d: %#v is outside %dx%d", seed, v, width, maxRows)
 			}
 			for _, row := range v.Rows {
-				if ansi.StringWidth(row) > width || strings.ContainsAny(row, "\n\t") || strings.ContainsFunc(row, untrusted.Obeyed) {
+				if ansi.StringWidth(row) > width || strings.ContainsAny(row, "\n\t") ||
+					strings.ContainsFunc(row, untrusted.Obeyed) {
 					t.Fatalf("seed %d: bad row %+q at width %d", seed, row, width)
 				}
 			}
 			fresh := Editor{text: e.text, caret: e.caret, search: e.search}
-			if want := fresh.View("> ", width, maxRows); !reflect.DeepEqual(v, want) {
+			want := fresh.View("> ", width, maxRows)
+			if !reflect.DeepEqual(v, want) {
 				t.Fatalf("seed %d: stale layout %#v, want %#v", seed, v, want)
 			}
 		}

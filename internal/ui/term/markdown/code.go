@@ -19,7 +19,8 @@ func openFence(m markers, body string) (fence, bool) {
 		return fence{}, false
 	}
 	lang := strings.TrimLeft(body[n:], blanks)
-	if i := strings.IndexAny(lang, " \t,:{"); i >= 0 {
+	i := strings.IndexAny(lang, " \t,:{")
+	if i >= 0 {
 		lang = lang[:i]
 	}
 	lang = lang[strings.LastIndexByte(lang, '.')+1:] // a file's name will do
@@ -31,7 +32,8 @@ func openFence(m markers, body string) (fence, bool) {
 func (d *document) code(line string) bool {
 	for range d.fence.quotes {
 		var ok bool
-		if line, ok = cutQuote(line); !ok {
+		line, ok = cutQuote(line)
+		if !ok {
 			d.fence = fence{}
 			return false
 		}
@@ -54,7 +56,8 @@ func (d *document) code(line string) bool {
 // dedent takes off up to n columns. A tab that reaches past them is code.
 func dedent(line string, n int) string {
 	for line != "" && run(line[:1], blanks) == 1 {
-		if n -= indentOf(line[:1]); n < 0 {
+		n -= indentOf(line[:1])
+		if n < 0 {
 			break
 		}
 		line = line[1:]

@@ -40,7 +40,8 @@ func (d *document) emit(lines ...string) {
 
 // end takes the last line, which had no newline, and returns all that is left.
 func (d *document) end(last string) []string {
-	if last = untrusted.Printable(last); last != "" {
+	last = untrusted.Printable(last)
+	if last != "" {
 		d.line(last)
 	}
 	d.release()
@@ -70,7 +71,8 @@ func (d *document) line(line string) {
 		return
 	}
 	if row && d.held != "" {
-		if d.table = newTable(d.held, body); d.table != nil {
+		d.table = newTable(d.held, body)
+		if d.table != nil {
 			d.held = ""
 			return
 		}
@@ -101,7 +103,8 @@ func (d *document) line(line string) {
 
 func (d *document) prose(m markers, body string) {
 	spans := m.spans
-	switch level := headingLevel(body); {
+	level := headingLevel(body)
+	switch {
 	case isRule(body):
 		spans = append(spans, span{strings.Repeat("─", max(3, min(ruleWidth, d.columns()-spansWidth(spans)))), dim})
 	case level > 0 && d.color:

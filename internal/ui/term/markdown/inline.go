@@ -50,7 +50,8 @@ func pieceLength(s string) int {
 		end += i + 1
 	}
 	for _, pause := range []string{". ", "。", ", ", " "} {
-		if i := strings.LastIndex(s[:end], pause); i > end/2 {
+		i := strings.LastIndex(s[:end], pause)
+		if i > end/2 {
 			return i + len(pause)
 		}
 	}
@@ -114,7 +115,8 @@ func (w *inlineWriter) link(n ast.Node, target, title string, look style) {
 	if title != "" {
 		target += ` "` + title + `"`
 	}
-	if target = unescape(target); target != strings.Trim(label.String(), "`") {
+	target = unescape(target)
+	if target != strings.Trim(label.String(), "`") {
 		w.add(" ("+target+")", look|dim)
 	}
 }
@@ -129,7 +131,11 @@ func unescape(s string) string {
 	for i := 0; i < len(s); i++ {
 		if s[i] == '\\' && i+1 < len(s) && util.IsPunct(s[i+1]) {
 			i++
-		} else if value, n := entity(s[i:]); n > 0 {
+			out.WriteByte(s[i])
+			continue
+		}
+		value, n := entity(s[i:])
+		if n > 0 {
 			out.WriteString(value)
 			i += n - 1
 			continue

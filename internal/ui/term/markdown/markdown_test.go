@@ -37,10 +37,17 @@ func TestPlain(t *testing.T) {
 		{"a\n\n    - an indented list", "a\n\n    • an indented list"},
 		{"|a|n|\n|-|-:|\n|世界|100|\n|`x|y`|1|\nend", "a     │   n\n──────┼────\n世界  │ 100\n`x|y` │   1\nend"},
 		{"a|b\n-|-\n1|2|3", "a │ b\n──┼────\n1 │ 2|3"},
-		{"a|b|c|d\n-|-|-|-\nthe first|the second|the third|the fourth", "a: the first\nb: the second\nc: the third\nd: the fourth"},
-		{"k|v\n-|-\nx|one two three four five six seven eight nine", "k │ v\n──┼" + strings.Repeat("─", 37) + "\nx │ one two three four five six seven\n  │ eight nine"},
+		{
+			"a|b|c|d\n-|-|-|-\nthe first|the second|the third|the fourth",
+			"a: the first\nb: the second\nc: the third\nd: the fourth",
+		},
+		{
+			"k|v\n-|-\nx|one two three four five six seven eight nine", "k │ v\n──┼" +
+				strings.Repeat("─", 37) + "\nx │ one two three four five six seven\n  │ eight nine",
+		},
 	} {
-		if got := render(false, c[0]); got != c[1] {
+		got := render(false, c[0])
+		if got != c[1] {
 			t.Errorf("%q:\n got %q\nwant %q", c[0], got, c[1])
 		}
 	}
@@ -56,7 +63,8 @@ func TestStyles(t *testing.T) {
 		{"**注意：**请看**“这里”**吧", "«1m注意：»请看«1m“这里”»吧"},
 		{"```go\nnil /*\n*/", "«2m```go»\n«35mnil» «2m/*»\n«2m*/»"},
 	} {
-		if got := tags.Replace(render(true, c[0])); got != c[1] {
+		got := tags.Replace(render(true, c[0]))
+		if got != c[1] {
 			t.Errorf("%q:\n got %q\nwant %q", c[0], got, c[1])
 		}
 	}
@@ -69,7 +77,8 @@ func TestTextThatIsNotMarkup(t *testing.T) {
 		"**/*.go or a/**/b or **/*.md", "*_test.go and x*", "~/a ~/b ~5~", "<b>x</b> Vec<T>", "a[i][j] [1]: x",
 		"ls | wc\nps | less", "#include", ">= 3", `C:\Users\me`, `ends in \`, `a[0] ends in \`, "-1", "*args, **kwargs",
 	} {
-		if got := render(true, s); got != s {
+		got := render(true, s)
+		if got != s {
 			t.Errorf("%q became %q", s, got)
 		}
 	}
@@ -106,14 +115,16 @@ func TestPending(t *testing.T) {
 		{"|\n\nd", "b │ c\n──┼──\n1 │ 2", "\nd"},
 	} {
 		final := strings.Join(s.Write(step[0]), "\n")
-		if pending := strings.Join(s.Pending(), "\n"); final != step[1] || pending != step[2] {
+		pending := strings.Join(s.Pending(), "\n")
+		if final != step[1] || pending != step[2] {
 			t.Errorf("after %q: final %q, pending %q", step[0], final, pending)
 		}
 	}
 	for name, reply := range shapes(100_000) {
 		s.Flush()
 		s.Write(reply)
-		if n := len(strings.Join(s.Pending(), "")); n > 8*pendingBytes {
+		n := len(strings.Join(s.Pending(), ""))
+		if n > 8*pendingBytes {
 			t.Errorf("%s: %d bytes pending", name, n)
 		}
 	}
@@ -139,7 +150,8 @@ func TestAnySplitIsTheSameAndSafe(t *testing.T) {
 				pending = append(pending, s.Pending()...)
 			}
 			final = append(final, s.Flush()...)
-			if got, want := strings.Join(final, "\n"), render(color, reply.String()); got != want {
+			got, want := strings.Join(final, "\n"), render(color, reply.String())
+			if got != want {
 				t.Fatalf("%q:\nsplit %q\nwhole %q", &reply, got, want)
 			}
 			for _, line := range slices.Concat(final, pending) {

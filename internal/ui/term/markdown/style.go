@@ -41,7 +41,8 @@ func newRenderer(color bool, width func() int) *renderer {
 }
 
 func (r *renderer) columns() int {
-	if n := r.width(); n > 0 {
+	n := r.width()
+	if n > 0 {
 		return n
 	}
 	return 80

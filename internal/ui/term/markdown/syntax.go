@@ -62,7 +62,8 @@ func isRule(s string) bool {
 }
 
 func headingLevel(s string) int {
-	if n := run(s, "#"); n <= 6 && run(s[n:], blanks) > 0 {
+	n := run(s, "#")
+	if n <= 6 && run(s[n:], blanks) > 0 {
 		return n
 	}
 	return 0
@@ -70,7 +71,8 @@ func headingLevel(s string) int {
 
 // headingText drops the closing marks of "Title ##", but not the # of "C#".
 func headingText(s string) string {
-	if bare := strings.TrimRight(s, "#"); strings.HasSuffix(bare, " ") {
+	bare := strings.TrimRight(s, "#")
+	if strings.HasSuffix(bare, " ") {
 		s = bare
 	}
 	return strings.Trim(s, blanks)
