@@ -34,9 +34,9 @@ func cellCppFolder(t *testing.T, w *celltest.World) (id, transcript string) {
 	w.Write(w.SessionFile(id, "messages.jsonl"), transcript)
 	w.Write(w.SessionFile(id, "interrupt.json"), "")
 	w.Write("~/.cell/sessions/sessions.json", fmt.Sprintf(`{%q:%q}`, key, w.Dir))
-	w.Write("~/.cell/usages.json", strings.Replace(fixture("usage/testdata/cellcpp.json"), `"old"`, `"`+id+`"`, 1))
-	w.Write("~/.cell/.crypt", fixture("vault/testdata/v2-aes/crypt"))
-	w.Write("~/.cell/.key", fixture("vault/testdata/v2-aes/key"))
+	w.Write("~/.cell/usages.json", strings.Replace(fixture("state/usage/testdata/cellcpp.json"), `"old"`, `"`+id+`"`, 1))
+	w.Write("~/.cell/.crypt", fixture("state/vault/testdata/v2-aes/crypt"))
+	w.Write("~/.cell/.key", fixture("state/vault/testdata/v2-aes/key"))
 
 	family, _, _ := strings.Cut(string(w.Style), "-")
 	provider := fmt.Sprintf(`"base":%q,"key":"provider:openai"`, w.Server.Base(w.Style))
