@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"cell/internal/sys/store"
@@ -155,7 +154,7 @@ func (s *Store) replay() error {
 		}
 		s.apply(e)
 	}
-	s.journalSize, s.torn = int64(len(data)), len(data) > 0 && data[len(data)-1] != '\n'
+	s.journalSize = int64(len(data))
 	return nil
 }
 
@@ -168,25 +167,18 @@ func (s *Store) log(e entry) error {
 	if err != nil {
 		return err
 	}
-	if s.torn {
-		line = append([]byte{'\n'}, line...)
-	}
 	if s.journalSize == 0 {
 		line = append(fmt.Appendf(nil, "{\"op\":%q,\"version\":%d}\n", opStart, version), line...)
 	}
-	f, err := os.OpenFile(s.path("journal.jsonl"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, store.FileMode)
-	if err != nil {
-		return err
-	}
-	n, err := f.Write(append(line, '\n'))
+	journal := store.NewAppender(s.path("journal.jsonl"))
+	write := journal.Append
 	if e.needsSync() {
-		err = errors.Join(err, f.Sync())
+		write = journal.AppendAndSync
 	}
-	if err = errors.Join(err, f.Close()); err != nil {
-		s.torn = os.Truncate(s.path("journal.jsonl"), s.journalSize) != nil || s.torn
+	if err := errors.Join(write(append(line, '\n')), journal.Close()); err != nil {
 		return err
 	}
-	s.journalSize, s.torn = s.journalSize+int64(n), false
+	s.journalSize += int64(len(line)) + 1
 	s.apply(&e)
 	return nil
 }

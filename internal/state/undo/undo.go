@@ -56,7 +56,6 @@ type Store struct {
 	packs       packs
 	loaded      bool
 	journalSize int64
-	torn        bool
 	tooLarge    bool
 	running     int    // commands
 	stopBeat    func() // nil unless they are being watched
