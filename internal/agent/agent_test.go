@@ -44,7 +44,9 @@ type doing struct {
 func (d doing) Spec() chat.ToolSpec { return tool.NewSpec(chat.OtherTool, d.name, "") }
 
 func (d doing) Plan([]byte) (*tool.Plan, error) {
-	return &tool.Plan{Run: func(context.Context, tool.Runtime) (tool.Result, error) { return tool.Result{Text: d.do()}, nil }}, nil
+	return &tool.Plan{Run: func(context.Context, tool.Runtime) (tool.Result, error) {
+		return tool.Result{Text: d.do()}, nil
+	}}, nil
 }
 
 type reading struct{ doing }

@@ -50,7 +50,8 @@ func (t *turn) mend(ctx context.Context, fault llm.Fault, rejection error) error
 	case llm.Overflow:
 		return t.makeRoom(ctx, rejection)
 	case llm.BadMedia:
-		note = chat.Note(fmt.Sprintf("The service rejected an attachment, so all earlier ones were left out: %.200s", rejection))
+		note = chat.Note(fmt.Sprintf("The service rejected an attachment, so all earlier ones were left out: %.200s",
+			rejection))
 		note.Break = chat.BreakMedia
 	}
 	t.emit(chat.Info{Warning: true, Text: fmt.Sprintf("%v; trying again without the earlier %s", rejection, note.Break)})
@@ -91,7 +92,8 @@ func (t *turn) request(ctx context.Context) (llm.Reply, error) {
 	if err != nil {
 		return reply, err
 	}
-	t.Log.Infof("llm", "round=%d model=%s ctx_msgs=%d tok_in=%d tok_out=%d cache=%.1f%% time=%.2fs ttf=%.2fs tools=%d attempts=%d",
+	t.Log.Infof("llm",
+		"round=%d model=%s ctx_msgs=%d tok_in=%d tok_out=%d cache=%.1f%% time=%.2fs ttf=%.2fs tools=%d attempts=%d",
 		t.outcome.Rounds, t.Model.Name(), len(history), m.Usage.Input, m.Usage.Output, m.Usage.CacheRate(),
 		took.Seconds(), cmp.Or(first, took).Seconds(), len(m.Calls), reply.Attempts)
 	t.emit(chat.RoundEnded{

@@ -124,7 +124,8 @@ func (t *turn) tooFull(what string) error {
 			fixed += weight(m)
 		}
 	}
-	return fmt.Errorf("%s: the window is %d tokens, of which instructions, skills and tools take about %d, and the conversation %d; "+
+	return fmt.Errorf("%s: the window is %d tokens, of which instructions, skills and tools take about %d, "+
+		"and the conversation %d; "+
 		"shorten AGENTS.md or the message, use /clear, or give the model a larger window",
 		what, t.Model.Window(), t.meter.estimate(fixed), max(t.tokens()-t.meter.estimate(fixed), 0))
 }
@@ -167,7 +168,8 @@ func (t *turn) compact(ctx context.Context, unfinished bool) (report string, err
 	if err := t.Transcript.Replace(kept); err != nil {
 		return "", err
 	}
-	report = fmt.Sprintf("compacted the context from about %d to %d tokens; all of it is in the archive %s", before, t.tokens(), archive)
+	report = fmt.Sprintf("compacted the context from about %d to %d tokens; all of it is in the archive %s",
+		before, t.tokens(), archive)
 	t.Log.Infof("ctx", "%s", report)
 	t.Compaction.Done(report)
 	return report, nil

@@ -128,7 +128,8 @@ func (t *turn) end(ctx context.Context, err error) {
 	var unsaved error
 	if err != nil {
 		t.Log.Warnf("core", "turn %s: %v", ending, err)
-		unsaved = t.add(chat.Note(fmt.Sprintf(chat.StoppedHere+" (%s): %.500s\nIf no new message follows, carry on from there.", ending, err)))
+		unsaved = t.add(chat.Note(fmt.Sprintf(chat.StoppedHere+" (%s): %.500s\nIf no new message follows, "+
+			"carry on from there.", ending, err)))
 	}
 	unsaved = errors.Join(unsaved, t.Transcript.Sync())
 	if unsaved != nil && ending != chat.Failed {

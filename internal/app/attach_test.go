@@ -52,7 +52,8 @@ func (p person) send(t *testing.T, words string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if outcome, err := p.app.Session().Submit(t.Context(), message, media...); err != nil || outcome.Ending != chat.Answered {
+	outcome, err := p.app.Session().Submit(t.Context(), message, media...)
+	if err != nil || outcome.Ending != chat.Answered {
 		t.Fatalf("the turn ended as %+v, %v", outcome, err)
 	}
 }

@@ -9,7 +9,7 @@ import (
 // aTurn is the holder that can be steered.
 const aTurn = "a turn"
 
-// busy says what holds a conversation. Nobody waits for it: a second comer is
+// busy says what holds a conversation. Nobody waits for it: a second claim is
 // told what is running.
 type busy struct {
 	mu     sync.Mutex

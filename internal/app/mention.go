@@ -48,7 +48,8 @@ func mentions(w *workspace.Workspace, words string) (found []mention) {
 // opensMention tells "see (@a.go)" from "me@example.com". Chinese and Japanese
 // put no space before a word.
 func opensMention(r rune) bool {
-	return endsMention(r) || strings.ContainsRune("([{,", r) || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)
+	return endsMention(r) || strings.ContainsRune("([{,", r) ||
+		unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)
 }
 
 func endsMention(r rune) bool {

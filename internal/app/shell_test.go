@@ -30,7 +30,8 @@ func TestShellRunsAsTheUser(t *testing.T) {
 	first, last := events[0], events[len(events)-1]
 	started, _ := first.What.(chat.CallStarted)
 	ended, ok := last.What.(chat.CallEnded)
-	if !ok || started.Call.Name != "!" || first.Call == "" || first.Call != last.Call || !ended.Result.IsError || len(p.Requests()) > 0 {
+	if !ok || started.Call.Name != "!" || first.Call == "" || first.Call != last.Call || !ended.Result.IsError ||
+		len(p.Requests()) > 0 {
 		t.Fatalf("got the events %+v, and %d requests", events, len(p.Requests()))
 	}
 

@@ -34,17 +34,21 @@ func (c *child) briefing() (messages []*chat.Message) {
 
 func (c *child) rights() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "You are %s, a child agent. Do the task below; your last reply is your report, so put your findings in it. "+
-		"You may create files, and change those that you or an earlier stage created. Commands can build and test, but change no file.", c.Name)
+	fmt.Fprintf(&b, "You are %s, a child agent. Do the task below; your last reply is your report, "+
+		"so put your findings in it. "+
+		"You may create files, and change those that you or an earlier stage created. Commands can build and test, "+
+		"but change no file.", c.Name)
 	if len(c.Editable) > 0 {
-		fmt.Fprintf(&b, "\nYou may also edit %s. Each such edit is reviewed against these rules: %s", strings.Join(c.Granted(c.run.Workspace), ", "), c.EditRules)
+		fmt.Fprintf(&b, "\nYou may also edit %s. Each such edit is reviewed against these rules: %s",
+			strings.Join(c.Granted(c.run.Workspace), ", "), c.EditRules)
 	}
 	b.WriteString("\nEvery other existing file is read-only.")
 	if check := c.run.plan.Stages()[c.Stage].Check; check != "" {
 		b.WriteString("\nAfter your stage, this command must pass: " + check)
 	}
 	if len(c.report.Files) > 0 {
-		fmt.Fprintf(&b, "\nAn earlier try at this task was cut short, and had changed these files: %s", strings.Join(c.report.Files, ", "))
+		fmt.Fprintf(&b, "\nAn earlier try at this task was cut short, and had changed these files: %s",
+			strings.Join(c.report.Files, ", "))
 	}
 	return b.String()
 }
@@ -66,7 +70,8 @@ func (c *child) conversation() string {
 	if b.Len() == 0 {
 		return ""
 	}
-	return "Your supervisor's conversation so far:\n" + untrusted.Wrap("tw", "conversation", text.Middle(b.String(), mostConversation))
+	return "Your supervisor's conversation so far:\n" +
+		untrusted.Wrap("tw", "conversation", text.Middle(b.String(), mostConversation))
 }
 
 func (c *child) earlierReports() string {

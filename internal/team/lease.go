@@ -69,7 +69,8 @@ func (ls *Leases) set(path string, l lease) {
 	if ls.held == nil {
 		ls.held = map[string]lease{}
 	}
-	if ls.held[workspace.Fold(path)] = l; l.run == nil {
+	ls.held[workspace.Fold(path)] = l
+	if l.run == nil {
 		delete(ls.held, workspace.Fold(path))
 	}
 }

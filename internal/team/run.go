@@ -94,7 +94,8 @@ func (r *run) stages(ctx context.Context) error {
 			return err
 		}
 		if stages[n].Pause {
-			return pause{why: fmt.Sprintf("stage %s ended at a gate. Read its reports, then run the job again, or edit its plan", stages[n].Name)}
+			return pause{why: fmt.Sprintf("stage %s ended at a gate. Read its reports, then run the job again, or edit its plan",
+				stages[n].Name)}
 		}
 	}
 	return nil
@@ -125,12 +126,14 @@ func (r *run) stage(ctx context.Context, n int, s job.Stage) error {
 		return err
 	}
 	if len(failed) > 0 {
-		return fmt.Errorf("%s did not finish; running the job again reruns only the unfinished children", text.Excerpt(strings.Join(failed, ", "), 200))
+		return fmt.Errorf("%s did not finish; running the job again reruns only the unfinished children",
+			text.Excerpt(strings.Join(failed, ", "), 200))
 	}
 	if s.Check != "" {
 		if output, passed := r.Supervisor.Check(ctx, r.plan.ID, s.Check); !passed {
 			const mostOutput = 8 << 10
-			why := fmt.Sprintf("the check of stage %s did not pass, and runs again with the job.\n$ %s\n%s", s.Name, s.Check, text.Middle(output, mostOutput))
+			why := fmt.Sprintf("the check of stage %s did not pass, and runs again with the job.\n$ %s\n%s",
+				s.Name, s.Check, text.Middle(output, mostOutput))
 			return pause{why, true}
 		}
 	}

@@ -80,7 +80,8 @@ type Team struct {
 // the team can be used: its methods fail.
 func Open(o Options) (*Team, error) {
 	t := &Team{Options: o, slots: make(chan struct{}, o.Config().ThreadPoolSize)}
-	if t.jobs, t.broken = job.Open(o.Folder); t.broken != nil {
+	t.jobs, t.broken = job.Open(o.Folder)
+	if t.broken != nil {
 		return t, t.broken
 	}
 	var err error

@@ -16,11 +16,11 @@ import (
 	"cell/internal/tool/files"
 )
 
-// standing is whose a file is.
+// standing says who a file belongs to.
 type standing int
 
 const (
-	unborn   standing = iota // it does not exist yet
+	absent   standing = iota // it does not exist yet
 	leased                   // a child of a running job created it
 	existing                 // it was there before, so a change needs a grant and a review
 )
@@ -79,7 +79,7 @@ func (c *child) checkChanges(ctx context.Context, made *call.Call) error {
 		case err != nil || change == nil:
 		case c.standing[w.Path] == existing:
 			err = c.review(ctx, made.Name, made.Arguments, change)
-		case c.standing[w.Path] == unborn && !change.Create: // it has appeared meanwhile
+		case c.standing[w.Path] == absent && !change.Create: // it has appeared meanwhile
 			err = c.notYours(w.Path)
 		}
 		if err != nil {
@@ -115,7 +115,8 @@ func (c *child) own(_ context.Context, made *call.Call, next call.Next) (result 
 }
 
 func (c *child) notYours(path string) error {
-	return fmt.Errorf("refused: %s is not yours to change; write a new file instead, and say in your report what should change", c.run.Workspace.Show(path))
+	return fmt.Errorf("refused: %s is not yours to change; write a new file instead, "+
+		"and say in your report what should change", c.run.Workspace.Show(path))
 }
 
 // granted reports whether path is on the child's editable list, or below a folder that is.
@@ -128,7 +129,7 @@ func (c *child) granted(path string) bool {
 }
 
 // owning makes a file the child's, on disk too, and only then changes it. If the
-// change fails, the file is whose it was.
+// change fails, the file goes back to its earlier owner.
 func (c *child) owning(path string, change func() error) error {
 	before, err := c.run.Leases.take(c, path)
 	if err != nil {
@@ -142,7 +143,8 @@ func (c *child) owning(path string, change func() error) error {
 	}
 	if err != nil {
 		_ = c.run.update(func(j *job.Job) { // if this fails, the next save carries it
-			if j.Owners[path] = before.child; before.run == nil {
+			j.Owners[path] = before.child
+			if before.run == nil {
 				delete(j.Owners, path)
 			}
 		})

@@ -19,7 +19,8 @@ const maxFile = 128 << 10
 // admit resolves a path, and refuses what the read tool would refuse or ask
 // about: nobody is there to ask when these files are read.
 func admit(w *workspace.Workspace, path string) (real string, err error) {
-	if real, err = workspace.Real(path); err != nil {
+	real, err = workspace.Real(path)
+	if err != nil {
 		return "", err
 	}
 	if what := w.Protected(real); what != "" {

@@ -52,13 +52,15 @@ func Deeper(w *workspace.Workspace, path string, history []*chat.Message) (due [
 			continue
 		}
 		file := instructionsIn(dir)
-		if file == "" || slices.ContainsFunc(history, func(m *chat.Message) bool { return m.Kind == chat.KindInstructions && m.Ref == w.Show(file) }) {
+		delivers := func(m *chat.Message) bool { return m.Kind == chat.KindInstructions && m.Ref == w.Show(file) }
+		if file == "" || slices.ContainsFunc(history, delivers) {
 			continue
 		}
 		if in, err := readInstructions(w, file); err != nil {
 			problems = append(problems, err)
 		} else if in.Text != "" {
-			m := chat.Note("Follow these for the files under " + untrusted.Attribute(w.Show(dir)) + ":\n" + untrusted.EscapeTag("cell-note", in.String()))
+			m := chat.Note("Follow these for the files under " +
+				untrusted.Attribute(w.Show(dir)) + ":\n" + untrusted.EscapeTag("cell-note", in.String()))
 			m.Kind, m.Ref = chat.KindInstructions, in.Path
 			due = append(due, m)
 		}
@@ -67,7 +69,8 @@ func Deeper(w *workspace.Workspace, path string, history []*chat.Message) (due [
 }
 
 func (in Instructions) String() string {
-	return fmt.Sprintf("<instructions path=\"%s\">\n%s\n</instructions>", untrusted.Attribute(in.Path), untrusted.EscapeTag("instructions", in.Text))
+	return fmt.Sprintf("<instructions path=\"%s\">\n%s\n</instructions>",
+		untrusted.Attribute(in.Path), untrusted.EscapeTag("instructions", in.Text))
 }
 
 // instructionsIn returns the path of a folder's instructions, or "".
@@ -99,7 +102,8 @@ func readInstructions(w *workspace.Workspace, path string) (Instructions, error)
 // between returns the folders from top down to dir, both included.
 func between(top, dir string) (dirs []string) {
 	for ; workspace.Within(top, dir); dir = filepath.Dir(dir) {
-		if dirs = append(dirs, dir); dir == filepath.Dir(dir) {
+		dirs = append(dirs, dir)
+		if dir == filepath.Dir(dir) {
 			break
 		}
 	}

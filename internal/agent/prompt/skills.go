@@ -30,8 +30,10 @@ type Skill struct {
 
 // Message returns the message that loads the skill.
 func (s Skill) Message() *chat.Message {
-	m := chat.Note(fmt.Sprintf("The user loaded this skill. Follow it; paths in it start at its folder.\n<skill name=\"%s\" path=\"%s\">\n%s\n</skill>",
-		untrusted.Attribute(s.Name), untrusted.Attribute(s.Path), untrusted.EscapeTag("cell-note", untrusted.EscapeTag("skill", s.Body))))
+	m := chat.Note(fmt.Sprintf("The user loaded this skill. Follow it; "+
+		"paths in it start at its folder.\n<skill name=\"%s\" path=\"%s\">\n%s\n</skill>",
+		untrusted.Attribute(s.Name), untrusted.Attribute(s.Path),
+		untrusted.EscapeTag("cell-note", untrusted.EscapeTag("skill", s.Body))))
 	m.Kind, m.Ref = chat.KindSkill, s.Name
 	return m
 }
@@ -61,11 +63,15 @@ func FindSkills(w *workspace.Workspace) (skills []Skill, problems []error) {
 		if absent(dir) {
 			continue
 		}
-		if s.entries = 0; !s.visit(dir, 0, false) {
-			s.problems = append(s.problems, fmt.Errorf("%s has over %d entries, and the rest were not searched", w.Show(dir), maxEntries))
+		s.entries = 0
+		complete := s.visit(dir, 0, false)
+		if !complete {
+			s.problems = append(s.problems,
+				fmt.Errorf("%s has over %d entries, and the rest were not searched", w.Show(dir), maxEntries))
 		}
 	}
-	return slices.SortedFunc(maps.Values(s.byName), func(a, b Skill) int { return strings.Compare(a.Name, b.Name) }), s.problems
+	byName := func(a, b Skill) int { return strings.Compare(a.Name, b.Name) }
+	return slices.SortedFunc(maps.Values(s.byName), byName), s.problems
 }
 
 type skillSearch struct {
@@ -106,7 +112,8 @@ func (s *skillSearch) visit(path string, depth int, inSkill bool) bool {
 		if e.Name() == ".git" || e.Name() == "node_modules" {
 			continue
 		}
-		if s.entries++; s.entries > maxEntries || !s.visit(filepath.Join(path, e.Name()), depth+1, inSkill) {
+		s.entries++
+		if s.entries > maxEntries || !s.visit(filepath.Join(path, e.Name()), depth+1, inSkill) {
 			return false
 		}
 	}

@@ -22,7 +22,8 @@ func (d *Denial) Error() string {
 		if d.Why != "" {
 			why = " (" + d.Why + ")"
 		}
-		return "not run: it needs an approval" + why + ", and there is nobody to ask. Go on without it if you can, and say what was left undone"
+		return "not run: it needs an approval" + why +
+			", and there is nobody to ask. Go on without it if you can, and say what was left undone"
 	case d.Reason != "":
 		return "not run: the user said no, and added: " + d.Reason
 	}

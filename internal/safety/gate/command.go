@@ -81,7 +81,8 @@ func (g *Gate) examine(policy Policy, c *effect.Command) (found finding, err err
 		read = script.Guess
 	}
 	s := read(c.Line, c.Dir, map[string]string{"HOME": ws.Home, "CELL_HOME": ws.DataRoot})
-	if found.envFile, err = g.examinePaths(s); err != nil {
+	found.envFile, err = g.examinePaths(s)
+	if err != nil {
 		return found, err
 	}
 	for _, r := range s.Redirects {
@@ -98,7 +99,8 @@ func (g *Gate) examine(policy Policy, c *effect.Command) (found finding, err err
 			return found, denied(deny[i])
 		}
 		risk, through := g.risk(part)
-		if part.Transparent || s.Opaque == "" && slices.ContainsFunc(allow, func(r rule) bool { return r.covers(part, through) }) {
+		covers := func(r rule) bool { return r.covers(part, through) }
+		if part.Transparent || s.Opaque == "" && slices.ContainsFunc(allow, covers) {
 			continue
 		}
 		found.allowed, found.risk = false, cmp.Or(found.risk, risk)

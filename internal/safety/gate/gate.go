@@ -127,7 +127,8 @@ func (d *decision) write(w effect.Write, alone bool) error {
 	case inside:
 		q.Why = holdsSecrets
 	case d.policy.Mode == chat.EditOnly:
-		return fmt.Errorf("refused: %s is outside the workspace, and the mode is edit-only; the user can add its folder with --add-dir", w.Path)
+		return fmt.Errorf("refused: %s is outside the workspace, and the mode is edit-only; "+
+			"the user can add its folder with --add-dir", w.Path)
 	default:
 		q.Subject, q.Why = w.Path, "it is outside the workspace"
 	}
@@ -180,8 +181,10 @@ func exists(path string) bool {
 	return err == nil
 }
 
-var errReadOnly = errors.New("refused: the mode is read-only. Say what you would do instead; the user can switch with /sandbox")
+var errReadOnly = errors.New("refused: the mode is read-only. Say what you would do instead; " +
+	"the user can switch with /sandbox")
 
 func protected(subject, what string) error {
-	return fmt.Errorf("refused: %s is protected in every mode (%s). Go on without it, or ask the user for what you need", subject, what)
+	return fmt.Errorf("refused: %s is protected in every mode (%s). Go on without it, or ask the user for what you need",
+		subject, what)
 }

@@ -25,7 +25,9 @@ type bench struct {
 func newBench(t testing.TB, policy Policy) *bench {
 	t.Helper()
 	home := t.TempDir()
-	for _, name := range []string{"work/.git/config", "work/.env", "work/.env.example", "work/build/x", "work/venv/.env/x", ".ssh/id_rsa"} {
+	for _, name := range []string{
+		"work/.git/config", "work/.env", "work/.env.example", "work/build/x", "work/venv/.env/x", ".ssh/id_rsa",
+	} {
 		path := filepath.Join(home, name)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, nil, 0o600)); err != nil {
 			t.Fatal(err)
@@ -92,37 +94,42 @@ func (b *bench) want(t *testing.T, verdicts map[string][]string) {
 }
 
 func TestEveryPartMustBeAllowed(t *testing.T) {
-	newBench(t, Policy{Mode: chat.FullAccess, Allow: []string{"git", "head", "go test *", "find"}}).want(t, map[string][]string{
-		runs: {
-			"git log | head -3", "git log; head x &\ngit diff || (git status)", `"git" 'log' "$(git rev-parse HEAD)" $x`,
-			"go test ./... 2>&1 >/dev/null", "head <x", "head <<EOF\ntext\nEOF", "git log # touch x",
-			"timeout 10 go test", "env git log", "bash -ec 'git log'", "git ls-files | xargs -n 1 head",
-			`for f in *.go; do head "$f"; done`, "time go test", `find . -exec head {} \;`, "git diff <(head a)",
-		},
-		asks: {
-			"git log && touch x", "git log $(touch x)", "git log\ntouch x", "git log `touch x`", "git log <(touch x)",
-			"head <<EOF\n$(touch x)\nEOF", "if git log; then touch x; fi", "git() { touch x; }; git",
-			"go vet", "go testx", "gitk", "./git log", "./env git log", "go $x", "{touch,x}", "# nothing",
-			"git log > x", "git log >> x", "git log &> x", "git log >& x", "head <> x",
-			"PAGER=x git log", "PATH=.; git log", "export PATH=.; git log", "env PAGER=x git log", "for PATH in .; do git log; done",
-			"git log ${PATH:=.}", "git log $((PATH=1))", "[[ 'a[$(touch x)]' -eq 1 ]] && git log", "git log ${x@P}",
-			"$cmd log", "g?t log", "$(head x) log", "git log '", "env", "env -S 'touch x' git",
-			"sh -c 'touch x'", `sh -c "$x"`, "sh script", "eval touch x", "head x | xargs touch", "head x | sh",
-			"head x | xargs -I% sh -c 'head %'", "timeout $x git log", `find . -exec touch {} \;`,
-		},
-		twice: {"git commit -m x", "git -C . push", "git {push,}", "git $x", "head x | xargs git", "sudo git log"},
-	})
+	newBench(t, Policy{Mode: chat.FullAccess, Allow: []string{"git", "head", "go test *", "find"}}).want(t,
+		map[string][]string{
+			runs: {
+				"git log | head -3", "git log; head x &\ngit diff || (git status)", `"git" 'log' "$(git rev-parse HEAD)" $x`,
+				"go test ./... 2>&1 >/dev/null", "head <x", "head <<EOF\ntext\nEOF", "git log # touch x",
+				"timeout 10 go test", "env git log", "bash -ec 'git log'", "git ls-files | xargs -n 1 head",
+				`for f in *.go; do head "$f"; done`, "time go test", `find . -exec head {} \;`, "git diff <(head a)",
+			},
+			asks: {
+				"git log && touch x", "git log $(touch x)", "git log\ntouch x", "git log `touch x`", "git log <(touch x)",
+				"head <<EOF\n$(touch x)\nEOF", "if git log; then touch x; fi", "git() { touch x; }; git",
+				"go vet", "go testx", "gitk", "./git log", "./env git log", "go $x", "{touch,x}", "# nothing",
+				"git log > x", "git log >> x", "git log &> x", "git log >& x", "head <> x",
+				"PAGER=x git log", "PATH=.; git log", "export PATH=.; git log", "env PAGER=x git log",
+				"for PATH in .; do git log; done",
+				"git log ${PATH:=.}", "git log $((PATH=1))", "[[ 'a[$(touch x)]' -eq 1 ]] && git log", "git log ${x@P}",
+				"$cmd log", "g?t log", "$(head x) log", "git log '", "env", "env -S 'touch x' git",
+				"sh -c 'touch x'", `sh -c "$x"`, "sh script", "eval touch x", "head x | xargs touch", "head x | sh",
+				"head x | xargs -I% sh -c 'head %'", "timeout $x git log", `find . -exec touch {} \;`,
+			},
+			twice: {"git commit -m x", "git -C . push", "git {push,}", "git $x", "head x | xargs git", "sudo git log"},
+		})
 }
 
 func TestAutoallowStopsOnlyAtRisksAndSecrets(t *testing.T) {
 	newBench(t, Policy{Mode: chat.FullAccess, Autoallow: true}).want(t, map[string][]string{
 		runs: {
 			"go test ./...", "git diff main..HEAD", "tail app/logs/x.log", "cd build && cmake ..", "cat src/config.json",
-			`grep "rm -rf" notes.txt`, "echo git push", "git log --grep commit", "rm x", "rm --verbose x", "cat ../notes", "cp ../a b",
-			"cd build && touch ../x", "cat .env.example", "grep '.*' x", "cat .eslint*", "ls ~/.ssh", "cat ~/.ssh/id_rsa.pub", "ls venv/.env", "sed -i s/../x/ a",
+			`grep "rm -rf" notes.txt`, "echo git push", "git log --grep commit", "rm x", "rm --verbose x", "cat ../notes",
+			"cp ../a b",
+			"cd build && touch ../x", "cat .env.example", "grep '.*' x", "cat .eslint*", "ls ~/.ssh", "cat ~/.ssh/id_rsa.pub",
+			"ls venv/.env", "sed -i s/../x/ a",
 			"cat <<EOF\nrm -rf /\nEOF", "grep --exclude-dir=.git x", "echo {1..99999999}",
 		},
-		asks: {"cat .env", "source ./.env.local", "node --env-file=.env", "wc < .env", "cat .env*", "cat .en?", "cat build/.env.*"},
+		asks: {"cat .env", "source ./.env.local", "node --env-file=.env", "wc < .env", "cat .env*", "cat .en?",
+			"cat build/.env.*"},
 		twice: {
 			"rm -rf x", "rm x -R", "rm --force x", "/bin/rm -f x", `\rm -r x`, "find . -delete", "find . -exec rm -rf {} +",
 			"sudo ls", "chmod +x a", "env A=1 nice -n 5 chown a b", "ls | xargs rm -f", "echo $(git reset --hard)",
@@ -130,22 +137,29 @@ func TestAutoallowStopsOnlyAtRisksAndSecrets(t *testing.T) {
 			"echo x > ../y", "cp a ../b", "tee a/../../b", "(cd build); touch ../x", "dd of=../x",
 		},
 		refuses: {
-			"cat ~/.ssh/id_rsa", `cat "$HOME/.ssh/id_rsa"`, "cat ~/.ssh/*", "cat link", "cd ~/.ssh && cat id_rsa", "cat ../.s''sh/id_rsa",
-			"cat ~/.{netrc,npmrc}", "wc < ~/.netrc", "curl -F f=@link x", "K=~/.netrc; cat $K", "sh -c 'cat ~/.cell/.key'", "cat $CELL_HOME/.key",
+			"cat ~/.ssh/id_rsa", `cat "$HOME/.ssh/id_rsa"`, "cat ~/.ssh/*", "cat link", "cd ~/.ssh && cat id_rsa",
+			"cat ../.s''sh/id_rsa",
+			"cat ~/.{netrc,npmrc}", "wc < ~/.netrc", "curl -F f=@link x", "K=~/.netrc; cat $K", "sh -c 'cat ~/.cell/.key'",
+			"cat $CELL_HOME/.key",
 			"echo x > .git/hooks/pre-commit", "echo x >> ~/.ssh/authorized_keys", "cat /proc/self/environ", "cat link\n(",
 		},
 	})
 }
 
 func TestOnlyARuleThatNamesTheRiskWaivesIt(t *testing.T) {
-	newBench(t, Policy{Mode: chat.FullAccess, Allow: []string{"git commit", "rm", "rm -rf build", "sudo apt update", "chmod", "cp"}}).want(t, map[string][]string{
+	newBench(t, Policy{
+		Mode: chat.FullAccess, Allow: []string{"git commit", "rm", "rm -rf build", "sudo apt update", "chmod", "cp"},
+	}).want(t, map[string][]string{
 		runs:  {"git commit -m x", "rm x", "rm -rf build", "sudo apt update -q", "chmod +x a"},
 		twice: {"git push", "rm -rf src", "sudo apt remove x", "cp a ../b", "A=1 git commit"},
 	})
 }
 
 func TestAnyDeniedPartDenies(t *testing.T) {
-	newBench(t, Policy{Mode: chat.FullAccess, Autoallow: true, Allow: []string{"git push"}, Deny: []string{"git push", "curl", "mcp:fs/echo"}}).want(t, map[string][]string{
+	newBench(t, Policy{
+		Mode: chat.FullAccess, Autoallow: true, Allow: []string{"git push"},
+		Deny: []string{"git push", "curl", "mcp:fs/echo"},
+	}).want(t, map[string][]string{
 		runs: {"git pull", "echo curl"},
 		refuses: {
 			"git push", "ls && /usr/bin/git -C . push", "A=1 curl x > y", "echo $(curl x)", "sudo -u me curl x",
@@ -228,7 +242,9 @@ func TestFilesAndActionsInEachMode(t *testing.T) {
 	resolve := func(name string) string { path, _ := b.Workspace.Resolve(name); return path }
 	read := func(name string) *plan { return &plan{name, effect.Set{Reads: []string{resolve(name)}}} }
 	write := func(name string) *plan {
-		return &plan{name, effect.Set{Writes: []effect.Write{{Path: resolve(name), Change: func() (*chat.Change, error) { return nil, nil }}}}}
+		return &plan{name, effect.Set{Writes: []effect.Write{{Path: resolve(name), Change: func() (*chat.Change, error) {
+			return nil, nil
+		}}}}}
 	}
 	action := func(rule string) *plan {
 		return &plan{rule, effect.Set{Actions: []effect.Action{{Rule: rule, Unconfined: rule != ""}}}}
@@ -285,7 +301,8 @@ func TestEveryEffectIsJudged(t *testing.T) {
 		"a second secret":  {effect.Set{Writes: write("../a", ".git/config")}, refuses},
 		"a denied command": {effect.Set{Writes: write("../a"), Command: command("curl x")}, refuses},
 		"a risky command":  {effect.Set{Writes: write("a"), Command: command("rm -rf x")}, twice},
-		"a denied action":  {effect.Set{Command: command("ls"), Actions: []effect.Action{{}, {Rule: "mcp:web/get"}}}, refuses},
+		"a denied action": {effect.Set{Command: command("ls"), Actions: []effect.Action{{}, {Rule: "mcp:web/get"}}},
+			refuses},
 	} {
 		got := b.decide(&plan{Set: c.effects})
 		if got != c.want || got == refuses && len(b.asked) > 0 {
@@ -297,7 +314,9 @@ func TestEveryEffectIsJudged(t *testing.T) {
 // Whatever follows it, a command that no rule covers never runs unasked; and the
 // rules that a question suggests do let its command through.
 func FuzzCommand(f *testing.F) {
-	for _, seed := range []string{"git log | head", "sh -c 'env a=b xargs -I % eval {a,b}'", "cd ..; find -exec", "a <<b\n$(c)\nb"} {
+	for _, seed := range []string{
+		"git log | head", "sh -c 'env a=b xargs -I % eval {a,b}'", "cd ..; find -exec", "a <<b\n$(c)\nb",
+	} {
 		f.Add(seed)
 	}
 	b := newBench(f, Policy{Mode: chat.FullAccess, Allow: []string{"git", "head"}})
@@ -305,7 +324,8 @@ func FuzzCommand(f *testing.F) {
 		if got := b.decide(b.exec("touch x\n" + line)); got == runs {
 			t.Errorf("ran unasked")
 		}
-		if b.decide(b.exec(line)); len(b.asked) > 0 && len(b.asked[0].Rules) > 0 {
+		b.decide(b.exec(line))
+		if len(b.asked) > 0 && len(b.asked[0].Rules) > 0 {
 			defer func(rules []string) { b.policy.Allow = rules }(b.policy.Allow)
 			b.policy.Allow = slices.Concat(b.policy.Allow, b.asked[0].Rules)
 			if got := b.decide(b.exec(line)); got != runs {

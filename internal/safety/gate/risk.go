@@ -19,15 +19,18 @@ func (g *Gate) risk(c script.Command) (why string, at int) {
 	case "chmod", "chown", "chgrp", "chattr", "setfacl", "icacls", "cacls", "takeown", "attrib", "set-acl":
 		return "it changes permissions or owners", c.Start
 	case "rm", "rmdir", "rd", "del", "erase", "remove-item", "ri":
-		if at = argument(forcesDeletion); at > c.Start {
+		at = argument(forcesDeletion)
+		if at > c.Start {
 			return "it deletes recursively or by force", at
 		}
 	case "find":
-		if at = argument(func(text string) bool { return text == "-delete" }); at > c.Start {
+		at = argument(func(text string) bool { return text == "-delete" })
+		if at > c.Start {
 			return "it deletes recursively", at
 		}
 	case "git":
-		if at = c.Subcommand(); at < len(c.Words) && (c.Words[at].Computed || gitChanges(c.Words[at].Text)) {
+		at = c.Subcommand()
+		if at < len(c.Words) && (c.Words[at].Computed || gitChanges(c.Words[at].Text)) {
 			return "this git command can change history, discard work or run hooks", at
 		}
 	}
@@ -51,7 +54,8 @@ func forcesDeletion(flag string) bool {
 
 func gitChanges(subcommand string) bool {
 	return slices.Contains([]string{
-		"commit", "merge", "rebase", "cherry-pick", "am", "apply", "checkout", "switch", "stash", "clean", "reset", "restore", "push",
+		"commit", "merge", "rebase", "cherry-pick", "am", "apply", "checkout", "switch", "stash", "clean", "reset", "restore",
+		"push",
 	}, subcommand)
 }
 

@@ -88,7 +88,8 @@ func suggest(c script.Command, through int) rule {
 		"docker", "podman", "kubectl", "helm", "terraform", "gh", "dotnet", "mvn", "gradle", "gradlew", "bundle", "swift",
 		"apt", "apt-get", "brew", "systemctl", "sudo",
 		"python", "python3", "node", "ruby", "perl", "php", "java", "sh", "bash", "source", ".":
-		if wanted = c.Start + 1; wanted < len(c.Words) && slices.Contains([]string{"run", "exec", "-m"}, c.Words[wanted].Text) {
+		wanted = c.Start + 1
+		if wanted < len(c.Words) && slices.Contains([]string{"run", "exec", "-m"}, c.Words[wanted].Text) {
 			wanted++
 		}
 	case "git":

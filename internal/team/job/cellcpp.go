@@ -32,7 +32,8 @@ func importJobs(data []byte) (map[string]*Job, error) {
 		if j == nil {
 			continue
 		}
-		if jobs[id] = &j.Job; j.AwaitingFinal {
+		jobs[id] = &j.Job
+		if j.AwaitingFinal {
 			j.NextStage = len(j.Stages())
 		}
 	}
@@ -56,7 +57,8 @@ func tighten(key string, value any) any {
 		return nil
 	}
 	switch key {
-	case "created_at", "started_at", "completed_at", "next_stage", "stage", "rounds", "tool_calls", "reviews_approved", "reviews_denied":
+	case "created_at", "started_at", "completed_at", "next_stage", "stage", "rounds", "tool_calls", "reviews_approved",
+		"reviews_denied":
 		return as[int](value)
 	case "gate", "stopped", "awaiting_final", "reused", "reuse_context":
 		return as[bool](value)

@@ -70,7 +70,8 @@ func ReadFile(path, name string) (Fields, error) {
 }
 
 func parseFile(name string, data []byte) (fields Fields, err error) {
-	if data, err = config.Standardize(name, data); err != nil {
+	data, err = config.Standardize(name, data)
+	if err != nil {
 		return nil, err
 	}
 	if json.Unmarshal(data, &fields) != nil || fields == nil {
@@ -96,7 +97,8 @@ func (o object) only(known ...string) {
 	for _, key := range slices.Sorted(maps.Keys(o.Fields)) {
 		if *o.err == nil && !slices.Contains(known, key) && o.Has(key) {
 			key = text.Excerpt(key, 40)
-			o.fail(key, "unknown field; did you mean %q? The fields here are %s", text.Nearest(key, known), strings.Join(known, ", "))
+			o.fail(key, "unknown field; did you mean %q? The fields here are %s", text.Nearest(key, known),
+				strings.Join(known, ", "))
 		}
 	}
 }

@@ -57,7 +57,10 @@ func resolveGlob(ws *workspace.Workspace, given string) (string, error) {
 			}
 		}
 	}
-	literal, wild := start(n), slices.DeleteFunc(slices.Clone(parts[n:]), func(part string) bool { return part == "" || part == "." })
+	literal := start(n)
+	wild := slices.DeleteFunc(slices.Clone(parts[n:]), func(part string) bool {
+		return part == "" || part == "."
+	})
 	if n == 1 && parts[0] == "" {
 		literal = "/"
 	}

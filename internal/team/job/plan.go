@@ -32,12 +32,14 @@ type draft struct {
 func (p Planner) Plan(fields Fields) (*Job, error) {
 	var err error
 	top := object{Fields: fields, err: &err}
-	top.only("work-type", "list", "workflow", "stages", "name", "provider", "model", "think", "editable", "edit_rules", "work_type")
+	top.only("work-type", "list", "workflow", "stages", "name", "provider", "model", "think", "editable", "edit_rules",
+		"work_type")
 	d := draft{Planner: p, job: &Job{Settings: p.settings(top)}, grant: p.readGrant(top)}
 	modes := []string{Serial, Parallel, Staged}
 	mode := cmp.Or(top.choice("work-type", modes...), top.choice("work_type", modes...), Serial)
 
-	switch given := slices.DeleteFunc([]string{"list", "workflow", "stages"}, func(key string) bool { return !top.Has(key) }); {
+	given := slices.DeleteFunc([]string{"list", "workflow", "stages"}, func(key string) bool { return !top.Has(key) })
+	switch {
 	case len(given) > 1:
 		top.fail(given[1], "cannot go with %s; give one of them", given[0])
 	case top.Has("workflow"):
@@ -121,7 +123,8 @@ func (d draft) child(o object, stage Settings) {
 		c.StageName, last.Workers = last.Name, append(last.Workers, c.Name)
 	}
 	reused, reusedJob := d.reused(o, &c)
-	if c.Works = cmp.Or(o.text("works"), reused.Works); c.Works == "" {
+	c.Works = cmp.Or(o.text("works"), reused.Works)
+	if c.Works == "" {
 		o.fail("works", "is required: say what the child must do")
 	}
 	if cmp.Or(o.choice("background", "none", Prolegomena), reused.Background) == Prolegomena {
@@ -136,7 +139,8 @@ func (d draft) child(o object, stage Settings) {
 	}
 	g := d.readGrant(o).or(grant{reused.Editable, reused.EditRules}).or(d.grant)
 	if len(g.files) > 0 {
-		if c.Editable, c.EditRules = g.files, g.rules; g.rules == "" {
+		c.Editable, c.EditRules = g.files, g.rules
+		if g.rules == "" {
 			o.fail("edit_rules", "is required with editable: say which changes a review may approve")
 		}
 	}
@@ -183,7 +187,8 @@ func (d draft) reused(o object, c *Child) (Child, Settings) {
 	from, name, prefix := d.job, given, ""
 	if id, worker, elsewhere := strings.Cut(given, "/"); elsewhere {
 		var err error
-		if from, err = d.Find(id); err != nil {
+		from, err = d.Find(id)
+		if err != nil {
 			o.fail("reuse", "%v", err)
 			return Child{}, Settings{}
 		}

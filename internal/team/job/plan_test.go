@@ -27,7 +27,10 @@ func planner(t testing.TB) Planner {
 	cfg := config.Default()
 	cfg.Providers = []config.Provider{{Name: "home"}, {Name: "away"}}
 	ws := must(workspace.New(workspace.Options{Dir: t.TempDir(), Home: t.TempDir(), DataRoot: t.TempDir()}))
-	old := &Job{ID: "old", Settings: Settings{Think: new(chat.ThinkMax)}, List: []Child{{Name: "w", Works: "before", Settings: Settings{Model: "its"}}}}
+	old := &Job{
+		ID: "old", Settings: Settings{Think: new(chat.ThinkMax)},
+		List: []Child{{Name: "w", Works: "before", Settings: Settings{Model: "its"}}},
+	}
 	return Planner{ws, cfg, func(id string) (*Job, error) {
 		if id != old.ID {
 			return nil, errors.New("there is no job")
@@ -155,7 +158,9 @@ func TestReplanKeepsWhatIsUnchanged(t *testing.T) {
 		next, reports int
 	}{{`"d"`, `"e"`, 2, 3}, {`"c"`, `"e"`, 1, 2}, {`"x"`, `"y"`, 0, 3}, {`,"gate":true`, ``, 2, 3}} {
 		s, j := must(Open(t.TempDir())), must(p.parse(before))
-		j.NextStage, j.Reports = 2, map[string]Report{"worker_0": {Status: ChildOK}, "worker_1": {Status: ChildOK}, "worker_2": {Status: ChildOK}}
+		j.NextStage, j.Reports = 2, map[string]Report{
+			"worker_0": {Status: ChildOK}, "worker_1": {Status: ChildOK}, "worker_2": {Status: ChildOK},
+		}
 		j = must(j, s.Add(j))
 		j = must(s.Replan(j.ID, must(p.parse(strings.Replace(before, c.old, c.new, 1)))))
 		if j.NextStage != c.next || len(j.Reports) != c.reports {
@@ -171,7 +176,8 @@ func TestStoredFormats(t *testing.T) {
 	}
 	s := must(Open("testdata/cellcpp"))
 	j = must(s.Get("tw-20260910-124236"))
-	if j.NextStage != 1 || j.CreatedAt != 1789044156 || j.Think != nil || *j.List[0].Think != chat.ThinkHigh || !j.Stages()[0].Pause || j.Reports["scan"].ToolCalls != 1 {
+	if j.NextStage != 1 || j.CreatedAt != 1789044156 || j.Think != nil || *j.List[0].Think != chat.ThinkHigh ||
+		!j.Stages()[0].Pause || j.Reports["scan"].ToolCalls != 1 {
 		t.Errorf("cell.cpp: %+v", j)
 	}
 	messages := must(s.Messages("tw-1788623888-0", "worker_0"))
@@ -192,7 +198,8 @@ func FuzzPlan(f *testing.F) {
 			return
 		}
 		for i, c := range j.List {
-			if c.Works == "" || safe(c.Name) != c.Name || j.Child(c.Name) != &j.List[i] || len(c.Editable) > 0 && c.EditRules == "" || i >= p.Config.TeamworkMaxChildren {
+			if c.Works == "" || safe(c.Name) != c.Name || j.Child(c.Name) != &j.List[i] ||
+				len(c.Editable) > 0 && c.EditRules == "" || i >= p.Config.TeamworkMaxChildren {
 				t.Errorf("accepted %+v", c)
 			}
 		}

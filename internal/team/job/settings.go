@@ -16,11 +16,13 @@ func (p Planner) settings(o object) Settings {
 		for _, known := range p.Config.Providers {
 			names = append(names, known.Name)
 		}
-		o.fail("provider", "unknown provider %.40q; the providers are: %s", s.Provider, cmp.Or(strings.Join(names, ", "), "none"))
+		o.fail("provider", "unknown provider %.40q; the providers are: %s", s.Provider,
+			cmp.Or(strings.Join(names, ", "), "none"))
 	}
 	if word := o.text("think"); word != "" {
 		level, err := chat.ParseThink(text.Head(word, 40))
-		if s.Think = &level; err != nil {
+		s.Think = &level
+		if err != nil {
 			o.fail("think", "%v", err)
 		}
 	}

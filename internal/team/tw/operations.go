@@ -115,7 +115,8 @@ func (c *call) run() (*tool.Plan, error) {
 		return nil, err
 	}
 	id := shown.ID
-	return &tool.Plan{Effects: effect.Set{Actions: []effect.Action{{Detail: js.Status(shown)}}}, Run: func(ctx context.Context, rt tool.Runtime) (tool.Result, error) {
+	effects := effect.Set{Actions: []effect.Action{{Detail: js.Status(shown)}}}
+	return &tool.Plan{Effects: effects, Run: func(ctx context.Context, rt tool.Runtime) (tool.Result, error) {
 		if now, _ := js.Store.Get(id); now != shown {
 			return tool.Result{}, fmt.Errorf("%s changed while this call waited; run it again", id)
 		}

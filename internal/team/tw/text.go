@@ -73,13 +73,15 @@ func (js Jobs) children(q Query) (children []found, err error) {
 func latest(items []found, q Query, noun string, describe func(found) string) string {
 	limit := q.Limit
 	if limit <= 0 {
-		if limit = defaultLimit; q.ID != "" {
+		limit = defaultLimit
+		if q.ID != "" {
 			limit = len(items)
 		}
 	}
 	var lines []string
 	if older := len(items) - limit; older > 0 {
-		items, lines = items[older:], []string{fmt.Sprintf("(%s left out; raise the limit for more)", text.Count(older, "older "+noun))}
+		items = items[older:]
+		lines = []string{fmt.Sprintf("(%s left out; raise the limit for more)", text.Count(older, "older "+noun))}
 	}
 	for _, f := range items {
 		lines = append(lines, describe(f))
@@ -128,7 +130,8 @@ func Standing(j *job.Job) string {
 	lines := []string{strings.TrimSpace(Headline(j) + "\n" + why)}
 	for n, stage := range stages {
 		if n < j.NextStage && stage.Check != "" {
-			lines = append(lines, fmt.Sprintf("the check of stage %s passed: %s", stage.Name, text.Excerpt(stage.Check, shortTask)))
+			lines = append(lines, fmt.Sprintf("the check of stage %s passed: %s",
+				stage.Name, text.Excerpt(stage.Check, shortTask)))
 		}
 	}
 	return strings.Join(lines, "\n")
@@ -182,7 +185,8 @@ func (js Jobs) describe(b *strings.Builder, j *job.Job, c *job.Child) {
 		b.WriteString("\n    " + strings.Join(settings, ", "))
 	}
 	if len(c.Editable) > 0 {
-		fmt.Fprintf(b, "\n    may edit: %s\n    rules: %s", strings.Join(c.Granted(js.Team.Workspace), ", "), strings.Join(strings.Fields(c.EditRules), " "))
+		fmt.Fprintf(b, "\n    may edit: %s\n    rules: %s", strings.Join(c.Granted(js.Team.Workspace), ", "),
+			strings.Join(strings.Fields(c.EditRules), " "))
 	}
 }
 
@@ -197,6 +201,7 @@ func state(j *job.Job, c *job.Child) string {
 func (js Jobs) History(q Query) (string, error) {
 	children, err := js.children(q)
 	return latest(children, q, "worker", func(f found) string {
-		return fmt.Sprintf("%s/%s [%s] %s", f.job.ID, f.child.Name, state(f.job, f.child), text.Excerpt(f.child.Works, shortTask))
+		return fmt.Sprintf("%s/%s [%s] %s",
+			f.job.ID, f.child.Name, state(f.job, f.child), text.Excerpt(f.child.Works, shortTask))
 	}), err
 }

@@ -23,7 +23,9 @@ var help string
 type Tool struct{ Team *team.Team }
 
 func operations() []string {
-	return []string{"new", "run", "stop", "status", "edit", "remove", "reuse", "list", "history", "report", "reports", "help"}
+	return []string{
+		"new", "run", "stop", "status", "edit", "remove", "reuse", "list", "history", "report", "reports", "help",
+	}
 }
 
 // Spec has what a simple job needs, and leaves the rest to help.
@@ -35,7 +37,8 @@ func (Tool) Spec() chat.ToolSpec {
 		{Name: "edit_rules", Type: "string", Doc: "required with editable"},
 	}}
 	return tool.NewSpec(chat.OtherTool, "tw",
-		"Delegate to child agents: new makes a job, then run returns their reports. help explains workflows, reuse and more arguments.",
+		"Delegate to child agents: new makes a job, then run returns their reports. help explains workflows, "+
+			"reuse and more arguments.",
 		tool.Param{Name: "operation", Type: "string", Required: true, Enum: operations()},
 		tool.Param{Name: "id", Type: "string"},
 		tool.Param{Name: "work-type", Type: "string", Enum: []string{job.Serial, job.Parallel}},

@@ -14,7 +14,8 @@ import (
 func TestSpecIsSmall(t *testing.T) {
 	spec := Tool{}.Spec()
 	size := len(spec.Description) + len(spec.Schema)
-	if t.Log(size, "bytes"); size > 1300 || !json.Valid(spec.Schema) {
+	t.Log(size, "bytes")
+	if size > 1300 || !json.Valid(spec.Schema) {
 		t.Errorf("%d bytes: %s", size, spec.Schema)
 	}
 }

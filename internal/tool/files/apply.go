@@ -131,7 +131,8 @@ func fill(f rewritable, data []byte) error {
 func backUp(c chat.Change) (path string, err error) {
 	f, err := os.CreateTemp(filepath.Dir(c.Path), ".cell-*.bak")
 	if err != nil {
-		if f, err = os.CreateTemp("", "cell-*.bak"); err != nil {
+		f, err = os.CreateTemp("", "cell-*.bak")
+		if err != nil {
 			return "", err
 		}
 	}

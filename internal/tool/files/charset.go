@@ -34,7 +34,8 @@ func charsetNamed(name string) (charset, error) {
 			return charset{name, codec}, err
 		}
 	}
-	return charset{}, fmt.Errorf("unknown encoding %q was ignored; try utf-16le, gbk, big5, shift_jis, euc-kr or latin1", text.Head(name, 20))
+	return charset{}, fmt.Errorf("unknown encoding %q was ignored; try utf-16le, gbk, big5, shift_jis, euc-kr or latin1",
+		text.Head(name, 20))
 }
 
 // orBOM returns what the BOM at the start of a file says, and its length. With

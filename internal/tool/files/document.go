@@ -26,7 +26,8 @@ func newDocument(raw []byte, named charset) (*document, error) {
 	body := raw[d.bom:]
 	if d.charset.codec != nil {
 		var err error
-		if body, err = d.charset.codec.NewDecoder().Bytes(body); err != nil {
+		body, err = d.charset.codec.NewDecoder().Bytes(body)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -56,8 +57,10 @@ func (d *document) revise(s splice) (*document, error) {
 	if d.text != d.decoded || d.charset.codec != nil {
 		splices = d.toDecoded(narrow(d.text, s))
 	}
-	if slices.ContainsFunc(splices, func(s splice) bool { return strings.Contains(s.with, "\uFFFD") }) && !utf8.ValidString(d.decoded) {
-		return nil, errors.New("content would write U+FFFD where you were shown invalid bytes; read the file with its encoding, or edit around them")
+	writesReplacement := func(s splice) bool { return strings.Contains(s.with, "\uFFFD") }
+	if slices.ContainsFunc(splices, writesReplacement) && !utf8.ValidString(d.decoded) {
+		return nil, errors.New("content would write U+FFFD where you were shown invalid bytes; " +
+			"read the file with its encoding, or edit around them")
 	}
 	decoded := spliced([]byte(d.decoded), splices)
 	if d.charset.codec == nil {

@@ -51,7 +51,8 @@ type request struct {
 
 func (editTool) Spec() chat.ToolSpec {
 	return tool.NewSpec(chat.EditTool, "edit",
-		"Change a file. Lines you touch must first be seen with read (rg does not count), which may come earlier in the same reply. "+
+		"Change a file. Lines you touch must first be seen with read (rg does not count), "+
+			"which may come earlier in the same reply. "+
 			"replace (default): the match of search, or else lines from..to, becomes content. "+
 			"insert: content goes right after the match, or else as lines after line from (0 is the top). "+
 			"append: content goes at the end, on a new line. delete: removes the match, or else lines from..to. "+

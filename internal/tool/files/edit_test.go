@@ -38,7 +38,10 @@ func TestEdit(t *testing.T) {
 		{"identical", "a\r\n", swap("a\n", "a\n"), "a\r\n", "No change"},
 
 		{"insert at a match", "f(a)\n", swap("(a", ", b").in("insert"), "f(a, b)\n", ""},
-		{"insert after a line", "a\r\nb\n", args{"from": 1, "content": "x\ny"}.in("insert"), "a\r\nx\r\ny\r\nb\n", "     3: y"},
+		{
+			"insert after a line", "a\r\nb\n", args{"from": 1, "content": "x\ny"}.in("insert"), "a\r\nx\r\ny\r\nb\n",
+			"     3: y",
+		},
 		{"insert after the last line", "a", args{"from": 1, "content": "x"}.in("insert"), "a\nx", ""},
 		{"insert after a missing newline", "a", swap("a\n", "x\n").in("insert"), "a\nx", ""},
 		{"append", "a\nb", args{"content": "c"}.in("append"), "a\nb\nc", "     3: c"},
@@ -51,7 +54,8 @@ func TestEdit(t *testing.T) {
 
 		{"extra newline", "a\nb", swap("b\n", "c\n"), "a\nc", "without its final newline"},
 		{"trailing space", "a  \nb\n", swap("a\nb", "a\nc"), "a  \nc\n", "trailing space"},
-		{"spaces for tabs", "\tif a {\r\n\t\tb\r\n\t}\r\n", swap("    if a {\n        b\n", "    if a {\n        c {\n            d\n        }\n"),
+		{"spaces for tabs", "\tif a {\r\n\t\tb\r\n\t}\r\n",
+			swap("    if a {\n        b\n", "    if a {\n        c {\n            d\n        }\n"),
 			"\tif a {\r\n\t\tc {\r\n\t\t\td\r\n\t\t}\r\n\t}\r\n", "indentation was kept"},
 		{"tabs for spaces", "  a:\n    b\n", swap("\ta:\n\t\tb", "\ta:\n\t\tc\n\td"), "  a:\n    c\n  d\n", ""},
 		{"no indentation", "    a\n    b\n", swap("a\nb", "a\nx\nb"), "    a\n    x\n    b\n", ""},

@@ -144,7 +144,8 @@ func TestDefinitionsStaySmall(t *testing.T) {
 		if !json.Valid(spec.Schema) {
 			t.Errorf("%s has the invalid schema %s", spec.Name, spec.Schema)
 		}
-		size += len(fmt.Sprintf(`{"type":"function","function":{"name":%q,"description":%q,"parameters":%s}},`, spec.Name, spec.Description, spec.Schema))
+		size += len(fmt.Sprintf(`{"type":"function","function":{"name":%q,"description":%q,"parameters":%s}},`, spec.Name,
+			spec.Description, spec.Schema))
 	}
 	t.Logf("%d bytes", size)
 	if size > 2050 {

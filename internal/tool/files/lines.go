@@ -40,7 +40,8 @@ func linesAt(text string, offsets []int) []int {
 func lineStart(text string, n int) int {
 	offset := 0
 	for line := range strings.Lines(text) {
-		if n--; n <= 0 {
+		n--
+		if n <= 0 {
 			break
 		}
 		offset += len(line)

@@ -28,7 +28,8 @@ func occurrences(text, search string) []int {
 func match(text, search, content string) (s splice, note string, err error) {
 	found := occurrences(text, search)
 	if bare := strings.TrimSuffix(search, "\n"); len(found) == 0 && bare != search && bare != "" {
-		if found = occurrences(text, bare); len(found) > 0 {
+		found = occurrences(text, bare)
+		if len(found) > 0 {
 			search, content = bare, strings.TrimSuffix(content, "\n")
 			note = "search matched without its final newline"
 		}
@@ -95,7 +96,8 @@ func ambiguous(text string, found, lines []int, how string) error {
 	if len(found) > maxListed {
 		rows = append(rows, fmt.Sprint("and on lines ", lines[maxListed:]))
 	}
-	return fmt.Errorf("search has %s%s, so nothing was changed; add the text around it, or use from and to in its place\n%s",
+	return fmt.Errorf("search has %s%s, so nothing was changed; add the text around it, "+
+		"or use from and to in its place\n%s",
 		countMatches(found), how, strings.Join(rows, "\n"))
 }
 
@@ -139,7 +141,8 @@ func nearest(text, search string) lineRange {
 		var t tally
 		line = strings.TrimSpace(line)
 		for i := 1; i < len(line); i++ {
-			if t.size++; wanted[pair(line, i)] {
+			t.size++
+			if wanted[pair(line, i)] {
 				t.shared++
 			}
 		}

@@ -82,7 +82,8 @@ func CheckMedia(ctx context.Context, m chat.Media) (chat.Media, error) {
 	case err != nil:
 		return m, err
 	case len(result.Media) == 0:
-		return m, errors.New("only a PNG, JPEG, GIF or WebP image, or a PDF, WAV or MP3 file of up to 20 MiB, can be attached")
+		return m, errors.New("only a PNG, JPEG, GIF or WebP image, or a PDF, WAV or MP3 file of up to 20 MiB, " +
+			"can be attached")
 	}
 	return result.Media[0], nil
 }

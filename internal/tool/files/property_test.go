@@ -26,7 +26,10 @@ func formats() []format {
 		{bom: "\xef\xbb\xbf", glyphs: utf8},
 		{bom: "\xff\xfe", after: "\x00", glyphs: []glyph{{"😀", "\x3d\xd8\x00\xde"}, {"\uFFFD", "\x00\xd8"}}},
 		{bom: "\xfe\xff", before: "\x00", glyphs: []glyph{{"\u0a0d", "\x0a\x0d"}, {"\uFFFD", "\xd8\x00"}}},
-		{bom: "\xff\xfe\x00\x00", after: "\x00\x00\x00", glyphs: []glyph{{"é", "\xe9\x00\x00\x00"}, {"\uFFFD", "\xff\xff\xff\xff"}}},
+		{
+			bom: "\xff\xfe\x00\x00", after: "\x00\x00\x00",
+			glyphs: []glyph{{"é", "\xe9\x00\x00\x00"}, {"\uFFFD", "\xff\xff\xff\xff"}},
+		},
 		{encoding: "latin1", glyphs: []glyph{{"é", "\xe9"}}},
 		{encoding: "gbk", glyphs: []glyph{{"中", "\xd6\xd0"}, {"\uFFFD", "\xff"}}},
 		// Shift JIS has two codes for "≒", and an encoder picks the other.
@@ -91,7 +94,8 @@ func editAtRandom(rng *rand.Rand, f format, rows []row, word func() glyph) (args
 		}
 		added := row{word: word(), ending: rows[i].ending}
 		if added.ending.raw == "" {
-			if rows[i].ending = f.ascii("\n"); i > 0 {
+			rows[i].ending = f.ascii("\n")
+			if i > 0 {
 				rows[i].ending = rows[i-1].ending
 			}
 		}
@@ -148,7 +152,8 @@ func FuzzMatch(f *testing.F) {
 	f.Add("a\n\n b", "\nb\n", "\n")
 	f.Fuzz(func(t *testing.T, file, search, content string) {
 		doc, err := newDocument([]byte(file), charset{})
-		if search, content = plain(search), plain(content); err != nil || search == "" {
+		search, content = plain(search), plain(content)
+		if err != nil || search == "" {
 			t.Skip()
 		}
 		s, note, err := match(doc.text, search, content)

@@ -179,10 +179,12 @@ func (p *page) String() string {
 	}
 	out := p.text
 	if p.invalid {
-		out = append(out, "[\uFFFD stands for invalid bytes; if the file has another encoding, read it with encoding=NAME]\n"...)
+		out = append(out, "[\uFFFD stands for invalid bytes; if the file has another encoding, "+
+			"read it with encoding=NAME]\n"...)
 	}
 	if p.cut {
-		out = append(out, "[a cut line shows more with limit=1; rg or edit's query finds text in it, and edit's search changes it]\n"...)
+		out = append(out, "[a cut line shows more with limit=1; rg or edit's query finds text in it, "+
+			"and edit's search changes it]\n"...)
 	}
 	if p.more {
 		shown := lineRange{p.offset + 1, p.offset + len(p.lines)}

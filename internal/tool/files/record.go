@@ -158,7 +158,8 @@ func (r *record) check(path string, doc *document, rev revision) error {
 		switch {
 		case ok && line.hash == hash:
 			if line.cut && rev.blind {
-				return fmt.Errorf("line %d was shown cut, so it cannot be changed by number; edit inside it with search, or read it alone (offset=%d limit=1) to see more", n, n-1)
+				return fmt.Errorf("line %d was shown cut, so it cannot be changed by number; edit inside it with search, "+
+					"or read it alone (offset=%d limit=1) to see more", n, n-1)
 			}
 		case rev.searched && s.texts[hash] && moved():
 		default:
@@ -175,7 +176,8 @@ func (r *record) check(path string, doc *document, rev revision) error {
 	if changed {
 		why = "%v changed since you read the file; read it again"
 	}
-	return fmt.Errorf(why+" (offset=%d limit=%d), then repeat the edit", unknown, unknown.first-1, unknown.last-unknown.first+1)
+	return fmt.Errorf(why+" (offset=%d limit=%d), then repeat the edit", unknown, unknown.first-1,
+		unknown.last-unknown.first+1)
 }
 
 // outdated reports whether someone else has changed or moved a line that was seen.

@@ -98,7 +98,8 @@ func (t writeTool) written(path string, content []byte, created bool) (tool.Resu
 	if created {
 		verb = "Created"
 	}
-	return tool.Result{Text: fmt.Sprintf("%s %s: %s, %s", verb, t.ws.Show(path), text.Count(lines, "line"), text.Count(len(content), "byte"))}, nil
+	return tool.Result{Text: fmt.Sprintf("%s %s: %s, %s",
+		verb, t.ws.Show(path), text.Count(lines, "line"), text.Count(len(content), "byte"))}, nil
 }
 
 // apply makes a change, if there is one and the call still stands.

@@ -69,7 +69,8 @@ type fullDisk struct {
 }
 
 func (d *fullDisk) WriteAt(data []byte, at int64) (int, error) {
-	if d.failures--; d.failures < 0 {
+	d.failures--
+	if d.failures < 0 {
 		return d.File.WriteAt(data, at)
 	}
 	n, _ := d.File.WriteAt(data[:len(data)/2], at)

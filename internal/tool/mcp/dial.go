@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -31,7 +32,7 @@ type link struct {
 	hide *strings.Replacer // takes secrets out of an error
 }
 
-func (d dialer) dial(s config.MCPServer) (l *link, err error) {
+func (d dialer) dial(ctx context.Context, s config.MCPServer) (l *link, err error) {
 	e := expander{environ: d.Environ}
 	shown := target(s)
 	s = e.server(s)
@@ -39,9 +40,10 @@ func (d dialer) dial(s config.MCPServer) (l *link, err error) {
 	case e.missing != "":
 		return nil, fmt.Errorf("its settings need the environment variable %s, which is not set", e.missing)
 	case s.Type == "sse":
-		return nil, errors.New(`the old "sse" transport is not supported; give the server's streamable HTTP url, with the type "http"`)
+		return nil, errors.New(`the old "sse" transport is not supported; ` +
+			`give the server's streamable HTTP url, with the type "http"`)
 	case s.Command != "":
-		l, err = d.startProgram(s)
+		l, err = d.startProgram(ctx, s)
 	case s.URL != "":
 		e.hidden = append([]string{s.URL, shown}, e.hidden...)
 		l, err = dialHTTP(s)

@@ -64,10 +64,11 @@ func TestOverHTTP(t *testing.T) {
 	}
 	server := sdk.NewServer(&sdk.Implementation{Name: "test"}, &sdk.ServerOptions{PageSize: 1})
 	for _, name := range []string{"first", "second"} {
-		sdk.AddTool(server, &sdk.Tool{Name: name}, func(_ context.Context, r *sdk.CallToolRequest, in input) (*sdk.CallToolResult, any, error) {
-			text := r.Extra.Header.Get("X-Key") + strings.Repeat("x", in.N)
-			return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}, nil, nil
-		})
+		sdk.AddTool(server, &sdk.Tool{Name: name},
+			func(_ context.Context, r *sdk.CallToolRequest, in input) (*sdk.CallToolResult, any, error) {
+				text := r.Extra.Header.Get("X-Key") + strings.Repeat("x", in.N)
+				return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}, nil, nil
+			})
 	}
 	web := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, nil))
 	defer web.Close()
@@ -86,12 +87,15 @@ func TestOverHTTP(t *testing.T) {
 		}
 	}
 
-	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") }))
+	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		t.Error("the redirect was followed")
+	}))
 	defer other.Close()
 	moved := httptest.NewServer(http.RedirectHandler(other.URL, http.StatusTemporaryRedirect))
 	defer moved.Close()
 	s.URL = moved.URL + "/?token=literal"
-	if got := runOn(t, s, `{"operation":"list"}`); !strings.Contains(got.Text, "it redirects to") || strings.Contains(got.Text, "literal") {
+	got := runOn(t, s, `{"operation":"list"}`)
+	if !strings.Contains(got.Text, "it redirects to") || strings.Contains(got.Text, "literal") {
 		t.Errorf("got %q", got.Text)
 	}
 }

@@ -48,7 +48,8 @@ func list(ctx context.Context, rt tool.Runtime, servers []*server, query string)
 	for _, r := range results {
 		parts, all.IsError = append(parts, r.Text), all.IsError && r.IsError
 	}
-	if all.Text = strings.Join(parts, "\n\n"); len(all.Text) > rt.Limit {
+	all.Text = strings.Join(parts, "\n\n")
+	if len(all.Text) > rt.Limit {
 		const note = "\n[cut short; narrow the list with server or query]"
 		all.Text = text.Head(all.Text, max(rt.Limit-len(note), 0)) + note
 	}
@@ -120,7 +121,8 @@ func withTool(name string, do func(context.Context, *connection, *sdk.Tool) (too
 			return failure("the server has no tools"), nil
 		}
 		wanted := text.Excerpt(name, 128)
-		return failure("the server has no tool %q; did you mean %s? list shows them all", wanted, text.Nearest(wanted, names)), nil
+		return failure("the server has no tool %q; did you mean %s? list shows them all",
+			wanted, text.Nearest(wanted, names)), nil
 	}
 }
 
@@ -130,7 +132,8 @@ const maxTools = 10_000
 func (c *connection) listTools(ctx context.Context) (tools []*sdk.Tool, err error) {
 	seen := map[string]bool{}
 	for cursor := ""; !seen[cursor]; {
-		if seen[cursor] = true; max(len(seen), len(tools)) > maxTools {
+		seen[cursor] = true
+		if max(len(seen), len(tools)) > maxTools {
 			return nil, fmt.Errorf("it lists over %d tools", maxTools)
 		}
 		page, err := c.session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})

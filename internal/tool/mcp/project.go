@@ -44,8 +44,10 @@ func LoadProject(ws *workspace.Workspace) (p Project, warnings []string, err err
 	p.Servers, warnings, err = config.ParseMCPServers(path, data)
 	// Names go into the tool's description before anyone has approved them.
 	for name := range p.Servers {
-		if len(name) > 64 || name == "" || strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789-_.@ ") != "" {
-			warnings = append(warnings, fmt.Sprintf("%s: the server %.70q is left out; name it with up to 64 ASCII letters, digits, spaces and -_.@", path, name))
+		if len(name) > 64 || name == "" ||
+			strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789-_.@ ") != "" {
+			warnings = append(warnings, fmt.Sprintf("%s: the server %.70q is left out; name it with up to 64 ASCII letters, "+
+				"digits, spaces and -_.@", path, name))
 			delete(p.Servers, name)
 		}
 	}

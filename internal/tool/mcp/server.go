@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"cell/internal/chat"
+	"cell/internal/sys/crash"
 	"cell/internal/tool"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -41,6 +42,8 @@ type connection struct {
 	*link
 	session *sdk.ClientSession
 	ended   chan struct{}
+	// lasting has the values of the call that opened it, and is never cancelled.
+	lasting context.Context
 }
 
 func (s *server) permit(ctx context.Context, from chat.Source) error {
@@ -65,10 +68,12 @@ func (s *server) try(ctx context.Context, do work) (result tool.Result, err erro
 	c := s.running()
 	if c == nil {
 		s.close()
-		if c, err = s.start(ctx, handshake); answered(err) != nil {
+		c, err = s.start(ctx, handshake)
+		if answered(err) != nil {
 			c, err = s.start(ctx, "") // it may know only the newest version
 		}
-		if s.set(c, err != nil); err != nil {
+		s.set(c, err != nil)
+		if err != nil {
 			return result, err
 		}
 	}
@@ -81,19 +86,21 @@ func (s *server) try(ctx context.Context, do work) (result tool.Result, err erro
 }
 
 func (s *server) start(ctx context.Context, version string) (*connection, error) {
-	l, err := s.dialer.dial(s.MCPServer)
+	l, err := s.dialer.dial(ctx, s.MCPServer)
 	if err != nil {
 		return nil, err
 	}
-	client := sdk.NewClient(&sdk.Implementation{Name: "cell", Version: "1"}, &sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}})
+	client := sdk.NewClient(&sdk.Implementation{Name: "cell", Version: "1"},
+		&sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}})
 	session, err := within(ctx, s.limit(startLimit), func(ctx context.Context) (*sdk.ClientSession, error) {
 		return client.Connect(ctx, l.transport, &sdk.ClientSessionOptions{ProtocolVersion: version})
 	})
 	if err != nil {
 		return nil, l.explain(err, l.stop())
 	}
-	c := &connection{link: l, session: session, ended: make(chan struct{})}
+	c := &connection{link: l, session: session, ended: make(chan struct{}), lasting: context.WithoutCancel(ctx)}
 	go func() {
+		defer crash.Guard(ctx)
 		_ = session.Wait() // a call that it cut short reports the cause
 		close(c.ended)
 	}()
@@ -109,7 +116,8 @@ func (s *server) limit(usual time.Duration) time.Duration {
 
 // within returns on time even if do is stuck writing to a server that does not read.
 func within[T any](ctx context.Context, limit time.Duration, do func(context.Context) (T, error)) (none T, _ error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf(`no answer within %v; its "timeout" setting can allow more`, limit))
+	ctx, cancel := context.WithTimeoutCause(ctx, limit,
+		fmt.Errorf(`no answer within %v; its "timeout" setting can allow more`, limit))
 	defer cancel()
 	var value T
 	done := make(chan error, 1)
@@ -174,7 +182,7 @@ func (s *server) close() {
 }
 
 func (c *connection) close() (lastWords string) {
-	_, _ = within(context.Background(), grace, func(context.Context) (any, error) { return nil, c.session.Close() })
+	_, _ = within(c.lasting, grace, func(context.Context) (any, error) { return nil, c.session.Close() })
 	return c.stop()
 }
 
@@ -182,7 +190,8 @@ func (c *connection) close() (lastWords string) {
 func (l *link) explain(err error, lastWords string) error {
 	message := err.Error()
 	// The SDK exports none of these errors.
-	switch has := func(s string) bool { return strings.Contains(message, s) }; {
+	has := func(s string) bool { return strings.Contains(message, s) }
+	switch {
 	case lastWords == "\n"+errTooLarge.Error():
 		message, lastWords = errTooLarge.Error(), ""
 	case has("exceeded the configured"):

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"cell/internal/state/config"
+	"cell/internal/sys/crash"
 	"cell/internal/sys/proc"
 	"cell/internal/sys/text"
 
@@ -19,7 +21,7 @@ import (
 
 const stderrTail = 2000 // bytes
 
-func (d dialer) startProgram(s config.MCPServer) (*link, error) {
+func (d dialer) startProgram(ctx context.Context, s config.MCPServer) (*link, error) {
 	env := append(proc.Without(d.Environ, d.Secrets), "PWD="+d.Dir)
 	for name, value := range s.Env {
 		env = append(env, name+"="+value)
@@ -45,8 +47,12 @@ func (d dialer) startProgram(s config.MCPServer) (*link, error) {
 	}
 
 	exited, printed := make(chan string, 1), make(chan string, 1)
-	go func() { printed <- tail(stderr) }()
 	go func() {
+		defer crash.Guard(ctx)
+		printed <- tail(stderr)
+	}()
+	go func() {
+		defer crash.Guard(ctx)
 		code, _ := process.Wait()
 		exited <- fmt.Sprintf("\nIt exited with code %d.", code)
 		process.Kill() // what it left running may hold its stdout open
@@ -80,7 +86,8 @@ func find(command, dir, path string) (string, error) {
 			return program, nil
 		}
 	}
-	return "", fmt.Errorf(`the program %q was not found, or is not executable; "command" takes a program alone, and "args" its arguments`, command)
+	return "", fmt.Errorf(`the program %q was not found, or is not executable; `+
+		`"command" takes a program alone, and "args" its arguments`, command)
 }
 
 // tail reads a pipe to its end, so that the server never blocks on it.

@@ -12,15 +12,15 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"cell/internal/chat"
 	"cell/internal/safety/effect"
 	"cell/internal/state/config"
+	"cell/internal/sys/crash"
 	"cell/internal/sys/proc"
 	"cell/internal/sys/text"
 	"cell/internal/tool"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // Options are what servers run with.
@@ -58,11 +58,19 @@ func New(o Options, servers map[string]Server) *Tool {
 
 // Close ends every server, and all that it started.
 func (t *Tool) Close() error {
-	var group errgroup.Group
+	var group sync.WaitGroup
 	for _, s := range t.servers {
-		group.Go(func() error { s.close(); return nil })
+		c := s.set(nil, false)
+		if c == nil {
+			continue
+		}
+		group.Go(func() {
+			defer crash.Guard(c.lasting)
+			c.close()
+		})
 	}
-	return errors.Join(group.Wait(), t.host.Close())
+	group.Wait()
+	return t.host.Close()
 }
 
 // Status describes a server without any of its secrets.
@@ -80,7 +88,8 @@ func (t *Tool) Status() (list []Status) {
 // Spec implements [tool.Tool].
 func (t *Tool) Spec() chat.ToolSpec {
 	return tool.NewSpec(chat.OtherTool, "mcp",
-		"Use the tools of MCP servers: list them, describe one for its schema, then call it. Servers: "+strings.Join(t.names, ", "),
+		"Use the tools of MCP servers: list them, describe one for its schema, then call it. Servers: "+
+			strings.Join(t.names, ", "),
 		tool.Param{Name: "operation", Type: "string", Required: true, Enum: []string{"list", "describe", "call"}},
 		tool.Param{Name: "server", Type: "string", Doc: "Omit to list all"},
 		tool.Param{Name: "tool", Type: "string"},
@@ -130,8 +139,10 @@ func (t *Tool) Plan(arguments []byte) (*tool.Plan, error) {
 	}
 	return &tool.Plan{
 		Subject: path,
-		Effects: effect.Set{Actions: []effect.Action{{Rule: "mcp:" + path, Unconfined: true, Detail: path + " " + string(input)}}},
-		Run:     t.run(s, call(name, input)),
+		Effects: effect.Set{Actions: []effect.Action{{
+			Rule: "mcp:" + path, Unconfined: true, Detail: path + " " + string(input),
+		}}},
+		Run: t.run(s, call(name, input)),
 	}, nil
 }
 
@@ -143,7 +154,8 @@ func (t *Tool) choose(name string) (servers []*server, err error) {
 		}
 	}
 	if servers == nil {
-		return nil, fmt.Errorf("there is no server %q; the servers are %s", text.Excerpt(name, 80), strings.Join(t.names, ", "))
+		return nil, fmt.Errorf("there is no server %q; the servers are %s",
+			text.Excerpt(name, 80), strings.Join(t.names, ", "))
 	}
 	return servers, nil
 }

@@ -60,7 +60,8 @@ func operations() []string { return []string{"send", "list", "drain", "wait", "c
 // Spec describes the tool.
 func (Tool) Spec() chat.ToolSpec {
 	return tool.NewSpec(chat.OtherTool, "notice",
-		"Message other sessions. Notices reach you by themselves: never poll. Use wait to sleep until one comes or a background job ends.",
+		"Message other sessions. Notices reach you by themselves: never poll. "+
+			"Use wait to sleep until one comes or a background job ends.",
 		tool.Param{Name: "operation", Type: "string", Required: true, Enum: operations()},
 		tool.Param{Name: "session", Type: "string", Doc: "id, prefix, workspace path or reply; default current"},
 		tool.Param{Name: "body", Type: "string"},
@@ -111,7 +112,9 @@ func (t Tool) Plan(raw []byte) (*tool.Plan, error) {
 }
 
 // own keeps an operation to the caller's inbox.
-func (t Tool) own(run func(context.Context, arguments) (string, error)) func(context.Context, arguments) (string, error) {
+func (t Tool) own(
+	run func(context.Context, arguments) (string, error),
+) func(context.Context, arguments) (string, error) {
 	return func(ctx context.Context, a arguments) (string, error) {
 		if id, err := t.Bus.Resolve(t.Self, a.Session.Value); err != nil || id != t.Self.Session {
 			return "", fmt.Errorf("%s works only on your own inbox; leave out \"session\"", a.Operation.Value)
@@ -125,7 +128,9 @@ func (t Tool) send(_ context.Context, a arguments) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	id, err := t.Bus.Box(to).Send(notice.Notice{From: cmp.Or(a.From.Value, "agent"), Topic: a.Topic.Value, Body: a.Body.Value, FromSession: t.Self.Session})
+	id, err := t.Bus.Box(to).Send(notice.Notice{
+		From: cmp.Or(a.From.Value, "agent"), Topic: a.Topic.Value, Body: a.Body.Value, FromSession: t.Self.Session,
+	})
 	if to == t.Self.Session {
 		return fmt.Sprintf("sent %s to this session", id), err
 	}
@@ -194,7 +199,8 @@ func (t Tool) sessions(context.Context, arguments) (string, error) {
 	peers, err := t.Bus.Peers()
 	var out strings.Builder
 	for _, p := range peers {
-		fmt.Fprintf(&out, "%s %s, %d pending, idle %s, in %s\n", p.ID, p.State(t.Self.Session), p.Pending, time.Since(p.Used).Round(time.Second), p.Dir)
+		fmt.Fprintf(&out, "%s %s, %d pending, idle %s, in %s\n", p.ID, p.State(t.Self.Session), p.Pending,
+			time.Since(p.Used).Round(time.Second), p.Dir)
 	}
 	return out.String(), err
 }

@@ -53,16 +53,21 @@ func (t find) Plan(arguments []byte) (*tool.Plan, error) {
 	if err := tool.Decode(arguments, &args); err != nil {
 		return nil, err
 	}
-	c := criteria{hours: args.Hours.Value, larger: int64(args.Larger.Or(-1)), limit: resultLimit(args.MaxResults, maxResults)}
+	c := criteria{
+		hours: args.Hours.Value, larger: int64(args.Larger.Or(-1)), limit: resultLimit(args.MaxResults, maxResults),
+	}
 	dir, pattern := rebase(cmp.Or(args.Path.Value, "."), filepath.ToSlash(args.Pattern.Value))
 	var err error
-	if c.pattern, err = parseGlobs(cmp.Or(pattern, "*")); err != nil {
+	c.pattern, err = parseGlobs(cmp.Or(pattern, "*"))
+	if err != nil {
 		return nil, fmt.Errorf("pattern: %w", err)
 	}
-	if c.name, err = parseName(args.Name.Value); err != nil {
+	c.name, err = parseName(args.Name.Value)
+	if err != nil {
 		return nil, fmt.Errorf("name: %w", err)
 	}
-	return t.plan(cmp.Or(args.Pattern.Value, args.Name.Value, "*"), dir, func(ctx context.Context, in root, r *report) error {
+	subject := cmp.Or(args.Pattern.Value, args.Name.Value, "*")
+	return t.plan(subject, dir, func(ctx context.Context, in root, r *report) error {
 		return t.search(ctx, c, in, r)
 	})
 }
@@ -110,7 +115,8 @@ func (t find) search(ctx context.Context, c criteria, in root, r *report) error 
 		case err != nil:
 			r.skip(f.Path, err)
 		case info.Size() <= c.larger, c.hours > 0 && time.Since(info.ModTime()).Hours() > c.hours:
-		case shown < c.limit && r.add(fmt.Sprintf("%s  %d bytes  %s\n", r.show(f.Path), info.Size(), info.ModTime().Format(time.DateTime))):
+		case shown < c.limit && r.add(fmt.Sprintf("%s  %d bytes  %s\n",
+			r.show(f.Path), info.Size(), info.ModTime().Format(time.DateTime))):
 			shown++
 		default:
 			r.noteCut(shown, c.limit, "files", "narrow pattern or path")
@@ -119,7 +125,8 @@ func (t find) search(ctx context.Context, c criteria, in root, r *report) error 
 	}
 	if shown == 0 {
 		r.heading = "no files found\n"
-		r.note("folders are not listed; ignored files are skipped unless given as path, and hidden ones unless pattern names them")
+		r.note("folders are not listed; ignored files are skipped unless given as path, " +
+			"and hidden ones unless pattern names them")
 	}
 	return nil
 }

@@ -55,7 +55,8 @@ func expand(pattern string) (all []string) {
 		case c == '[':
 			i += max(0, strings.IndexByte(pattern[i:], ']'))
 		case c == '{':
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				cuts = append(cuts, i)
 			}
 		case c == ',' && depth == 1:
@@ -87,7 +88,9 @@ func (gs globs) mayMatchBelow(rel string) bool {
 // names reports whether a part of the pattern spells out a hidden name's dot.
 func (gs globs) names(hidden string) bool {
 	return slices.ContainsFunc(gs, func(g glob) bool {
-		return slices.ContainsFunc(g, func(part string) bool { return strings.HasPrefix(part, ".") && matchPart(part, hidden) })
+		return slices.ContainsFunc(g, func(part string) bool {
+			return strings.HasPrefix(part, ".") && matchPart(part, hidden)
+		})
 	})
 }
 

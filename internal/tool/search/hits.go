@@ -36,7 +36,8 @@ func (l *hitList) addLine(text string, matches bool) {
 	l.number++
 	switch {
 	case matches:
-		if l.count++; !l.q.countOnly {
+		l.count++
+		if !l.q.countOnly {
 			l.addHit(l.row(": ", text))
 		}
 	case l.owed > 0:

@@ -57,7 +57,8 @@ func (r *report) noteCut(shown, limit int, what, advice string) {
 
 // skip records that path could not be read.
 func (r *report) skip(path string, err error) {
-	if r.unreadable++; r.unreadable > 1 {
+	r.unreadable++
+	if r.unreadable > 1 {
 		return
 	}
 	if inner, ok := errors.AsType[*fs.PathError](err); ok {

@@ -30,12 +30,16 @@ func TestRg(t *testing.T) {
 		{args{"pattern": "^x", "context": "1"}, "=== b/d.txt ===\n1- 1\n2: x\n3- 3\n4: x\n5- 5\n--\n7- 7\n8: x"},
 		{args{"pattern": "(?i)two", "count_only": true}, "3 matches\na.go: 2\nb/c.PY: 1"},
 		{args{"pattern": "two", "count_only": true, "max_results": 1}, "2 matches\na.go: 1\n" +
-			"[cut after 1 of 2 files, all counted in the total; for the rest, narrow path or file_type, or raise max_results (at most 500)]"},
+			"[cut after 1 of 2 files, all counted in the total; for the rest, narrow path or file_type, " +
+			"or raise max_results (at most 500)]"},
 		{args{"pattern": "f(x"}, "=== b/c.PY ===\n2: f(x\n" +
 			"[the pattern is not a valid regular expression (missing closing )), so it was searched as literal text]"},
 		{args{"pattern": "none"}, "no matches\n[searched 4 files" + skipped},
 		{args{"pattern": "none", "file_type": "go", "count_only": true}, "0 matches\n[searched 1 .go file" + skipped},
-		{args{"pattern": `one\nTwo`, "path": "a.go"}, "no matches\n[each line is searched alone, so a line break never matches]"},
+		{
+			args{"pattern": `one\nTwo`, "path": "a.go"},
+			"no matches\n[each line is searched alone, so a line break never matches]",
+		},
 		{args{"pattern": "two", "path": "out"}, "=== out/e ===\n1: two"},
 		{args{"pattern": "two", "path": "f.log"}, "=== f.log ===\n1: two"},
 		{args{"pattern": "two", "path": ".hidden"}, "=== .hidden ===\n1: two"},
@@ -64,9 +68,13 @@ func TestRgSkipsAFileThatTurnsBinary(t *testing.T) {
 
 func TestRgLimits(t *testing.T) {
 	t.Parallel()
-	tr := newTree(t, files{"f": strings.Repeat("x\n", 600), "exact": "y\ny\n", "wide": strings.Repeat(strings.Repeat("z", 300)+"\n", 600)})
-	tr.says("rg", args{"pattern": "x"}, "100: x\n[cut after 100 matches; for the rest, narrow pattern, path or file_type, or raise max_results")
-	tr.says("rg", args{"pattern": "x", "max_results": 9999}, "500: x\n[cut after 500 matches; for the rest, narrow pattern, path or file_type]")
+	tr := newTree(t, files{
+		"f": strings.Repeat("x\n", 600), "exact": "y\ny\n", "wide": strings.Repeat(strings.Repeat("z", 300)+"\n", 600),
+	})
+	tr.says("rg", args{"pattern": "x"},
+		"100: x\n[cut after 100 matches; for the rest, narrow pattern, path or file_type, or raise max_results")
+	tr.says("rg", args{"pattern": "x", "max_results": 9999},
+		"500: x\n[cut after 500 matches; for the rest, narrow pattern, path or file_type]")
 	tr.gives("rg", args{"pattern": "y", "max_results": 2}, "=== exact ===\n1: y\n2: y")
 	for _, tr.limit = range []int{40 << 10, 2000} { // every call checks its size
 		tr.says("rg", args{"pattern": "z", "max_results": 500}, "[cut after")
@@ -94,7 +102,9 @@ func TestRgShowsAWindowOfALongLine(t *testing.T) {
 	t.Parallel()
 	for _, before := range []int{500, bufferSize/3 - 2, bufferSize/3 - 1, bufferSize / 3, bufferSize} {
 		for _, after := range []int{0, 500, bufferSize} {
-			tr := newTree(t, files{"f": strings.Repeat("世", before) + "needle" + strings.Repeat("界", after) + "\r\nnext needle\n"})
+			tr := newTree(t, files{
+				"f": strings.Repeat("世", before) + "needle" + strings.Repeat("界", after) + "\r\nnext needle\n",
+			})
 			rows := strings.Split(tr.run("rg", args{"pattern": "needle界*$"}), "\n")
 			if len(rows) != 3 || rows[2] != "2: next needle" {
 				t.Fatalf("%d, %d: got %q", before, after, rows)
@@ -169,7 +179,8 @@ func TestScanStopsWithinAFile(t *testing.T) {
 	defer cancel()
 	reads := 0
 	err := scannerFor(ctx, t, "y").read(endless{func() {
-		if reads++; reads == 3 {
+		reads++
+		if reads == 3 {
 			cancel()
 		}
 	}})

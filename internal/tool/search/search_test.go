@@ -111,13 +111,16 @@ func TestSpecsAreSmall(t *testing.T) {
 		if !spec.Kind.OnlyReads() {
 			t.Errorf("%s cannot run beside other reads", spec.Name)
 		}
-		wire, err := json.Marshal(args{"type": "function", "function": args{"name": spec.Name, "description": spec.Description, "parameters": spec.Schema}})
+		wire, err := json.Marshal(args{
+			"type": "function", "function": args{"name": spec.Name, "description": spec.Description, "parameters": spec.Schema},
+		})
 		if err != nil {
 			t.Fatal(err)
 		}
 		size += len(wire) + 1
 	}
-	if t.Log(size, "bytes"); size >= 1250 {
+	t.Log(size, "bytes")
+	if size >= 1250 {
 		t.Errorf("the specs take %d bytes of every request", size)
 	}
 }
@@ -187,7 +190,8 @@ func TestStopping(t *testing.T) {
 		if _, err := tr.call(cancelled, each, args{"pattern": "a"}); !errors.Is(err, context.Canceled) {
 			t.Errorf("cancelled: got %v", err)
 		}
-		if text, err := tr.call(t.Context(), each, args{"pattern": "a"}); err != nil || !strings.Contains(text, "[stopped after 0 s, so this is incomplete") {
+		text, err := tr.call(t.Context(), each, args{"pattern": "a"})
+		if err != nil || !strings.Contains(text, "[stopped after 0 s, so this is incomplete") {
 			t.Errorf("out of time: got %q, %v", text, err)
 		}
 	}

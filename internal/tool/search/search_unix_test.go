@@ -24,7 +24,8 @@ func TestFIFOsNeverBlock(t *testing.T) {
 		tr.fails("rg", args{"pattern": "hit", "path": path}, "not a regular file")
 	}
 	// A FIFO may take a file's place after the walk has seen it.
-	if found, err := scannerFor(t.Context(), t, "hit").scan(filepath.Join(tr.ws.Dir, "pipe")); err != nil || found.count > 0 {
+	found, err := scannerFor(t.Context(), t, "hit").scan(filepath.Join(tr.ws.Dir, "pipe"))
+	if err != nil || found.count > 0 {
 		t.Errorf("got %d hits, %v", found.count, err)
 	}
 }

@@ -135,7 +135,8 @@ func (s *Shell) runInBackground(ctx context.Context, c effect.Command, timeout t
 		defer b.mu.Unlock()
 		b.tail.add(text)
 	}}
-	if b.run, err = s.start(c, output); err != nil {
+	b.run, err = s.start(ctx, c, output)
+	if err != nil {
 		file.close()
 		_ = os.Remove(file.path())
 		return tool.Result{}, err
@@ -187,7 +188,8 @@ func (s *Shell) planStop(id string, withCommand bool) (*tool.Plan, error) {
 		return nil, fmt.Errorf("there is no job %q; running: %s", id, cmp.Or(strings.Join(ids, ", "), "none"))
 	}
 	return &tool.Plan{Subject: "stop " + b.info.ID, Run: func(_ context.Context, rt tool.Runtime) (tool.Result, error) {
-		if b.halt(); b.snapshot(0).State == Exited {
+		b.halt()
+		if b.snapshot(0).State == Exited {
 			b.run.process.Kill() // it may have left something running
 		}
 		text := b.snapshot(min(backgroundTail, cmp.Or(rt.Limit, tool.MaxResult)/2)).String()

@@ -5,8 +5,10 @@ package shell
 import (
 	"context"
 	"path/filepath"
+	"runtime"
 	"testing"
 
+	"cell/internal/sys/crash"
 	"cell/internal/sys/proc/proctest"
 )
 
@@ -15,7 +17,8 @@ func TestBackgroundCommandOutlivesItsTurnAndReportsItsEnd(t *testing.T) {
 	r.exec(args{"cmd": "mkfifo go"})
 	turn, endTurn := context.WithCancel(t.Context())
 	got, err := r.try(turn, args{"cmd": "printf 'ready '; cat go >&2; exit 4", "background": true})
-	if endTurn(); err != nil {
+	endTurn()
+	if err != nil {
 		t.Fatal(err)
 	}
 	contains(t, got.Text, "started job-1", r.output+"/job-1.log")
@@ -41,7 +44,8 @@ func TestBackgroundCommandsEnd(t *testing.T) {
 			if !witness.Alive() {
 				t.Fatal("the job is not running")
 			}
-			if end(r); witness.Alive() || r.Backgrounds()[0].State != Stopped || len(r.ended) > 0 {
+			end(r)
+			if witness.Alive() || r.Backgrounds()[0].State != Stopped || len(r.ended) > 0 {
 				t.Errorf("alive: %t, jobs: %+v, notices: %d", witness.Alive(), r.Backgrounds(), len(r.ended))
 			}
 		})
@@ -58,7 +62,8 @@ func TestStopEndsWhatACommandLeftBehind(t *testing.T) {
 	r, witness := newRig(t), proctest.NewWitness(t)
 	r.exec(args{"cmd": witness.Watch("sleep 999 &"), "background": true})
 	<-r.ended
-	if r.exec(args{"stop": "job-1"}); witness.Alive() {
+	r.exec(args{"stop": "job-1"})
+	if witness.Alive() {
 		t.Error("a process is left")
 	}
 }
@@ -85,4 +90,24 @@ func TestPollingIsWaiting(t *testing.T) {
 		}
 		r.exec(args{"stop": "job-1"})
 	}
+}
+
+func TestPanicInTheBackgroundCleansUpFirst(t *testing.T) {
+	r := newRig(t)
+	turnEnded, cleaned := make(chan struct{}), make(chan struct{})
+	r.options.BackgroundEnded = func(Background) {
+		<-turnEnded
+		panic("a fault")
+	}
+	turn, endTurn := context.WithCancel(crash.Before(t.Context(), func() {
+		close(cleaned)
+		runtime.Goexit() // or the panic would go on, and end the tests
+	}))
+	_, err := r.try(turn, args{"cmd": "true", "background": true})
+	endTurn()
+	close(turnEnded)
+	if err != nil {
+		t.Fatal(err)
+	}
+	<-cleaned // with no guard, or one on another context, the panic ends the tests instead
 }

@@ -35,15 +35,19 @@ func (c *capture) into(stream *excerpt) *cleaner {
 		c.live.add(text)
 		if c.file != nil {
 			c.file.add(text)
-		} else if c.unsaved = append(c.unsaved, text...); len(c.unsaved) > c.limit {
-			c.spill()
+		} else {
+			c.unsaved = append(c.unsaved, text...)
+			if len(c.unsaved) > c.limit {
+				c.spill()
+			}
 		}
 	}}
 }
 
 func (c *capture) spill() {
 	if c.file == nil && c.err == nil {
-		if c.file, c.err = c.create("exec"); c.err == nil {
+		c.file, c.err = c.create("exec")
+		if c.err == nil {
 			c.file.add(c.unsaved)
 		}
 	}
@@ -82,7 +86,8 @@ func (c *capture) result(footer string) string {
 
 // save completes the file, and tells the model how to get what was cut.
 func (c *capture) save() string {
-	if c.spill(); c.err == nil {
+	c.spill()
+	if c.err == nil {
 		c.file.close()
 		c.err = c.file.err
 	}

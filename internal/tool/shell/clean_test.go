@@ -25,11 +25,13 @@ func TestCleanerHoweverTheBytesArrive(t *testing.T) {
 			var got strings.Builder
 			w := &cleaner{emit: func(text []byte) { got.Write(text) }}
 			for chunk := range slices.Chunk([]byte(c.in), size) {
-				if _, _ = w.Write(chunk); len(w.pending) > maxPending {
+				_, _ = w.Write(chunk)
+				if len(w.pending) > maxPending {
 					t.Fatalf("%s: holds back %d bytes", c.name, len(w.pending))
 				}
 			}
-			if w.close(); got.String() != c.want {
+			w.close()
+			if got.String() != c.want {
 				t.Errorf("%s, %d bytes at a time: got %.80q, want %.80q", c.name, size, got.String(), c.want)
 			}
 		}

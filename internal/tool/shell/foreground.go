@@ -17,10 +17,12 @@ import (
 // liveInterval is how often output is shown, or added to a background command's file unfinished.
 const liveInterval = 100 * time.Millisecond
 
-func (s *Shell) run(ctx context.Context, rt tool.Runtime, c effect.Command, timeout time.Duration) (tool.Result, error) {
+func (s *Shell) run(
+	ctx context.Context, rt tool.Runtime, c effect.Command, timeout time.Duration,
+) (tool.Result, error) {
 	output := newCapture(s.createOutput, cmp.Or(rt.Limit, tool.MaxResult))
 	stdout, stderr := output.into(&output.stdout), output.into(&output.stderr)
-	r, err := s.start(c, stdout, stderr)
+	r, err := s.start(ctx, c, stdout, stderr)
 	if err != nil {
 		return tool.Result{}, err
 	}
@@ -40,7 +42,8 @@ func (s *Shell) run(ctx context.Context, rt tool.Runtime, c effect.Command, time
 	case o.err != nil:
 		footer = fmt.Sprintf("[lost track of the command: %v]\n", o.err)
 	case o.state == TimedOut:
-		footer = fmt.Sprintf("[timed out after %g s; give a longer timeout, or run it in the background]\n", timeout.Seconds())
+		footer = fmt.Sprintf("[timed out after %g s; give a longer timeout, or run it in the background]\n",
+			timeout.Seconds())
 	case o.state == Stopped:
 		footer = "[stopped by the user before it finished]\n"
 	case r.held() && c.Where != effect.Scratch:
@@ -75,7 +78,8 @@ func jailNote(where effect.Confinement, code int, output string) string {
 	case where == effect.Scratch:
 		return "[ran in a jail with no network, where changes to the workspace are not kept; use edit or write for those]\n"
 	case where == effect.Jailed && code != 0 && looksBlocked(output):
-		return "[the jail may have caused this: it blocks the network, secrets, and writes outside the workspace; unjailed: true asks the user to run it outside]\n"
+		return "[the jail may have caused this: it blocks the network, secrets, and writes outside the workspace; " +
+			"unjailed: true asks the user to run it outside]\n"
 	}
 	return ""
 }

@@ -41,5 +41,6 @@ func (in interpreter) invoke(line string) (argv, env []string) {
 			`$ProgressPreference = 'SilentlyContinue'; Invoke-Expression $env:CELL_COMMAND`
 		passOnExitCode = "\nif (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE }; exit 1 }"
 	)
-	return []string{in.path, "-NoProfile", "-NonInteractive", "-Command", run}, []string{"CELL_COMMAND=" + line + passOnExitCode}
+	arguments := []string{in.path, "-NoProfile", "-NonInteractive", "-Command", run}
+	return arguments, []string{"CELL_COMMAND=" + line + passOnExitCode}
 }

@@ -1,10 +1,13 @@
 package shell
 
 import (
+	"context"
 	"errors"
 	"io"
 	"os"
 	"time"
+
+	"cell/internal/sys/crash"
 )
 
 // pipe copies a command's output for as long as any process holds the other
@@ -15,13 +18,16 @@ type pipe struct {
 	closed   chan struct{}
 }
 
-func newPipe(output io.Writer) (*pipe, *os.File, error) {
+func newPipe(ctx context.Context, output io.Writer) (*pipe, *os.File, error) {
 	r, w, err := os.Pipe()
 	if err != nil {
 		return nil, nil, err
 	}
 	p := &pipe{file: r, caughtUp: make(chan struct{}), closed: make(chan struct{})}
-	go p.copyTo(output)
+	go func() {
+		defer crash.Guard(ctx)
+		p.copyTo(output)
+	}()
 	return p, w, nil
 }
 

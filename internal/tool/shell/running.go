@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"cell/internal/safety/effect"
+	"cell/internal/sys/crash"
 	"cell/internal/sys/proc"
 )
 
@@ -22,6 +23,7 @@ const (
 
 // running is a started command and its pipes.
 type running struct {
+	guard   context.Context // for [crash.Guard] in the goroutines that serve it
 	process proc.Process
 	pipes   []*pipe
 	exited  chan struct{}
@@ -31,15 +33,15 @@ type running struct {
 }
 
 // start runs a command. With one writer, stdout and stderr share it in order.
-func (s *Shell) start(c effect.Command, outputs ...io.Writer) (*running, error) {
+func (s *Shell) start(ctx context.Context, c effect.Command, outputs ...io.Writer) (*running, error) {
 	runner, err := s.runnerFor(c)
 	if err != nil {
 		return nil, err
 	}
-	r := &running{exited: make(chan struct{}), drained: make(chan struct{})}
+	r := &running{guard: ctx, exited: make(chan struct{}), drained: make(chan struct{})}
 	var ends []*os.File
 	for _, output := range outputs {
-		p, end, err := newPipe(output)
+		p, end, err := newPipe(ctx, output)
 		if err != nil {
 			return nil, err
 		}
@@ -56,7 +58,8 @@ func (s *Shell) start(c effect.Command, outputs ...io.Writer) (*running, error) 
 	}
 	r.process, err = runner.Start(proc.Spec{Argv: argv, Dir: c.Dir, Env: env, Stdout: ends[0], Stderr: ends[len(ends)-1]})
 	if errors.Is(err, syscall.E2BIG) {
-		return nil, fmt.Errorf("the command is too long for the system (%d bytes); write it to a file and run that", len(c.Line))
+		return nil, fmt.Errorf("the command is too long for the system (%d bytes); write it to a file and run that",
+			len(c.Line))
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot start the command: %w", err)
 	}
@@ -78,6 +81,7 @@ func (s *Shell) runnerFor(c effect.Command) (proc.Runner, error) {
 }
 
 func (s *Shell) watch(r *running) {
+	defer crash.Guard(r.guard)
 	r.code, r.err = r.process.Wait()
 	close(r.exited)
 	for _, p := range r.pipes {
@@ -117,7 +121,10 @@ func (r *running) wait(ctx context.Context, timeout time.Duration) outcome {
 	}
 	var wg sync.WaitGroup
 	for _, p := range r.pipes {
-		wg.Go(p.catchUp)
+		wg.Go(func() {
+			defer crash.Guard(ctx)
+			p.catchUp()
+		})
 	}
 	wg.Wait()
 	return o

@@ -18,6 +18,7 @@ import (
 
 	"cell/internal/chat"
 	"cell/internal/safety/effect"
+	"cell/internal/sys/crash"
 	"cell/internal/sys/proc"
 	"cell/internal/sys/workspace"
 	"cell/internal/tool"
@@ -65,11 +66,14 @@ func New(o Options) *Shell {
 // Spec describes exec.
 func (s *Shell) Spec() chat.ToolSpec {
 	return tool.NewSpec(chat.CommandTool, "exec",
-		"Run a command in a fresh "+s.interpreter().name+" (cd and variables do not persist), with no stdin or terminal. Long output is cut and saved to a file.",
+		"Run a command in a fresh "+s.interpreter().name+" (cd and variables do not persist), with no stdin or terminal. "+
+			"Long output is cut and saved to a file.",
 		tool.Param{Name: "cmd", Type: "string"},
 		tool.Param{Name: "timeout", Type: "integer", Doc: "Seconds: default 120 (none in background), max 3600"},
 		tool.Param{Name: "wd", Type: "string", Doc: "Working directory"},
-		tool.Param{Name: "background", Type: "boolean", Doc: "Return a job id and output file at once; a notice reports its end"},
+		tool.Param{
+			Name: "background", Type: "boolean", Doc: "Return a job id and output file at once; a notice reports its end",
+		},
 		tool.Param{Name: "stop", Type: "string", Doc: "Job id to end, instead of cmd"},
 		tool.Param{Name: "unjailed", Type: "boolean", Doc: "Ask the user to run it outside the jail, if that blocked it"},
 	)
@@ -104,7 +108,7 @@ func (s *Shell) Plan(raw []byte) (*tool.Plan, error) {
 	line, stop := args.Cmd.Value, strings.TrimSpace(args.Stop.Value)
 	blank := strings.TrimSpace(line) == ""
 	switch {
-	// Beside a command, a stop that names no background command is a model filling in a blank.
+	// Beside cmd, a stop that names nothing known is only a placeholder from the model.
 	case stop != "" && (blank || s.find(stop) != nil):
 		return s.planStop(stop, !blank)
 	case blank:
@@ -141,13 +145,18 @@ func (s *Shell) Close() {
 	backgrounds := s.backgrounds
 	s.mu.Unlock()
 
-	var wg sync.WaitGroup
 	for _, b := range backgrounds {
-		wg.Go(b.halt)
+		b.stop()
 	}
-	wg.Wait()
+	for _, b := range backgrounds {
+		<-b.ended
+	}
+	var wg sync.WaitGroup
 	for _, r := range active {
-		wg.Go(r.abandon)
+		wg.Go(func() {
+			defer crash.Guard(r.guard)
+			r.abandon()
+		})
 	}
 	wg.Wait()
 }

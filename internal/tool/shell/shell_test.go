@@ -34,7 +34,9 @@ type rig struct {
 
 func newRig(t *testing.T, environ ...string) *rig {
 	t.Parallel()
-	ws, err := workspace.New(workspace.Options{Dir: t.TempDir(), Home: t.TempDir(), Output: filepath.Join(t.TempDir(), "output")})
+	ws, err := workspace.New(workspace.Options{
+		Dir: t.TempDir(), Home: t.TempDir(), Output: filepath.Join(t.TempDir(), "output"),
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -204,7 +206,8 @@ func TestCancelEndsTheTree(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	r.runtime.Progress = func(string) { cancel() } // so progress must come while it runs
 	got, err := r.try(ctx, args{"cmd": witness.Watch("echo so far; sleep 999 | cat")})
-	if contains(t, got.Text, "so far\n", "\nexitcode=130"); err != nil || witness.Alive() {
+	contains(t, got.Text, "so far\n", "\nexitcode=130")
+	if err != nil || witness.Alive() {
 		t.Errorf("error %v, or a process is left", err)
 	}
 }
@@ -217,7 +220,8 @@ func TestReturnsWhenTheShellDoes(t *testing.T) {
 			if !witness.Alive() {
 				t.Error("the child was ended with its shell")
 			}
-			if r.Close(); witness.Alive() {
+			r.Close()
+			if witness.Alive() {
 				t.Error("the child outlived Close")
 			}
 		})

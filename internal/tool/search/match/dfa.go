@@ -60,7 +60,8 @@ func (d *dfa) reset() {
 // -1 and the state to go on from.
 func (d *dfa) run(s state, text []byte) (state, int) {
 	for i := 0; ; {
-		if s, i = d.glide(s, text, i); i == len(text) {
+		s, i = d.glide(s, text, i)
+		if i == len(text) {
 			return s, -1
 		}
 		r, size := utf8.DecodeRune(text[i:])

@@ -145,7 +145,8 @@ func cost(probes []probe) float64 {
 
 // frequency estimates the share of b in source code, by Zipf's law.
 func frequency(b byte) float64 {
-	const commonestFirst = " et\tr\nnas0io,cuxlfdp.)(m1/g\"h2v=AbS_:ERT6yI4CO3PM8{}NDLkVw5F9U7B[]-GWX*\\H+&!z<K>'Yq|Z;j%Q`#$J"
+	const commonestFirst = " et\tr\nnas0io,cuxlfdp.)(m1/g\"h2v=AbS_:ERT6yI4CO3PM8{}" +
+		"NDLkVw5F9U7B[]-GWX*\\H+&!z<K>'Yq|Z;j%Q`#$J"
 	rank := strings.IndexByte(commonestFirst, b)
 	switch {
 	case rank >= 0:

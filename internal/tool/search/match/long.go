@@ -17,10 +17,12 @@ func (m *Matcher) Feed(piece []byte, first bool) (at int) {
 		m.state = lineStart
 	}
 	from, to := m.barren(piece)
-	if m.state, at = m.dfa.run(m.state, piece[:from]); at >= 0 || from == len(piece) {
+	m.state, at = m.dfa.run(m.state, piece[:from])
+	if at >= 0 || from == len(piece) {
 		return at
 	}
-	if m.state, at = m.dfa.run(lineStart, piece[to:]); at >= 0 {
+	m.state, at = m.dfa.run(lineStart, piece[to:])
+	if at >= 0 {
 		at += to
 	}
 	return at

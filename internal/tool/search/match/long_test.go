@@ -11,7 +11,9 @@ func TestFeedSkipsNoMatch(t *testing.T) {
 	t.Parallel()
 	parts := []string{"Q", "Z", "QZ", "q", "世", "😀", "\x80", " ", strings.Repeat("-", 40), strings.Repeat("界", 15)}
 	rng := rand.New(rand.NewPCG(1, 0))
-	for _, expr := range []string{`QZ`, `(?i)qz`, `Q.?Z`, `QZ|世Q`, `..QZ..`, `^-QZ|Z$`, `\bQZ`, `Q.*Z`, `Q\x{fffd}`, `😀{2}Z`} {
+	for _, expr := range []string{
+		`QZ`, `(?i)qz`, `Q.?Z`, `QZ|世Q`, `..QZ..`, `^-QZ|Z$`, `\bQZ`, `Q.*Z`, `Q\x{fffd}`, `😀{2}Z`,
+	} {
 		p, err := Compile(expr, false)
 		if err != nil {
 			t.Fatal(err)

@@ -11,7 +11,10 @@ import (
 )
 
 // letters has characters with three cases, cases of unequal length, and U+FFFD.
-var letters = []string{"a", "b", "A", "Q", "q", "k", "K", "\u212a", "s", "S", "ſ", "é", "É", "σ", "ς", "Σ", "ß", "ẞ", "世", "😀", "\ufffd", " ", "_", "1", "@", "`"}
+var letters = []string{
+	"a", "b", "A", "Q", "q", "k", "K", "\u212a", "s", "S", "ſ", "é", "É", "σ", "ς", "Σ", "ß", "ẞ", "世", "😀", "\ufffd", " ",
+	"_", "1", "@", "`",
+}
 
 func pick(rng *rand.Rand, from ...string) string { return from[rng.IntN(len(from))] }
 
@@ -20,7 +23,8 @@ func randomPattern(rng *rand.Rand, depth int) string {
 		if rng.IntN(3) > 0 {
 			return pick(rng, letters...) + pick(rng, "", pick(rng, letters...))
 		}
-		return pick(rng, ".", "(?s:.)", `\w`, `\W`, `\s`, `\d`, `\pL`, `\p{Greek}`, "[^a]", "[a-k]", "[é-世]", `[^\x00-\x{10FFFF}]`,
+		return pick(rng, ".", "(?s:.)", `\w`, `\W`, `\s`, `\d`, `\pL`, `\p{Greek}`, "[^a]", "[a-k]", "[é-世]",
+			`[^\x00-\x{10FFFF}]`,
 			"^", "$", `\A`, `\z`, "(?m:^)", "(?m:$)", `\b`, `\B`, `\n`, `\r`, "")
 	}
 	sub := func() string { return randomPattern(rng, rng.IntN(depth)) }
@@ -104,7 +108,9 @@ func feed(m *Matcher, line string) bool {
 
 func TestCommonPatternsAreFiltered(t *testing.T) {
 	t.Parallel()
-	for _, expr := range []string{"ErrUnexpectedEOF", "(?i)deadline exceeded", `func \(\w+\) Close`, "TODO|FIXME", "(?i)привет"} {
+	for _, expr := range []string{
+		"ErrUnexpectedEOF", "(?i)deadline exceeded", `func \(\w+\) Close`, "TODO|FIXME", "(?i)привет",
+	} {
 		if p, err := Compile(expr, false); err != nil || len(p.probes) == 0 {
 			t.Errorf("%s: no filter (%v)", expr, err)
 		}

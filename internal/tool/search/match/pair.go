@@ -10,7 +10,8 @@ func indexPair(a, b []byte, x, y, mask byte) int {
 		if i < 0 {
 			return -1
 		}
-		if from += i; b[from]|mask == y {
+		from += i
+		if b[from]|mask == y {
 			return from
 		}
 	}
