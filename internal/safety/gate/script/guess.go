@@ -8,11 +8,12 @@ import (
 // Guess reads a line in a language that cannot be parsed here, such as PowerShell. The
 // result is opaque unless the line is a plain list of words.
 func Guess(line, dir string, vars map[string]string) Script {
-	r := reader{dir: dir, vars: vars}
+	r := reader{Script: Script{vars: vars}, dir: dir}
 	if strings.ContainsFunc(strings.TrimSpace(line), func(c rune) bool {
 		return !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune(` ./\-_:=*~+`, c)
 	}) {
 		r.opaque("it is not a plain list of words")
+		r.unread = true
 	}
 	r.guess(line)
 	return r.Script

@@ -22,16 +22,16 @@ const setsVariables = "it sets variables"
 
 type reader struct {
 	Script
-	dir   string
-	vars  map[string]string
-	depth int
-	words int
+	dir        string
+	dirUnknown bool
+	depth      int
+	words      int
 }
 
 // Parse reads a POSIX or bash command line that starts in dir. vars are the
 // variables whose values are known, HOME among them.
 func Parse(line, dir string, vars map[string]string) Script {
-	r := reader{dir: dir, vars: vars}
+	r := reader{Script: Script{vars: vars}, dir: dir}
 	r.parse(line)
 	return r.Script
 }
@@ -59,6 +59,7 @@ func (r *reader) opaque(why string) { r.Opaque = cmp.Or(r.Opaque, why) }
 func (r *reader) parse(line string) {
 	if r.depth == maxDepth || len(line) > maxLine {
 		r.opaque("it is too long or too deeply nested")
+		r.unread = true
 		return
 	}
 	r.depth++
@@ -67,6 +68,7 @@ func (r *reader) parse(line string) {
 	if err != nil {
 		// A shell runs the lines before the one that it cannot parse.
 		r.opaque("it does not parse")
+		r.unread = true
 		r.guess(line)
 		return
 	}
@@ -113,11 +115,11 @@ func plain(p *syntax.ParamExp) bool {
 // subshell reads statements that run in a subshell, where a cd has no effect on what
 // follows.
 func (r *reader) subshell(statements []*syntax.Stmt) bool {
-	dir := r.dir
+	dir, unknown := r.dir, r.dirUnknown
 	for _, s := range statements {
 		syntax.Walk(s, r.visit)
 	}
-	r.dir = dir
+	r.dir, r.dirUnknown = dir, unknown
 	return false
 }
 
@@ -173,8 +175,12 @@ func (r *reader) expand(words ...*syntax.Word) (expanded []Word) {
 		}
 		if r.words < maxWords && r.known(w.Parts) {
 			if fields, err := expand.Fields(config, w); err == nil {
+				var glob *syntax.Word
+				if slices.ContainsFunc(fields, func(text string) bool { return strings.ContainsAny(text, "*?[") }) {
+					glob = w
+				}
 				for _, text := range fields {
-					expanded = append(expanded, Word{Text: text})
+					expanded = append(expanded, Word{Text: text, glob: glob})
 				}
 				r.words += len(fields)
 				continue
@@ -208,9 +214,9 @@ func source(w *syntax.Word) string {
 
 // nested reads a script that a new shell would run.
 func (r *reader) nested(line string) {
-	dir := r.dir
+	dir, unknown := r.dir, r.dirUnknown
 	r.parse(line)
-	r.dir = dir
+	r.dir, r.dirUnknown = dir, unknown
 }
 
 func (r *reader) changeDir(c Command) {
@@ -218,10 +224,14 @@ func (r *reader) changeDir(c Command) {
 	switch {
 	case at >= len(c.Words):
 		r.dir = cmp.Or(r.vars["HOME"], r.dir)
+		r.dirUnknown = len(c.Args()) > 0 // as in "cd -"
 	case c.Words[at].Computed:
+		r.dirUnknown = true
 	case filepath.IsAbs(c.Words[at].Text):
 		r.dir = filepath.Clean(c.Words[at].Text)
+		r.dirUnknown = c.Words[at].glob != nil
 	default:
 		r.dir = filepath.Join(r.dir, c.Words[at].Text)
+		r.dirUnknown = r.dirUnknown || c.Words[at].glob != nil
 	}
 }

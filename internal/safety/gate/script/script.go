@@ -8,6 +8,8 @@ package script
 import (
 	"path"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // Script is what one command line holds.
@@ -16,6 +18,9 @@ type Script struct {
 	Redirects []Redirect
 	// Opaque, if not empty, says why the line may do more than Commands shows.
 	Opaque string
+
+	vars   map[string]string // the variables whose values are known
+	unread bool              // some of the line could not be parsed
 }
 
 // Command is a simple command. What a wrapper such as env or sudo runs is a
@@ -26,6 +31,8 @@ type Command struct {
 	Dir   string // where it runs, as far as literal cd commands tell
 	// Transparent marks a wrapper that does nothing but run other commands of the script.
 	Transparent bool
+
+	dirUnknown bool // an earlier cd led to a place that the text does not tell
 }
 
 // Word is a word as the program would get it.
@@ -33,6 +40,8 @@ type Word struct {
 	Text string
 	// Computed marks a word that is not known until the shell runs. Its Text is its source.
 	Computed bool
+
+	glob *syntax.Word // the source, if it may match files; the words that its braces make share it
 }
 
 // Redirect is a file that the shell itself opens, or that a variable is given.

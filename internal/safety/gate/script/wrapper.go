@@ -48,7 +48,7 @@ func (r *reader) command(words []Word, start int) {
 	if start >= len(words) {
 		return
 	}
-	c := Command{Words: words, Start: start, Dir: r.dir}
+	c := Command{Words: words, Start: start, Dir: r.dir, dirUnknown: r.dirUnknown}
 	name := words[start]
 	if name.Computed || name.Text != "[" && strings.ContainsAny(name.Text, "*?[") {
 		r.opaque("a command's name is computed")
@@ -66,6 +66,8 @@ func (r *reader) unwrap(c Command) bool {
 	switch {
 	case name == "cd" || name == "pushd":
 		r.changeDir(c)
+	case name == "popd":
+		r.dirUnknown = true
 	case name == "eval":
 		return r.inline(c.Args()...)
 	case name == "find":
@@ -93,6 +95,7 @@ func (r *reader) inline(words ...Word) bool {
 	for _, w := range words {
 		if w.Computed {
 			r.opaque("it runs a computed script")
+			r.unread = true
 			w.Text = strings.Trim(w.Text, `"`)
 		}
 		texts = append(texts, w.Text)
@@ -123,6 +126,7 @@ func (r *reader) wrapped(c Command, w wrapper) bool {
 		r.depth--
 	} else {
 		r.opaque("it is too deeply nested")
+		r.unread = true
 	}
 	return !w.hasEffects
 }
