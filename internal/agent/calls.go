@@ -21,12 +21,12 @@ func (t *turn) runCalls(ctx context.Context, calls []chat.Call) ([]call.Outcome,
 	room := t.share()
 	var denied, refused bool
 	for rest := calls; len(rest) > 0; {
-		batch := rest[:t.batchSize(rest)]
+		batch := rest[:batchSize(t.Calls.Tools, rest)]
 		limit := max(min(tool.MaxResult, room/len(rest)), call.MinResult)
 		rest = rest[len(batch):]
 
 		var skip error
-		if refused || denied && !t.onlyReads(batch[0]) {
+		if refused || denied && !t.Calls.Tools.Kind(batch[0].Name).OnlyReads() {
 			skip = errors.New("not run: an earlier call in this reply was denied")
 		}
 		for _, o := range t.runBatch(ctx, batch, limit, skip) {
@@ -49,15 +49,13 @@ func (t *turn) runCalls(ctx context.Context, calls []chat.Call) ([]call.Outcome,
 }
 
 // batchSize counts the leading calls that can run together.
-func (t *turn) batchSize(calls []chat.Call) int {
+func batchSize(tools *tool.Box, calls []chat.Call) int {
 	n := 0
-	for n < len(calls) && t.onlyReads(calls[n]) {
+	for n < len(calls) && tools.Kind(calls[n].Name).OnlyReads() {
 		n++
 	}
 	return max(n, 1)
 }
-
-func (t *turn) onlyReads(c chat.Call) bool { return t.Calls.Tools.Kind(c.Name).OnlyReads() }
 
 func (t *turn) runBatch(ctx context.Context, batch []chat.Call, limit int, skip error) []call.Outcome {
 	outcomes := make([]call.Outcome, len(batch))

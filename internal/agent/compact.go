@@ -51,7 +51,8 @@ var ErrSmall = errors.New("the context is already small")
 // unfinished says that the last turn may yet be continued.
 func (l *Loop) Compact(ctx context.Context, unfinished bool) (string, error) {
 	t := l.newTurn()
-	if history := t.Transcript.History(); !hasWork(history) || len(history) <= fewMessages && !t.above(halfFull) {
+	history := t.Transcript.History()
+	if !hasWork(history) || len(history) <= fewMessages && !t.above(halfFull) {
 		return "", ErrSmall
 	}
 	return t.compact(ctx, unfinished)

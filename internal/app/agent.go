@@ -154,7 +154,8 @@ func (a *Agent) afterSetup(messages []*chat.Message) []*chat.Message {
 		Custom: cfg.System, Workspace: a.spec.Workspace, Shell: shell.Name(app.Environ),
 		Mode: cfg.Mode, Tools: a.offered().Specs(), Guidance: a.session.Guide.guidance(),
 	}
-	if update := p.Update(a.spec.Transcript.History(), time.Now()); update != nil {
+	update := p.Update(a.spec.Transcript.History(), time.Now())
+	if update != nil {
 		return append([]*chat.Message{update}, messages...)
 	}
 	return messages

@@ -135,7 +135,8 @@ func (a *App) Warn(text string) {
 }
 
 func (a *App) warnOnce(text string) {
-	if _, said := a.warned.LoadOrStore(text, true); !said {
+	_, said := a.warned.LoadOrStore(text, true)
+	if !said {
 		a.Warn(text)
 	}
 }

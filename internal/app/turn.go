@@ -21,7 +21,8 @@ func (s *Session) Reload(ctx context.Context) (chat.Outcome, error) {
 	if s.Stored.Interruption() == "" {
 		return chat.Outcome{}, errors.New("there is no interrupted turn to continue")
 	}
-	if history := s.Stored.History(); len(history) > 0 && history[len(history)-1].Role != chat.Assistant {
+	history := s.Stored.History()
+	if len(history) > 0 && history[len(history)-1].Role != chat.Assistant {
 		return s.turn(ctx)
 	}
 	// Services take a request that ends in a reply for a prefill, or reject it.

@@ -130,7 +130,8 @@ func (r *run) stage(ctx context.Context, n int, s job.Stage) error {
 			text.Excerpt(strings.Join(failed, ", "), 200))
 	}
 	if s.Check != "" {
-		if output, passed := r.Supervisor.Check(ctx, r.plan.ID, s.Check); !passed {
+		output, passed := r.Supervisor.Check(ctx, r.plan.ID, s.Check)
+		if !passed {
 			const mostOutput = 8 << 10
 			why := fmt.Sprintf("the check of stage %s did not pass, and runs again with the job.\n$ %s\n%s",
 				s.Name, s.Check, text.Middle(output, mostOutput))

@@ -86,7 +86,8 @@ func instructionsIn(dir string) string {
 func readInstructions(w *workspace.Workspace, path string) (Instructions, error) {
 	real, err := workspace.Real(path)
 	// The data root is closed to tools, but the user's instructions live there.
-	if own := filepath.Dir(real) == w.DataRoot && filepath.Dir(path) == w.DataRoot && filepath.Ext(real) == ".md"; !own {
+	own := filepath.Dir(real) == w.DataRoot && filepath.Dir(path) == w.DataRoot && filepath.Ext(real) == ".md"
+	if !own {
 		real, err = admit(w, path)
 	}
 	var body string

@@ -75,7 +75,8 @@ func tighten(key string, value any) any {
 
 func as[T string | int | bool](value any) any {
 	var arg tool.Arg[T]
-	if data, _ := json.Marshal(value); json.Unmarshal(data, &arg) != nil || !arg.Set {
+	data, _ := json.Marshal(value)
+	if json.Unmarshal(data, &arg) != nil || !arg.Set {
 		return nil
 	}
 	return arg.Value

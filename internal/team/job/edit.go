@@ -91,7 +91,8 @@ func (s *Store) setAside(id string, children ...string) (err error) {
 	for _, child := range children {
 		stem := strings.TrimSuffix(s.Transcript(id, child), ".jsonl")
 		for _, ext := range []string{".jsonl", ".json"} {
-			if failure := store.Rename(stem+ext, store.FreePath(stem+".replaced", ext)); !errors.Is(failure, os.ErrNotExist) {
+			failure := store.Rename(stem+ext, store.FreePath(stem+".replaced", ext))
+			if !errors.Is(failure, os.ErrNotExist) {
 				err = errors.Join(err, failure)
 			}
 		}
@@ -109,7 +110,8 @@ func (s *Store) RemoveChild(id, name string) error {
 		if j.Child(name) == nil {
 			return j.NoChild(name)
 		}
-		if i := slices.IndexFunc(j.List, func(c Child) bool { return c.Reuse == name && !j.Finished(c.Name) }); i >= 0 {
+		i := slices.IndexFunc(j.List, func(c Child) bool { return c.Reuse == name && !j.Finished(c.Name) })
+		if i >= 0 {
 			return fmt.Errorf("%s reuses %s; remove that first", j.List[i].Name, name)
 		}
 		j.List = slices.DeleteFunc(j.List, func(c Child) bool { return c.Name == name })

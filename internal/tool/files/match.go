@@ -27,7 +27,8 @@ func occurrences(text, search string) []int {
 // splice that puts content there. The note says what had to be overlooked.
 func match(text, search, content string) (s splice, note string, err error) {
 	found := occurrences(text, search)
-	if bare := strings.TrimSuffix(search, "\n"); len(found) == 0 && bare != search && bare != "" {
+	bare := strings.TrimSuffix(search, "\n")
+	if len(found) == 0 && bare != search && bare != "" {
 		found = occurrences(text, bare)
 		if len(found) > 0 {
 			search, content = bare, strings.TrimSuffix(content, "\n")
@@ -149,7 +150,8 @@ func nearest(text, search string) lineRange {
 		oldest := &window[n%len(window)]
 		sum = tally{sum.shared + t.shared - oldest.shared, sum.size + t.size - oldest.size}
 		*oldest, n = t, n+1
-		if score := float64(min(sum.shared, size)) / float64(sum.size+size+1); score > bestScore {
+		score := float64(min(sum.shared, size)) / float64(sum.size+size+1)
+		if score > bestScore {
 			bestScore, best = score, lineRange{max(n-len(window)+1, 1), n}
 		}
 	}

@@ -176,7 +176,8 @@ func (s *server) state() string {
 }
 
 func (s *server) close() {
-	if c := s.set(nil, false); c != nil {
+	c := s.set(nil, false)
+	if c != nil {
 		c.close()
 	}
 }

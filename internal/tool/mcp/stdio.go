@@ -64,7 +64,8 @@ func (d dialer) startProgram(ctx context.Context, s config.MCPServer) (*link, er
 			closeAll(stdin) // the protocol's request to end
 			lastWords := soon(exited)
 			process.Kill()
-			if s := soon(printed); s != "" {
+			s := soon(printed)
+			if s != "" {
 				lastWords += "\nIts stderr ends:\n" + s
 			}
 			return lastWords

@@ -88,7 +88,8 @@ func (c *cleaner) drop(n int) {
 // character or a colour code that is still arriving.
 func complete(data []byte) int {
 	from := max(0, len(data)-64)
-	if i := bytes.LastIndexByte(data[from:], ansi.ESC); i >= 0 && !bytes.ContainsFunc(data[from+i:], unicode.IsLetter) {
+	i := bytes.LastIndexByte(data[from:], ansi.ESC)
+	if i >= 0 && !bytes.ContainsFunc(data[from+i:], unicode.IsLetter) {
 		return from + i
 	}
 	for i := len(data) - 1; i >= max(0, len(data)-utf8.UTFMax); i-- {
