@@ -41,6 +41,9 @@ type Config struct {
 	TeamworkMaxReviews  int `json:"teamwork_max_reviews"`
 	LogMaxLines         int `json:"log_max_lines"`
 
+	UndoKeepDays  int `json:"undo_keep_days"`
+	StorageMaxMiB int `json:"storage_max_mib"`
+
 	MCPServers map[string]MCPServer `json:"mcpServers,omitempty"`
 	// ActiveSessions maps a directory key to its last interactive session.
 	ActiveSessions map[string]string `json:"active_sessions,omitempty"`
@@ -67,6 +70,8 @@ func Default() *Config {
 		TeamworkMaxChildren: 5,
 		TeamworkMaxReviews:  8,
 		LogMaxLines:         1000,
+		UndoKeepDays:        30,
+		StorageMaxMiB:       2048,
 		ActiveSessions:      map[string]string{},
 	}
 }

@@ -1,0 +1,142 @@
+package blob
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"cell/internal/sys/store"
+)
+
+// Collect removes every blob that mark does not keep, and what killed processes left. It fails at once with
+// [store.ErrBusy] if anyone, this Store included, has a [Store.Hold]. mark may call Get, and must not call keep
+// from two goroutines at once. If mark fails, no blob is removed.
+//
+// Whenever Collect fails or is killed, the kept blobs are all still there. It starts with what needs no free space.
+func (s *Store) Collect(mark func(keep func(Sum)) error) (freed int64, err error) {
+	lock, err := store.TryAcquire(filepath.Join(s.dir, lockName))
+	if err != nil {
+		return 0, err
+	}
+	defer lock.Release()
+	if _, err := s.countCollections(1); err != nil {
+		return 0, err
+	}
+	before := s.size()
+	err = s.collect(mark)
+	return max(before-s.size(), 0), err
+}
+
+func (s *Store) collect(mark func(keep func(Sum)) error) error {
+	drafts, err := s.fileSizes(draftSuffix)
+	if err != nil {
+		return err
+	}
+	if err := removeAll(slices.Collect(maps.Keys(drafts))); err != nil {
+		return err
+	}
+	live := map[Sum]bool{}
+	s.closePacks()
+	err = mark(func(sum Sum) { live[sum] = true })
+	s.closePacks() // Windows does not remove an open file
+	if err != nil {
+		return err
+	}
+	plans, err := s.planSweep(live)
+	if err != nil {
+		return err
+	}
+	// Those with the least to copy go first, and make room for the rest.
+	slices.SortFunc(plans, func(a, b sweep) int { return cmp.Compare(a.keptBytes, b.keptBytes) })
+	var failures []error
+	for _, plan := range plans {
+		if len(plan.kept) == 0 {
+			failures = append(failures, removeAll([]string{plan.path}))
+			continue
+		}
+		err := s.rewrite([]string{plan.path}, func(sum Sum) bool { return plan.kept[sum] })
+		if err != nil {
+			return errors.Join(append(failures, err)...)
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// sweep is a pack that has something to lose, and what must stay of it.
+type sweep struct {
+	path      string
+	kept      map[Sum]bool
+	keptBytes int64
+}
+
+// planSweep gives each live blob to one pack, and lists the packs that hold anything else.
+func (s *Store) planSweep(live map[Sum]bool) ([]sweep, error) {
+	var all shelf
+	defer all.close()
+	if err := all.load(s.dir); err != nil {
+		return nil, err
+	}
+	// The largest packs choose first, as they cost the most to rewrite.
+	packs := slices.SortedFunc(maps.Values(all.packs), func(a, b *pack) int { return cmp.Compare(b.size, a.size) })
+	owners := make(map[Sum]*pack, len(live))
+	damaged := all.damaged
+	var plans []sweep
+	for _, p := range packs {
+		entries, err := p.entries()
+		if errors.Is(err, errDamaged) {
+			damaged = append(damaged, p.file.Name())
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		plan := sweep{path: p.file.Name(), kept: map[Sum]bool{}}
+		for _, e := range entries {
+			if live[e.sum] && !s.isSound(owners[e.sum], e.sum) {
+				owners[e.sum] = p
+				plan.kept[e.sum] = true
+				plan.keptBytes += int64(e.length)
+			}
+		}
+		if len(plan.kept) < len(entries) {
+			plans = append(plans, plan)
+		}
+	}
+	// A damaged pack stays as long as it may hold the only copy of a live blob.
+	if len(owners) == len(live) {
+		for _, path := range damaged {
+			plans = append(plans, sweep{path: path})
+		}
+	}
+	return plans, nil
+}
+
+// isSound reports whether p, which may be nil, has an undamaged copy of a blob.
+func (s *Store) isSound(p *pack, sum Sum) bool {
+	if p == nil {
+		return false
+	}
+	e, found, _ := p.find(sum)
+	if !found {
+		return false
+	}
+	_, err := p.content(e, s.codec)
+	return err == nil
+}
+
+func (s *Store) closePacks() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.shelf.close()
+}
+
+// size returns the bytes in those of the store's files that can be listed.
+func (s *Store) size() (total int64) {
+	sizes, _ := s.fileSizes("")
+	for _, size := range sizes {
+		total += size
+	}
+	return total
+}
