@@ -71,7 +71,7 @@ func create(c chat.Change) error {
 // newTwin makes an empty file that can take another's place. It fails where the
 // folder is not writable, or the owner cannot be kept.
 func newTwin(path string, info fs.FileInfo) (*os.File, error) {
-	twin, err := os.CreateTemp(filepath.Dir(path), ".cell-*.tmp")
+	twin, err := newScratch(filepath.Dir(path), ".cell-*.tmp")
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,8 @@ func newTwin(path string, info fs.FileInfo) (*os.File, error) {
 func replace(twin *os.File, c chat.Change, mode fs.FileMode) error {
 	_, err := twin.Write(c.New)
 	// The mode comes last, because a write clears the setuid bit.
-	if err = errors.Join(err, twin.Chmod(mode), twin.Sync(), twin.Close()); err == nil {
+	err = errors.Join(err, twin.Chmod(mode), twin.Sync(), reveal(twin), twin.Close())
+	if err == nil {
 		err = store.Rename(twin.Name(), c.Path)
 	}
 	if err != nil {
@@ -129,14 +130,14 @@ func fill(f rewritable, data []byte) error {
 }
 
 func backUp(c chat.Change) (path string, err error) {
-	f, err := os.CreateTemp(filepath.Dir(c.Path), ".cell-*.bak")
+	f, err := newScratch(filepath.Dir(c.Path), ".cell-*.bak")
 	if err != nil {
 		f, err = os.CreateTemp("", "cell-*.bak")
 		if err != nil {
 			return "", err
 		}
 	}
-	if err := errors.Join(fill(f, c.Old), f.Close()); err != nil {
+	if err := errors.Join(fill(f, c.Old), reveal(f), f.Close()); err != nil {
 		os.Remove(f.Name())
 		return "", err
 	}
