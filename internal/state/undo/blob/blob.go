@@ -59,14 +59,22 @@ func (s *Store) Put(data []byte) (Sum, error) {
 	return sum, s.add(sum, frame)
 }
 
-func (s *Store) has(sum Sum) (bool, error) {
+// lockLoaded takes the read lock, with the packs open. After an error the lock is not held.
+func (s *Store) lockLoaded() error {
 	s.mu.RLock()
 	for !s.shelf.loaded {
 		s.mu.RUnlock()
 		if err := s.reload(); err != nil {
-			return false, err
+			return err
 		}
 		s.mu.RLock()
+	}
+	return nil
+}
+
+func (s *Store) has(sum Sum) (bool, error) {
+	if err := s.lockLoaded(); err != nil {
+		return false, err
 	}
 	defer s.mu.RUnlock()
 	if s.holds.count == 0 {

@@ -67,6 +67,7 @@ func (s *Store) collect(mark func(keep func(Sum)) error) error {
 // sweep is a pack that has something to lose, and what must stay of it.
 type sweep struct {
 	path      string
+	count     int // how many blobs it holds
 	kept      map[Sum]bool
 	keptBytes int64
 }
@@ -92,7 +93,7 @@ func (s *Store) planSweep(live map[Sum]bool) ([]sweep, error) {
 		if err != nil {
 			return nil, err
 		}
-		plan := sweep{path: p.file.Name(), kept: map[Sum]bool{}}
+		plan := sweep{path: p.file.Name(), count: len(entries), kept: map[Sum]bool{}}
 		for _, e := range entries {
 			if live[e.sum] && !s.isSound(owners[e.sum], e.sum) {
 				owners[e.sum] = p
@@ -100,10 +101,13 @@ func (s *Store) planSweep(live map[Sum]bool) ([]sweep, error) {
 				plan.keptBytes += int64(e.length)
 			}
 		}
-		if len(plan.kept) < len(entries) {
-			plans = append(plans, plan)
-		}
+		plans = append(plans, plan)
 	}
+	for _, plan := range plans {
+		// A damaged copy gives way to the one that was found after it.
+		maps.DeleteFunc(plan.kept, func(sum Sum, _ bool) bool { return owners[sum].file.Name() != plan.path })
+	}
+	plans = slices.DeleteFunc(plans, func(plan sweep) bool { return len(plan.kept) == plan.count })
 	// A damaged pack stays as long as it may hold the only copy of a live blob.
 	if len(owners) == len(live) {
 		for _, path := range damaged {
@@ -139,4 +143,19 @@ func (s *Store) size() (total int64) {
 		total += size
 	}
 	return total
+}
+
+// Cost returns about how many bytes of disk a blob takes, which is zero if the store lacks it.
+func (s *Store) Cost(sum Sum) int64 {
+	if err := s.lockLoaded(); err != nil {
+		return 0
+	}
+	defer s.mu.RUnlock()
+	for _, p := range s.shelf.packs {
+		e, found, _ := p.find(sum)
+		if found {
+			return int64(e.length) + int64(entrySize)
+		}
+	}
+	return 0
 }
