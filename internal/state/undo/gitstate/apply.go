@@ -89,13 +89,14 @@ func (p *plan) carryOut(ctx context.Context, root string) error {
 		}
 	}
 	for _, file := range operationEdits(p.todo.operation) {
-		if err := p.l.own.set(string(file.Name), file.After != "", strings.TrimPrefix(string(file.After), "=")); err != nil {
+		content, exists := strings.CutPrefix(string(file.After), "=")
+		if err := p.l.own.set(string(file.Name), exists, content); err != nil {
 			return err
 		}
 	}
-	for _, dir := range operationFolders {
-		if len(p.todo.operation) > 0 {
-			_ = p.l.own.Remove(dir) // only if empty, which git would still take for an operation
+	if len(p.todo.operation) > 0 || slices.Contains(p.already, operationLabel) {
+		for _, dir := range operationFolders {
+			_ = p.l.own.Remove(dir) // succeeds only for an empty one, which git would still take for an operation
 		}
 	}
 	return nil

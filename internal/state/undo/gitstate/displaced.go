@@ -75,6 +75,7 @@ func (g *git) commitStaged(ctx context.Context, edits []edit) ([]string, error) 
 	if err != nil {
 		return nil, err
 	}
-	commit, err := g.run(ctx, []byte("Staged files that cell displaced\n"), "commit-tree", strings.TrimSpace(string(tree)))
+	message := []byte("Staged files that cell displaced\n")
+	commit, err := g.run(ctx, message, "commit-tree", strings.TrimSpace(string(tree)))
 	return strings.Fields(string(commit)), err
 }

@@ -150,11 +150,6 @@ func (g *git) joinIndex(ctx context.Context, index []byte) ([]byte, error) {
 	if err := errors.Join(err, os.WriteFile(joined, index, 0o600)); err != nil {
 		return nil, err
 	}
-	// With the file's own time kept, git still knows which entries are too new to trust.
-	written := time.Unix(0, stampOf(g.l.own.path("index")).modified)
-	if err := os.Chtimes(joined, written, written); err != nil {
-		return nil, err
-	}
 	if _, err := g.run(ctx, nil, "update-index", "--no-split-index"); err != nil {
 		return nil, err
 	}

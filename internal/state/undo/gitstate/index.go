@@ -19,7 +19,6 @@ const (
 	flagLength   = 0x0fff
 
 	skipWorktree = 0x4000 // among the extended flags
-	intentToAdd  = 0x2000
 
 	modeSubmodule = 0o160000
 	modeFolder    = 0o040000 // only in a sparse index
@@ -58,13 +57,27 @@ func entriesOf(path, value raw, idSize int) []indexEntry {
 	return entries
 }
 
-// stagedIDs returns the objects that the repository must have for a path's value.
-func stagedIDs(value raw, idSize int) []string {
-	var ids []string
+// stagedIDs returns the objects of a path's value, and those of them that the repository must have: a partial clone
+// may lack what is outside its sparse checkout.
+func stagedIDs(value raw, idSize int) (all, required []string) {
 	for _, e := range entriesOf("", value, idSize) {
-		if e.mode != modeSubmodule && e.extended&(skipWorktree|intentToAdd) == 0 {
-			ids = append(ids, hex.EncodeToString(e.id))
+		if e.mode == modeSubmodule {
+			continue
 		}
+		all = append(all, hex.EncodeToString(e.id))
+		if e.extended&skipWorktree == 0 {
+			required = append(required, hex.EncodeToString(e.id))
+		}
+	}
+	return all, required
+}
+
+// stagedBy returns the objects that edits to the index stage.
+func stagedBy(edits []edit, idSize int) []string {
+	var ids []string
+	for _, e := range edits {
+		all, _ := stagedIDs(e.After, idSize)
+		ids = append(ids, all...)
 	}
 	return ids
 }

@@ -12,7 +12,8 @@ import (
 
 // idsIn returns every word of a text that is an object's id.
 func idsIn(value raw) []string {
-	words := strings.FieldsFunc(string(value), func(r rune) bool { return !strings.ContainsRune("0123456789abcdef", r) })
+	notHex := func(r rune) bool { return !strings.ContainsRune("0123456789abcdef", r) }
+	words := strings.FieldsFunc(string(value), notHex)
 	return slices.DeleteFunc(words, func(word string) bool { return !isID(word) || strings.Trim(word, "0") == "" })
 }
 
@@ -104,10 +105,7 @@ func (g *git) keep(ctx context.Context, blobs Blobs, d delta, before, after map[
 	oldTargets, newTargets := targets(reverse(moved)), targets(moved)
 	oldTips, _ := tipsOf(before)
 	newTips, remote := tipsOf(after)
-	var staged []string
-	for _, e := range d.index {
-		staged = append(append(staged, stagedIDs(e.Before, g.idSize)...), stagedIDs(e.After, g.idSize)...)
-	}
+	staged := stagedBy(slices.Concat(reverse(d.index), d.index), g.idSize)
 	found, err := g.present(ctx, slices.Concat(oldTargets, newTargets, oldTips, newTips, remote, staged))
 	if err != nil {
 		return nil, err

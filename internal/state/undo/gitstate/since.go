@@ -1,6 +1,7 @@
 package gitstate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,6 +32,9 @@ func (r *Repo) Since(ctx context.Context, before *Snapshot, until time.Time) (*C
 	after, err := r.snapshot(ctx, l)
 	if err != nil {
 		return nil, err
+	}
+	if problem := cmp.Or(before.BadRefs, after.BadRefs); problem != "" {
+		return &Change{Left: []string{"any change to git (the repository cannot be read: " + problem + ")"}}, nil
 	}
 	c := &comparison{l: l, blobs: r.blobs, before: before, after: after, change: &Change{Place: l.place}}
 	if err := c.findEdits(); err != nil {

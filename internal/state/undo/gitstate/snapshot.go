@@ -1,6 +1,7 @@
 package gitstate
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -19,6 +20,7 @@ type Snapshot struct {
 	Refs      table             `json:"refs,omitempty"`
 	Own       table             `json:"own,omitempty"`
 	Index     table             `json:"index,omitempty"`
+	BadRefs   string            `json:"bad_refs,omitempty"`  // why Refs or Own could not be read
 	BadIndex  string            `json:"bad_index,omitempty"` // why the index could not be read
 	Elsewhere []raw             `json:"elsewhere,omitempty"` // branches that other worktrees have checked out
 	Watched   map[string]string `json:"watched,omitempty"`   // fingerprints of what is noticed but not restored
@@ -55,7 +57,9 @@ func reread(slot *atomic.Pointer[reading], l layout, read func(*layout, *Snapsho
 	if err := read(&l, &fresh.Snapshot); err != nil {
 		return fresh, err
 	}
-	slot.Store(fresh)
+	if fresh.BadRefs == "" && fresh.BadIndex == "" { // the trouble may pass without a trace in the stamps
+		slot.Store(fresh)
+	}
 	return fresh, nil
 }
 
@@ -70,20 +74,12 @@ func (r *Repo) Snapshot(ctx context.Context) (*Snapshot, error) {
 }
 
 func (r *Repo) snapshot(ctx context.Context, l *layout) (*Snapshot, error) {
-	stored := func(rows map[string]string, err error) (table, error) {
-		if err != nil {
-			return nil, err
-		}
-		return storeTable(r.blobs, rows)
-	}
 	c := r.cache.Load()
-	refs, refsErr := reread(&c.refs, *l, func(l *layout, s *Snapshot) (err error) {
-		s.Refs, err = stored(l.readRefs())
-		return err
+	refs, refsErr := reread(&c.refs, *l, func(l *layout, s *Snapshot) error {
+		return r.storeRows(l.readRefs, &s.Refs, &s.BadRefs)
 	})
-	own, ownErr := reread(&c.own, *l, func(l *layout, s *Snapshot) (err error) {
-		s.Own, err = stored(l.readOwn())
-		return err
+	own, ownErr := reread(&c.own, *l, func(l *layout, s *Snapshot) error {
+		return r.storeRows(l.readOwn, &s.Own, &s.BadRefs)
 	})
 	index, indexErr := reread(&c.index, *l, func(l *layout, s *Snapshot) error { return r.storeIndex(ctx, l, s) })
 	around, aroundErr := reread(&c.around, *l, readSurroundings)
@@ -92,8 +88,20 @@ func (r *Repo) snapshot(ctx context.Context, l *layout) (*Snapshot, error) {
 	}
 	return &Snapshot{
 		Place: l.place, Refs: refs.Refs, Own: own.Own, Index: index.Index, BadIndex: index.BadIndex,
+		BadRefs:   cmp.Or(refs.BadRefs, own.BadRefs),
 		Elsewhere: around.Elsewhere, Watched: around.Watched, Fetched: stampOf(l.own.path("FETCH_HEAD")).fingerprint(),
 	}, nil
+}
+
+// storeRows stores what read returns. If that fails, it is the repository that is at fault, and problem says how.
+func (r *Repo) storeRows(read func() (map[string]string, error), into *table, problem *string) error {
+	rows, err := read()
+	if err != nil {
+		*problem = err.Error()
+		return nil
+	}
+	*into, err = storeTable(r.blobs, rows)
+	return err
 }
 
 // storeIndex fills in s.Index. An index that cannot be read is no failure: its changes become a gap.
