@@ -28,7 +28,8 @@ func TestConflictsAreLeftAndForceKeepsWhatItDisplaces(t *testing.T) {
 	for i, want := range map[int]string{1: "b u", 2: "b staged", 3: "a mine"} {
 		_, refs, _ := strings.Cut(strings.TrimSuffix(done[i], ")"), "kept as ")
 		file, content, _ := strings.Cut(want, " ")
-		w.sh("for r in " + strings.ReplaceAll(refs, ",", "") + "; do git show $r:" + file + "; done | grep -x " + content)
+		refs = strings.ReplaceAll(refs, ",", "")
+		w.sh("for r in " + refs + "; do git show $r:" + file + "; done | grep -x " + content)
 	}
 }
 
@@ -232,7 +233,8 @@ func TestStorageFollowsWhatChanged(t *testing.T) {
 	first := w.store.size()
 	for range 3 {
 		w.repo = Open(w.root, w.environ, w.store)
-		if c := w.turn("touch a; git update-index -q --refresh --force-write-index"); c != nil || w.store.size() != first {
+		c := w.turn("touch a; git update-index -q --refresh --force-write-index")
+		if c != nil || w.store.size() != first {
 			t.Fatalf("a refresh gave %q and stored %d bytes", c.Describe(), w.store.size()-first)
 		}
 	}

@@ -53,13 +53,14 @@ func TestUndoAndRedo(t *testing.T) {
 		"notes":     {history, "git notes add -m note"},
 		"packed": {history + "git tag -a v1 -m v1; git tag -a v2 -m v2; git pack-refs --all",
 			"git tag -d v1; git branch -D side; git tag -a v0 -m v0; git pack-refs --all"},
-		"pruned later":   {stashes, "git stash drop | git branch -D side | " + prune},
-		"pruned at once": {stashes + "echo v > n; git add n", "git stash clear; git branch -D side; git rm -f n;" + prune},
-		"index v4":       {history + many + "; git update-index --index-version 4", "git mv m/17 m/170x"},
-		"split index":    {history + "git config core.splitIndex true;" + many, "git rm -f m/7 | " + commit},
-		"sparse index":   {history + "git sparse-checkout set --sparse-index e", commit},
-		"sha256":         {"rm -rf .git; git init --object-format=sha256;" + history, commit + " | git branch -D side"},
-		"shallow":        {history + "mv .git ../o.git; rm -r *; git clone --depth 1 file://$HOME/o.git .", commit},
+		"pruned later": {stashes, "git stash drop | git branch -D side | " + prune},
+		"pruned at once": {stashes + "echo v > n; git add n",
+			"git stash clear; git branch -D side; git rm -f n;" + prune},
+		"index v4":     {history + many + "; git update-index --index-version 4", "git mv m/17 m/170x"},
+		"split index":  {history + "git config core.splitIndex true;" + many, "git rm -f m/7 | " + commit},
+		"sparse index": {history + "git sparse-checkout set --sparse-index e", commit},
+		"sha256":       {"rm -rf .git; git init --object-format=sha256;" + history, commit + " | git branch -D side"},
+		"shallow":      {history + "mv .git ../o.git; rm -r *; git clone --depth 1 file://$HOME/o.git .", commit},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

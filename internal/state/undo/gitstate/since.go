@@ -213,7 +213,7 @@ func (c *comparison) store(ctx context.Context, g *git) (err error) {
 	}
 	var sides [2]map[string]string
 	for i, s := range []*Snapshot{c.before, c.after} {
-		if sides[i], err = table(slices.Concat(s.Own, s.Refs)).load(c.blobs); err != nil {
+		if sides[i], err = slices.Concat(s.Own, s.Refs).load(c.blobs); err != nil {
 			return err
 		}
 		branch, attached := strings.CutPrefix(sides[i][headName], symbolic)

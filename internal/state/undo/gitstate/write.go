@@ -72,7 +72,7 @@ func (f folder) lock(ctx context.Context, name string) error {
 	if err := f.writePending(name, []byte(lockMark)); err != nil {
 		return err
 	}
-	defer f.Remove(pendingFile)
+	defer func() { _ = f.Remove(pendingFile) }()
 	var err error
 	retry(ctx, func() bool {
 		// As a link, the lock never exists without its mark.
