@@ -8,10 +8,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
+	"time"
 
 	"cell/internal/agent/call"
 	"cell/internal/chat"
 	"cell/internal/safety/effect"
+	"cell/internal/safety/gate"
 	"cell/internal/state/session"
 	"cell/internal/state/undo"
 	"cell/internal/tool"
@@ -24,64 +27,116 @@ type History struct {
 	session *Session
 	turns   turns
 	store   *undo.Store
+	job     atomic.Pointer[undo.Turn] // the last job that the user started
 }
 
-func openHistory(s *Session) *History {
+func openHistory(ctx context.Context, s *Session) *History {
 	h := &History{session: s, turns: turns{s.Stored}}
 	h.store = undo.New(undo.Options{
-		Dir: filepath.Join(s.Stored.Folder, undoFolder), Workspace: s.Workspace, Conversation: h.turns, Warn: s.app.warnOnce,
+		Dir: filepath.Join(s.Stored.Folder, undoFolder), Workspace: s.Workspace, Environ: s.app.Environ,
+		Conversation: h.turns, Warn: s.app.warnOnce,
 	})
-	if err := h.store.Recover(); err != nil {
+	if err := h.store.Recover(ctx); err != nil {
 		s.app.Warn("undo: " + err.Error())
 	}
 	return h
 }
 
-// Undo takes back the last turn. If its messages are gone into a summary or an
-// archive, it takes back the files of the last turn that changed any, and told
-// says that the model was told instead.
-func (h *History) Undo() (report undo.Report, told bool, err error) {
-	err = h.session.holdAlone("/undo", func() (err error) {
-		turn, _, whole := h.turns.last()
-		if !whole {
-			turn, told = undo.Turn{}, true
-		}
-		h.session.Main.files.Forget()
-		report, err = h.store.Undo(turn)
-		return err
-	})
-	return report, told, err
+// Report is what an undo or a redo did.
+type Report struct {
+	undo.Report
+	// Told says that the turn's messages are gone into a summary or an archive. So
+	// only its files were taken back, and the model was told.
+	Told bool
 }
 
-// Redo reverses the last Undo, if no turn has begun since.
-func (h *History) Redo() (report undo.Report, err error) {
-	err = h.session.holdAlone("/redo", func() (err error) {
-		h.session.Main.files.Forget()
-		report, err = h.store.Redo()
+// Step is [History.Undo] or [History.Redo].
+type Step func(context.Context, undo.Mode) (Report, error)
+
+// Undo takes back the last turn, or a job that the user has run since.
+func (h *History) Undo(ctx context.Context, mode undo.Mode) (report Report, err error) {
+	err = h.step("/undo", &report, func() error {
+		changed, err := h.store.Latest(ctx)
+		if err != nil {
+			return err
+		}
+		turn, _, whole := h.turns.last()
+		switch {
+		case changed.Job != "" && changed.Began >= turn.Began:
+			turn = changed
+		case !whole && changed == undo.Turn{}:
+			return undo.ErrNoUndo
+		case !whole:
+			turn, report.Told = changed, true
+		}
+		report.Report, err = h.store.Undo(ctx, turn, mode)
 		return err
 	})
 	return report, err
 }
 
-// Diff returns what the session has changed, as a unified diff.
-func (h *History) Diff() (string, error) { return h.store.Diff() }
+// Redo reverses the last Undo, if no turn has begun since.
+func (h *History) Redo(ctx context.Context, mode undo.Mode) (report Report, err error) {
+	err = h.step("/redo", &report, func() (err error) {
+		report.Report, err = h.store.Redo(ctx, mode)
+		return err
+	})
+	return report, err
+}
 
-// record is the wrapper that notes what a call changes, under the main agent's latest turn.
-func (h *History) record(_ context.Context, c *call.Call, next call.Next) (result tool.Result, err error) {
-	effects := &c.Plan.Effects
-	changes, err := effects.Changes()
-	watched := effects.Command != nil && !effects.Command.Background && effects.Command.Where != effect.Scratch
-	if err != nil || len(changes) == 0 && !watched {
-		return next() // which meets the same error, and words it for the model
+// step calls take, unless the person is only asking again for what a crash cut short.
+func (h *History) step(command string, report *Report, take func() error) error {
+	return h.session.holdAlone(command, func() error {
+		h.session.Main.files.Forget()
+		h.job.Store(nil)
+		if finished := h.store.Finished(command == "/redo"); finished != nil {
+			report.Report = *finished
+			return nil
+		}
+		return take()
+	})
+}
+
+// Diff returns what the session has changed at or below a resolved path, or given none, anywhere.
+func (h *History) Diff(ctx context.Context, path string) (string, error) {
+	return h.store.Diff(ctx, path)
+}
+
+// BeginJob makes a job that the user runs a step of its own, which lasts until the
+// next turn. During a turn it is part of that turn.
+func (h *History) BeginJob(ctx context.Context, id string) {
+	if !h.session.busy.inTurn() {
+		h.store.DropRedo(ctx)
+		h.job.Store(&undo.Turn{Number: h.turns.Turn(), Began: time.Now().UnixMilli(), Job: id})
 	}
+}
+
+// current is the step that a change counts towards.
+func (h *History) current() undo.Turn {
 	turn, _, _ := h.turns.last()
-	run := func() { result, err = next() }
-	if watched {
-		h.store.Command(turn, run)
-	} else if err := h.store.Write(turn, changes, run); err != nil {
+	if job := h.job.Load(); job != nil && job.Began > turn.Began {
+		return *job
+	}
+	return turn
+}
+
+// record is the wrapper that notes what a call changes.
+func (h *History) record(ctx context.Context, c *call.Call, next call.Next) (result tool.Result, failure error) {
+	run := func() { result, failure = next() }
+	command := c.Plan.Effects.Command
+	changes, err := c.Plan.Effects.Changes()
+	switch {
+	case command != nil && !command.Background && command.Where != effect.Scratch:
+		err = h.store.Command(ctx, h.current(), gate.Read(h.session.Workspace, command).Files(), run)
+	case err == nil && len(changes) > 0:
+		err = h.store.Write(ctx, h.current(), changes, run)
+	default:
+		return next() // which meets any error again, and words it for the model
+	}
+	if err != nil {
 		return tool.Result{}, err
 	}
-	return result, err
+	return result, failure
 }
 
 // turns is a session as an [undo.Conversation].
@@ -101,6 +156,9 @@ func (c turns) last() (t undo.Turn, at int, whole bool) {
 }
 
 func (c turns) TakeBack(t undo.Turn, stash string) error {
+	if t.Job != "" {
+		return c.tell("undo", t, "The user undid the job "+t.Job+": the files it changed are as they were before it.")
+	}
 	last, at, whole := c.last()
 	if last != t || !whole {
 		if _, err := os.Stat(stash); err == nil {
@@ -124,6 +182,9 @@ func (c turns) TakeBack(t undo.Turn, stash string) error {
 }
 
 func (c turns) PutBack(t undo.Turn, stash string) error {
+	if t.Job != "" {
+		return c.tell("redo", t, "The user redid the job "+t.Job+": its changes to files are back.")
+	}
 	last, _, whole := c.last()
 	switch taken, err := session.Read(stash); {
 	case last == t && whole: // done before a crash
@@ -143,7 +204,7 @@ func (c turns) PutBack(t undo.Turn, stash string) error {
 // tell gives the model a note about a turn whose messages cannot move.
 func (c turns) tell(verb string, t undo.Turn, text string) error {
 	note := chat.Note(fmt.Sprintf("%s (It was turn %d of %d.) Read a file again before you rely on it.", text, t.Number, c.Turn()))
-	note.Ref = fmt.Sprintf("%s-%d", verb, t.Number)
+	note.Ref = fmt.Sprintf("%s-%d%s", verb, t.Number, t.Job)
 	if messages := c.Messages(); len(messages) > 0 && messages[len(messages)-1].Ref == note.Ref {
 		return nil
 	}

@@ -49,7 +49,7 @@ func (a *App) newSession(ctx context.Context, stored *session.Session) (*Session
 	s.Guide = newGuide(s)
 	s.Team = openTeam(s)
 	s.Servers = openServers(s)
-	s.History = openHistory(s)
+	s.History = openHistory(ctx, s)
 	s.Notices = openNotices(ctx, s)
 	s.Main = s.NewAgent(agent.Spec{
 		Workspace: ws, Transcript: stored.Transcript, Inbox: s.Notices.inbox, Model: a.Models.Current,

@@ -52,7 +52,8 @@ func (s *Session) turn(ctx context.Context, opening ...*chat.Message) (chat.Outc
 	defer s.endTurn(loop.Add)
 
 	s.remember()
-	s.History.store.DropRedo()
+	s.History.store.DropRedo(ctx)
+	defer s.History.store.Pin()()
 	s.recordEnding(chat.Outcome{})
 	outcome := loop.Turn(ctx, s.Main.afterSetup(opening)...)
 	s.recordEnding(outcome)

@@ -70,17 +70,22 @@ func (d *decision) command(c *effect.Command) error {
 // both joins two reasons, the first of which may be empty.
 func both(first, second string) string { return strings.TrimPrefix(first+"; "+second, "; ") }
 
+// Read finds the commands and files in a command line.
+func Read(ws *workspace.Workspace, c *effect.Command) script.Script {
+	read := script.Parse
+	if c.PowerShell {
+		read = script.Guess
+	}
+	return read(c.Line, c.Dir, map[string]string{"HOME": ws.Home, "CELL_HOME": ws.DataRoot})
+}
+
 // examine judges every part of a command line. Its error is a refusal.
 func (g *Gate) examine(policy Policy, c *effect.Command) (found finding, err error) {
 	ws := g.Workspace
 	if what := ws.Protected(c.Dir); what != "" {
 		return found, protected(c.Dir, what)
 	}
-	read := script.Parse
-	if c.PowerShell {
-		read = script.Guess
-	}
-	s := read(c.Line, c.Dir, map[string]string{"HOME": ws.Home, "CELL_HOME": ws.DataRoot})
+	s := Read(ws, c)
 	found.envFile, err = g.examinePaths(s)
 	if err != nil {
 		return found, err

@@ -1,13 +1,17 @@
 package undo
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
+	"slices"
 
+	"cell/internal/state/undo/gitstate"
+	"cell/internal/state/undo/snapshot"
 	"cell/internal/sys/store"
 )
 
@@ -17,172 +21,269 @@ var (
 	ErrNoRedo = errors.New("nothing to redo")
 )
 
+// Mode says what to do about a path that has changed since the turn.
+type Mode int
+
+// The modes.
+const (
+	Refuse Mode = iota // change nothing at all
+	Skip               // leave that path
+	Force              // put it right too, and keep what was there in the trash
+)
+
+// redoFolder holds the messages of the turns that were undone.
 const redoFolder = "redo"
 
-// Report is what an undo or a redo did. Paths are as the workspace shows them.
-type Report struct {
-	Turn              Turn
-	Restored, Removed []string
-	// Left changed during the turn, but there is no copy of them, or a crash
-	// hides who changed them.
-	Left []string
-	// Missed says that a command of the turn was not watched, or only in part.
-	Missed bool
+// move is an undo or a redo, fully planned.
+type move struct {
+	Turn   Turn       `json:"turn"`
+	Redo   bool       `json:"redo,omitempty"`
+	Force  bool       `json:"force,omitempty"`
+	Trash  string     `json:"trash"`
+	Phases [][]action `json:"phases,omitempty"`
+	Left   []gap      `json:"left,omitempty"`
+
+	passes int // how many have ended, at two a phase
 }
 
-// Undo takes a turn back, whether or not it changed any file. The zero Turn
-// stands for the last one that did. On an error nothing has changed.
-func (s *Store) Undo(t Turn) (Report, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err := s.load(); err != nil {
-		return Report{}, err
+func (m *move) verb() string {
+	if m.Redo {
+		return "redo"
 	}
-	if t == (Turn{}) {
-		if len(s.done) == 0 {
-			return Report{}, ErrNoUndo
+	return "undo"
+}
+
+func (m *move) trashOf(phase int) string {
+	if phase == 0 {
+		return m.Trash
+	}
+	return fmt.Sprintf("%s/~%d", m.Trash, phase+1)
+}
+
+// Latest returns the last turn that changed anything and is not undone.
+func (s *Store) Latest(ctx context.Context) (t Turn, err error) {
+	if !s.has(JournalFile) {
+		return t, nil
+	}
+	err = s.with(ctx, func() error {
+		for _, r := range s.Done {
+			if !r.empty() {
+				t = r.Turn
+			}
 		}
-		t = top(s.done).Turn
-	}
-	return s.begin(entry{Op: opUndo, Turn: t})
+		return nil
+	})
+	return t, err
 }
 
-// Redo reverses the last Undo. On an error nothing has changed.
-func (s *Store) Redo() (Report, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err := s.load(); err != nil {
-		return Report{}, err
+// Finished returns, once, the report of an undo or a redo that a crash cut short
+// and that was finished as the session opened. Whoever asks for it again has not
+// asked for one more.
+func (s *Store) Finished(redo bool) *Report {
+	s.turnstile <- struct{}{}
+	defer s.leave()
+	report := s.finished
+	s.finished = nil
+	if report == nil || report.Redo != redo {
+		return nil
 	}
-	if len(s.undone) == 0 {
-		return Report{}, ErrNoRedo
-	}
-	return s.begin(entry{Op: opRedo, Turn: top(s.undone).Turn})
+	return report
 }
 
-// DropRedo is for the start of a turn, after which nothing can be redone.
-func (s *Store) DropRedo() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+// Undo takes a turn back, whether or not it changed any file. After an error
+// nothing has changed, unless the error says otherwise.
+func (s *Store) Undo(ctx context.Context, t Turn, mode Mode) (report Report, err error) {
+	err = s.with(ctx, func() error {
+		report, err = s.begin(ctx, &move{Turn: t}, mode)
+		return err
+	})
+	return report, err
+}
+
+// Redo reverses the last Undo.
+func (s *Store) Redo(ctx context.Context, mode Mode) (report Report, err error) {
+	if !s.has(redoFolder) {
+		return report, ErrNoRedo
+	}
+	err = s.with(ctx, func() error {
+		if len(s.Undone) == 0 {
+			return ErrNoRedo
+		}
+		report, err = s.begin(ctx, &move{Turn: top(s.Undone).Turn, Redo: true}, mode)
+		return err
+	})
+	return report, err
+}
+
+// DropRedo is for the start of a turn, after which nothing can be redone. What
+// the undos took out stays in the trash.
+func (s *Store) DropRedo(ctx context.Context) {
 	if !s.has(redoFolder) {
 		return
 	}
-	err := s.load()
-	if err == nil {
-		err = s.log(entry{Op: opForget})
+	err := s.with(context.WithoutCancel(ctx), func() error {
+		s.finished = nil
+		s.note(entry{Op: opForget})
+		return os.RemoveAll(s.path(redoFolder))
+	})
+	if err != nil {
+		s.Warn("undo: " + err.Error())
 	}
-	if err == nil {
-		err = os.RemoveAll(s.path(redoFolder))
-	}
-	s.report(err)
 }
 
-// plan returns the changes that an undo or redo makes.
-func (s *Store) plan(move *entry) (changes []change, report Report) {
-	stack := s.done
-	if move.Op == opRedo {
-		stack = s.undone
+// subject returns the record that m is about, and the change to git that m makes.
+func (s *Store) subject(m *move) (*record, *gitstate.Change) {
+	if m.Redo {
+		r := find(s.Undone, m.Turn)
+		return r, r.Git
 	}
-	if report.Turn = move.Turn; len(stack) == 0 || top(stack).Turn != move.Turn {
-		return nil, report
-	}
-	report.Missed = top(stack).Missed
-	for _, c := range net(top(stack).Changes) {
-		if c.covered() {
-			c.tangled = c.tangled && move.Op == opUndo
-			changes = append(changes, c)
-		} else {
-			report.Left = append(report.Left, s.Workspace.Show(c.path()))
-		}
-	}
-	if move.Op == opUndo {
-		changes = reversed(changes)
-	}
-	return changes, report
+	r := find(s.Done, m.Turn)
+	return r, r.Git.Reversed()
 }
 
-func (s *Store) begin(move entry) (Report, error) {
-	changes, report := s.plan(&move)
-	ready, conflicts := sortOut(changes, false)
-	if len(conflicts) > 0 {
-		return Report{}, fmt.Errorf("cannot %s, so nothing was changed: %s also changed outside the turn; take those edits back first, or ask for the change to be reversed", move.Op, s.show(conflicts))
+func (s *Store) begin(ctx context.Context, m *move, mode Mode) (Report, error) {
+	refusal := func(err error) (Report, error) {
+		return Report{}, fmt.Errorf("cannot %s, so nothing was changed: %w", m.verb(), err)
 	}
-	for _, c := range ready {
-		if _, err := s.packs.read(c.After.blob); err != nil {
-			return Report{}, fmt.Errorf("cannot %s, so nothing was changed: %s: %w", move.Op, s.Workspace.Show(c.path()), err)
-		}
-		switch shown := s.Workspace.Show(c.path()); {
-		case c.After.Kind == file || c.After.Kind == link || c.After.Kind == folder && c.Before.Kind == folder:
-			report.Restored = append(report.Restored, shown)
-		case c.Before.Kind == file || c.Before.Kind == link:
-			report.Removed = append(report.Removed, shown)
-		}
+	r, git := s.subject(m)
+	if r.Expired && mode == Refuse && !m.Redo {
+		return refusal(errors.New("the turn's copies of files have expired; /undo skip takes back its messages alone"))
 	}
-	if err := errors.Join(os.MkdirAll(s.path(redoFolder), store.DirMode), s.touch()); err != nil {
-		return Report{}, err
+	p := &planner{Store: s, record: r, redo: m.Redo, mode: mode}
+	p.plan()
+	var inGit []string
+	var err error
+	if git != nil {
+		inGit, err = s.repo.Conflicts(ctx, git)
 	}
-	if err := s.log(move); err != nil {
-		return Report{}, err
+	if err := cmp.Or(err, p.checkCopies()); err != nil {
+		return refusal(err)
 	}
-	return report, s.finish(ready)
+	if conflicts := append(s.showAll(p.conflicts), inGit...); len(conflicts) > 0 && mode == Refuse {
+		return refusal(fmt.Errorf("%s also changed outside the turn. /%s skip leaves those as they are, "+
+			"and /%[2]s force puts them right too and keeps what is there now", firstFew(conflicts), m.verb()))
+	}
+
+	m.Trash, m.Force, m.Phases, m.Left = newTrashName(), mode == Force, p.phases, p.left
+	if err := cmp.Or(ctx.Err(), os.MkdirAll(s.path(redoFolder), store.DirMode)); err != nil {
+		return refusal(err)
+	}
+	s.markBusy()
+	defer s.clearBusy()
+	if err := s.announce(entry{Op: opMove, Move: m}); err != nil {
+		return refusal(err)
+	}
+	return s.finish(context.WithoutCancel(ctx))
 }
 
 // finish carries out the move that the journal announces, or rolls it back.
-func (s *Store) finish(ready []change) error {
-	move, end := s.move, opDone
-	err := s.restore(ready)
+func (s *Store) finish(ctx context.Context) (Report, error) {
+	m := s.move
+	r, git := s.subject(m)
+	left, err := s.runPasses(m)
+	var gitDone, gitLeft []string
+	touchedGit := err == nil && git != nil
+	if touchedGit {
+		gitDone, gitLeft, err = s.repo.Apply(ctx, git, m.Force)
+		err = errors.Join(err, s.flush())
+	}
 	if err == nil {
-		err = s.moveMessages()
+		err = s.moveMessages(m)
 	}
 	if err != nil {
-		back, _ := sortOut(reversed(ready), true)
-		if again := s.restore(back); again != nil {
-			err = fmt.Errorf("%w; some files were changed already, and trying again will finish", err)
+		again := s.rollBack(m)
+		if touchedGit {
+			_, _, failure := s.repo.Apply(ctx, git.Reversed(), false)
+			again = errors.Join(again, failure)
 		}
-		end, err = opAbort, fmt.Errorf("cannot %s: %w", move.Op, err)
+		s.note(entry{Op: opAbort})
+		if again != nil {
+			return Report{}, fmt.Errorf("cannot %s: %w; it is half done, and what it took out is in %s (%w)",
+				m.verb(), err, s.shelf.trash(m.Trash, "."), again)
+		}
+		return Report{}, fmt.Errorf("cannot %s, so nothing was changed: %w", m.verb(), err)
 	}
-	if failed := s.log(entry{Op: end}); failed != nil {
-		s.loaded = false // the next use finishes it
-		return errors.Join(err, failed)
+
+	left = slices.Concat(m.Left, left)
+	report := s.report(m, r, left)
+	report.Git, report.Left = gitDone, slices.Concat(report.Left, gitLeft)
+	done := entry{Op: opDone}
+	for _, g := range left {
+		if g.Why != movedButAltered {
+			done.Skipped = append(done.Skipped, g.Path)
+		}
 	}
-	os.Remove(s.path(busyFile))
+	s.note(done)
+	return report, nil
+}
+
+func (s *Store) newRestorer(actions []action, trash string) *restorer {
+	return &restorer{Store: s, actions: actions, trash: trash, unlocked: map[string]fs.FileMode{}}
+}
+
+func (s *Store) runPasses(m *move) (left []gap, err error) {
+	for m.passes < 2*len(m.Phases) {
+		r := s.newRestorer(m.Phases[m.passes/2], m.trashOf(m.passes/2))
+		pass := r.takeOut
+		if m.passes%2 == 1 {
+			pass = r.putIn
+		}
+		if err := pass(); err != nil {
+			return nil, err
+		}
+		left = append(left, r.left...)
+		s.note(entry{Op: opPass, Passes: m.passes + 1})
+	}
+	return left, nil
+}
+
+// rollBack reverses as much of a move as was made. It needs no room on the disk,
+// since all that was taken out is moved back from the trash.
+func (s *Store) rollBack(m *move) (err error) {
+	for phase := min(m.passes/2, len(m.Phases)-1); phase >= 0; phase-- {
+		var actions []action
+		for _, a := range m.Phases[phase] {
+			back := action{Path: a.Path, From: a.To, To: a.From, Source: m.trashOf(phase), aside: cmp.Or(a.Source, m.Trash+"-back")}
+			saved := s.shelf.trash(back.Source, a.Path)
+			if a.From.folder() || a.From.absent() && !a.Force {
+				back.Source = "" // the trash has such a folder only as the parent of what was in it
+			} else if a.Force && a.From.Mover == "" && exists(saved) {
+				back.To = state{State: snapshot.Look(saved, snapshot.State{})}
+			}
+			if phase == m.passes/2 && m.passes%2 == 0 { // nothing was put in yet
+				back.From = state{}
+			}
+			actions = append(actions, back)
+		}
+		r := s.newRestorer(actions, m.trashOf(phase))
+		err = errors.Join(err, r.takeOut(), r.putIn())
+		s.note(entry{Op: opPass, Passes: 2 * phase})
+	}
 	return err
 }
 
-func (s *Store) moveMessages() error {
-	t := s.move.Turn
-	stash := filepath.Join(s.path(redoFolder), fmt.Sprintf("%d-%d.jsonl", t.Number, t.Began))
-	if s.move.Op == opUndo {
-		return s.Conversation.TakeBack(t, stash)
+func (s *Store) moveMessages(m *move) error {
+	stash := filepath.Join(s.path(redoFolder), fmt.Sprintf("%d-%d.jsonl", m.Turn.Number, m.Turn.Began))
+	if m.Redo {
+		return s.Conversation.PutBack(m.Turn, stash)
 	}
-	return s.Conversation.PutBack(t, stash)
+	return s.Conversation.TakeBack(m.Turn, stash)
 }
 
-func (s *Store) recoverMove() error {
+func (s *Store) recoverMove(ctx context.Context) error {
 	if s.move == nil {
 		return nil
 	}
-	text := fmt.Sprintf("finished an interrupted /%s", s.move.Op)
-	changes, _ := s.plan(s.move)
-	ready, conflicts := sortOut(changes, true)
-	if err := s.finish(ready); err != nil {
+	text := "finished an interrupted /" + s.move.verb()
+	report, err := s.finish(ctx)
+	if err != nil {
 		return err
 	}
-	if len(conflicts) > 0 {
-		text += ", except for what has changed since: " + s.show(conflicts)
+	if len(report.Left) > 0 {
+		text += ", except for " + firstFew(report.Left)
 	}
+	report.Interrupted = true
+	s.finished = &report
 	s.Warn(text)
 	return nil
-}
-
-func (s *Store) show(paths []string) string {
-	const most = 10
-	var shown []string
-	for _, path := range paths[:min(most, len(paths))] {
-		shown = append(shown, s.Workspace.Show(path))
-	}
-	if len(paths) > most {
-		shown = append(shown, "and "+strconv.Itoa(len(paths)-most)+" more")
-	}
-	return strings.Join(shown, ", ")
 }

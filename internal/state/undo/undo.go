@@ -1,31 +1,46 @@
-// Package undo notes what each call changes in the workspace, and takes turns back.
+// Package undo notes what each turn changes, and takes turns back. It keeps three rules.
 //
-// It needs no git. Contents are copied into packs, and a journal says what they
-// are. A step is in the journal before it is taken, so whatever a crash cuts
-// short is finished when the store is next opened.
+// It destroys nothing. Whatever it takes out of the workspace is moved to a trash
+// folder, and never deleted.
+//
+// It takes back the whole turn, or says exactly what it did not: see [Report].
+//
+// Its cost follows what changed. The sessions of a workspace share one [Shelf] of
+// contents and snapshots, and each has only a journal of its own. A step is in the
+// journal before it is taken, so whatever a crash cuts short is finished when the
+// session is next opened.
+//
+//	write.go, watch.go   note what a write or a command does
+//	attribute.go         works out what a command moved, and what was not its doing
+//	keep.go              saves what a command is seen to delete
+//	ledger.go            what the journal adds up to
+//	plan.go, restore.go  check an undo against the files as they are, and carry it out
 package undo
 
 import (
+	"context"
 	"os"
 	"path/filepath"
-	"sync"
+	"sync/atomic"
 
-	"cell/internal/sys/store"
+	"cell/internal/state/undo/gitstate"
+	"cell/internal/state/undo/snapshot"
 	"cell/internal/sys/workspace"
 )
 
+// The limits of a snapshot. Past them, what is new is named but not copied.
 const (
-	maxFile     = 32 << 20
-	maxSnapshot = 256 << 20
-	maxEntries  = 50_000
-	maxStore    = 1 << 30
+	maxEntries = 400_000
+	maxBytes   = 1536 << 20
 )
 
-// Turn names a turn. The number alone would not, since it is used again after an
-// undo.
+// Turn names one step of history. The number alone would not, since it is used
+// again after an undo.
 type Turn struct {
 	Number int   `json:"number"`
 	Began  int64 `json:"began"` // Unix milliseconds
+	// Job is set for a job that the user ran, which is a step with no messages.
+	Job string `json:"job,omitempty"`
 }
 
 // Conversation is the other half of a turn. After a crash, either method may be
@@ -39,31 +54,43 @@ type Conversation interface {
 
 // Options are what a Store is made from.
 type Options struct {
-	Dir          string // the store's own folder
+	Dir          string // the session's own undo folder
 	Workspace    *workspace.Workspace
+	Environ      []string // for git
 	Conversation Conversation
 	Warn         func(text string)
 }
 
-// Store is one session's record of changes. Writes and commands may overlap.
+// Store is one session's record of changes. Writes and commands may overlap, from
+// any goroutine.
 type Store struct {
 	Options
-	maxEntries int
-	maxStore   int64
+	maxEntries, maxBytes int64
 
-	mu sync.Mutex
+	// turnstile admits one operation at a time to the fields below. Unlike a mutex,
+	// it can be waited for with a context.
+	turnstile chan struct{}
+	pins      atomic.Int32
+
 	ledger
-	packs       packs
-	loaded      bool
-	journalSize int64
-	tooLarge    bool
-	running     int    // commands
-	stopBeat    func() // nil unless they are being watched
+	journal journal
+	loaded  bool
+	shelf   *Shelf
+	release func() // of the shelf's shared lock, while it is held
+	repo    *gitstate.Repo
+	trees   map[name]*snapshot.Tree // the latest snapshot of each root
+
+	commands []*command // those that are running
+	stopBeat func()
+	finished *Report // of an undo that a crash cut short, until the person has seen it
 }
 
-// New touches nothing on disk. The folder is made by the first change.
+// New touches nothing on disk. The folders are made by the first change.
 func New(o Options) *Store {
-	return &Store{Options: o, maxEntries: maxEntries, maxStore: maxStore, packs: packs{dir: filepath.Join(o.Dir, "packs")}}
+	return &Store{
+		Options: o, maxEntries: maxEntries, maxBytes: maxBytes, turnstile: make(chan struct{}, 1),
+		journal: journal{path: filepath.Join(o.Dir, JournalFile)},
+	}
 }
 
 func (s *Store) path(name string) string { return filepath.Join(s.Dir, name) }
@@ -74,38 +101,132 @@ func (s *Store) has(name string) bool {
 }
 
 // Recover finishes what a crash cut short, if anything.
-func (s *Store) Recover() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+func (s *Store) Recover(ctx context.Context) error {
 	if !s.has(busyFile) {
 		return nil
 	}
-	return s.load()
+	return s.with(ctx, func() error { return nil })
 }
 
-// load reads the store, once, and leaves no step unfinished.
-func (s *Store) load() error {
+// Pin keeps every clean-up away from the shelf, from its next use until unpin.
+// A turn pins it for as long as it runs.
+func (s *Store) Pin() (unpin func()) {
+	s.pins.Add(1)
+	return func() {
+		s.pins.Add(-1)
+		s.turnstile <- struct{}{}
+		s.leave()
+	}
+}
+
+// Added returns how many bytes this session has put on the shelf since it opened.
+func (s *Store) Added() int64 {
+	s.turnstile <- struct{}{}
+	defer s.leave()
+	if s.shelf == nil {
+		return 0
+	}
+	return s.shelf.Blobs.Added() + s.shelf.trashed
+}
+
+// with calls do when the store is open, up to date and not otherwise in use.
+func (s *Store) with(ctx context.Context, do func() error) error {
+	select {
+	case s.turnstile <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	defer s.leave()
+	if err := s.open(ctx); err != nil {
+		return err
+	}
+	return do()
+}
+
+// leave lets the next operation in. It lets a clean-up in too, unless there are
+// contents on the shelf that are needed and that no journal may name yet.
+func (s *Store) leave() {
+	s.journal.retry()
+	if s.release != nil && s.pins.Load() == 0 && s.watch == nil && len(s.journal.unsaved) == 0 {
+		s.release()
+		s.release = nil
+	}
+	<-s.turnstile
+}
+
+func (s *Store) open(ctx context.Context) error {
+	if s.shelf == nil {
+		key, err := ShelfKey(s.journal.path)
+		if err != nil {
+			return err
+		}
+		s.shelf = shelfFor(s.Workspace, key)
+		s.repo = gitstate.Open(s.Workspace.Root, s.Environ, s.shelf.Blobs)
+	}
+	if s.release == nil {
+		release, collected, err := s.shelf.Blobs.Hold(ctx)
+		if err != nil {
+			return err
+		}
+		s.release, s.loaded = release, s.loaded && !collected
+	}
 	if s.loaded {
 		return nil
 	}
-	if err := s.replay(); err != nil {
+	return s.load(context.WithoutCancel(ctx))
+}
+
+// load reads the journal, and leaves no step in it unfinished.
+func (s *Store) load(ctx context.Context) (err error) {
+	s.forgetCaches()
+	s.ledger, err = s.journal.read()
+	if err != nil {
 		return err
 	}
-	s.index()
-	for _, finish := range []func() error{s.recoverWrite, s.recoverCommand, s.recoverMove} {
-		if err := finish(); err != nil {
+	s.ledger.Shelf = s.shelf.Key
+	for _, finish := range []func(context.Context) error{s.recoverWrite, s.recoverWatch, s.recoverMove} {
+		if err := finish(ctx); err != nil {
 			return err
 		}
 	}
-	os.Remove(s.path(busyFile))
 	s.loaded = true
+	s.clearBusy()
 	return nil
 }
 
-// prepare is load for a caller that will add to the store.
-func (s *Store) prepare() error {
-	if err := s.load(); err != nil {
+// forgetCaches is for when contents that they refer to may not be on the shelf.
+func (s *Store) forgetCaches() {
+	s.trees = map[name]*snapshot.Tree{}
+	s.repo.Forget()
+}
+
+// flush puts new contents on disk, before anything there refers to them.
+func (s *Store) flush() error {
+	err := s.shelf.Blobs.Flush()
+	if err != nil {
+		s.forgetCaches()
+	}
+	return err
+}
+
+// announce journals a step that is about to be taken. After an error it must not be.
+func (s *Store) announce(e entry) error {
+	if err := s.flush(); err != nil {
 		return err
 	}
-	return os.MkdirAll(s.packs.dir, store.DirMode)
+	if err := s.journal.append(s.shelf.Key, &e); err != nil {
+		return err
+	}
+	s.apply(&e)
+	return nil
+}
+
+// note journals what has happened. If the disk is full it still holds for this
+// process, and is saved as soon as it can be.
+func (s *Store) note(e entry) {
+	if err := s.journal.append(s.shelf.Key, &e); err != nil {
+		s.journal.keep(s.shelf.Key, &e)
+		s.Warn("/undo may miss a change after cell exits: " + err.Error())
+	}
+	s.apply(&e)
 }

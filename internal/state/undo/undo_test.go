@@ -4,35 +4,52 @@ package undo
 
 import (
 	"errors"
-	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"cell/internal/chat"
+	"cell/internal/safety/gate/script"
 )
+
+// ignored sets up a folder that git ignores.
+const ignored = `printf "data\n*.log\n" > .gitignore; mkdir -p data/deep; echo 1 > data/f; echo 2 > data/deep/g; `
 
 func TestRoundTrip(t *testing.T) {
 	t.Parallel()
 	cases := map[string]struct{ setup, command string }{
-		"same size and time": {"echo a > f; touch -r f ../ref", "echo b > f; touch -r ../ref f"},
-		"modes":              {"mkdir d; touch f", "chmod 700 d; chmod 4755 f"},
-		"links":              {"ln -s a l; echo x > f", "rm l f; ln -s b l; ln -s nowhere f"},
-		"trees":              {"mkdir -p a/b/empty; echo x > a/b/f", "mv a c; mkdir -p n/m"},
-		"file and folder":    {"mkdir d; echo x > d/f; echo y > f", "rm -r d f; echo z > d; mkdir f; touch f/g"},
-		"folder to link":     {"mkdir d e; echo d > d/f; echo e > e/f", "rm -r d; ln -s e d"},
-		"read-only folder":   {"mkdir d; echo x > d/f; chmod 555 d", "chmod 755 d; rm d/f"},
-		"added root":         {"echo a > ../added/f", "echo b > ../added/f"},
-		"nested repository":  {"echo sub/f > .gitignore; mkdir -p sub/.git; echo a > sub/f", "echo b > sub/f"},
-		"hidden from search": {"echo f > .ignore; touch f .env", "echo b > f; echo b > .env"},
-		"newly ignored":      {"mkdir d; echo a > d/f", "echo d > .gitignore; echo b > d/f"},
-		"no longer ignored":  {"printf 'd\\nf\\n' > .gitignore; mkdir d; touch d/g f", "rm .gitignore"},
+		"same size and time":        {"echo a > f; touch -r f ../ref", "echo b > f; touch -r ../ref f"},
+		"modes":                     {"mkdir d; touch f", "chmod 700 d; chmod 4755 f"},
+		"links":                     {"ln -s a l; echo x > f", "rm l f; ln -s b l; ln -s nowhere f"},
+		"trees":                     {"mkdir -p a/b/empty; echo x > a/b/f", "mv a c; mkdir -p n/m"},
+		"file and folder":           {"mkdir d; echo x > d/f; echo y > f", "rm -r d f; echo z > d; mkdir f; touch f/g"},
+		"folder to link":            {"mkdir d e; echo d > d/f; echo e > e/f", "rm -r d; ln -s e d"},
+		"read-only folder":          {"mkdir d; echo x > d/f; chmod 555 d", "chmod 755 d; rm d/f"},
+		"added root":                {"echo a > ../added/f", "echo b > ../added/f"},
+		"nested repository":         {"echo sub/f > .gitignore; mkdir -p sub/.git; echo a > sub/f", "echo b > sub/f"},
+		"hidden from search":        {"echo f > .ignore; touch f .env", "echo b > f; echo b > .env"},
+		"newly ignored":             {"mkdir d; echo a > d/f", "echo d > .gitignore; echo b > d/f"},
+		"moved into sight":          {ignored + ":", "mv data dataset"},
+		"moved out of sight":        {ignored + "rm -r data; mkdir src; echo s > src/f", "mv src data"},
+		"moved into ignored":        {ignored + "echo f > f; mkdir d; touch d/g", "mv f d data/"},
+		"moved out of ignored":      {ignored + ":", "mv data/f data/deep ."},
+		"moved in":                  {"echo r > ../home/r.pdf; echo old > r.pdf", "mv ../home/r.pdf ."},
+		"moved out":                 {ignored + "echo f > f", "mv f data ../home"},
+		"swapped":                   {ignored + "mkdir a.log; touch a.log/x", "mv data t; mv a.log data; mv t a.log"},
+		"moved with its repository": {"mkdir -p a/.git; echo h > a/.git/HEAD; touch a/f", "mkdir x; mv a x/b"},
+		"ignored and deleted":       {ignored + ":", "rm -rf data"},
+		"deleted and remade":        {ignored + ":", "rm -rf data; mkdir data; echo new > data/g"},
+		"partly deleted":            {ignored + ":", "rm -r data/deep; find . -name f -delete"},
+		"deleted with its folder":   {ignored + "mkdir d; echo l > d/a.log", "rm -r d"},
+		"ignored and written":       {ignored + "echo 0 > a.log", "echo 1 > a.log; echo 1 > data/f"},
+		"ignored and new":           {ignored + ":", "mkdir b.log; touch b.log/x c.log"},
+		"hard links":                {"echo 0 > f; ln f g", "echo 1 > f; ln f h"},
+		"grown too large":           {"echo small > f", "truncate -s 33M f"},
+		"no longer ignored":         {"printf 'd\\nf\\n' > .gitignore; mkdir d; touch d/g f", "rm .gitignore"},
 	}
 	if runtime.GOOS == "linux" {
 		cases["odd names"] = struct{ setup, command string }{`touch "$(printf 'a\377\nb')" 100%25`, "rm ./*"}
@@ -45,12 +62,13 @@ func TestRoundTrip(t *testing.T) {
 			w.exec(first, c.command)
 			after := w.tree()
 			w.reopen("added")
-			w.undo(first)
+			w.wantLeft(w.undo(first))
 			w.want(before)
 			w.reopen("added")
-			_, err := w.Redo()
-			must(t, err)
+			w.wantLeft(w.redo())
 			w.want(after)
+			w.wantLeft(w.undo(first))
+			w.want(before)
 		})
 	}
 }
@@ -71,7 +89,7 @@ func TestConflictChangesNothing(t *testing.T) {
 			w.sh(c.user)
 			w.exec(first, c.again)
 			tree := w.tree()
-			if _, err := w.Undo(first); err == nil || !strings.Contains(err.Error(), c.named) {
+			if _, err := w.Undo(t.Context(), first, Refuse); err == nil || !strings.Contains(err.Error(), c.named) {
 				t.Errorf("got %v, want a conflict on %s", err, c.named)
 			}
 			w.want(tree)
@@ -96,18 +114,18 @@ func TestIgnoredAndProtected(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "echo out > .gitignore; mkdir out; echo 0 > out/f; echo dummy-token > a.secret")
 	w.put(first, "out/f", "1\n")
-	w.exec(first, "echo 2 > out/f; echo 2 > out/built")
-	w.undo(first)
+	w.unseen(first, "echo 2 > out/f; echo 2 > out/built")
+	w.wantLeft(w.undo(first), "out")
 	w.wantFile("out/f", "0\n")
 	w.wantFile("out/built", "2\n")
-	w.sh("if grep -r dummy-token ../undo; then exit 1; fi")
+	w.sh("if grep -r dummy-token ../undo ../data; then exit 1; fi")
 }
 
 func TestWritesDuringACommand(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "echo out > .gitignore; mkdir out; for f in a b c out/f; do echo 0 > $f; done")
 	before := w.tree()
-	w.Command(first, func() {
+	must(t, w.Command(t.Context(), first, script.Files{}, func() {
 		w.sh("echo command > a; echo command > made")
 		var wg sync.WaitGroup
 		for _, name := range []string{"a", "b", "c", "made", "out/f", "new/f", "new/g"} {
@@ -115,13 +133,12 @@ func TestWritesDuringACommand(t *testing.T) {
 		}
 		wg.Wait()
 		w.sh("echo command > b; echo 0 > c; rm new/g")
-	})
+	}))
 	after := w.tree()
 	w.reopen()
 	w.undo(first)
 	w.want(before)
-	_, err := w.Redo()
-	must(t, err)
+	w.redo()
 	w.want(after)
 }
 
@@ -129,13 +146,15 @@ func TestCrashDuringAWrite(t *testing.T) {
 	t.Parallel()
 	for then, want := range map[string]string{":": "0\n", "echo 1 > f": "0\n", "echo mine > f": "mine\n"} {
 		w := newWorld(t, "echo 0 > f")
-		must(t, w.beginWrite(first, []*chat.Change{{Path: w.at("f"), New: []byte("1\n")}}))
+		must(t, w.with(t.Context(), func() error { return w.beginWrite(first, w.change("f", "1\n")) }))
+		w.sh("touch .cell-1.tmp")
 		w.sh(then + `; printf '{"op":"wro' >> ../undo/journal.jsonl`)
 		w.reopen()
-		if _, err := w.Undo(first); (err != nil) != (want == "mine\n") {
+		if _, err := w.Undo(t.Context(), first, Refuse); (err != nil) != (want == "mine\n") {
 			t.Errorf("after %s: %v", then, err)
 		}
 		w.wantFile("f", want)
+		w.sh("test ! -e .cell-1.tmp")
 	}
 }
 
@@ -144,7 +163,7 @@ func TestCrashDuringACommandThenAnotherRoot(t *testing.T) {
 	w := newWorld(t, "touch f ../added/mine")
 	before := w.tree()
 	w.reopen()
-	w.beginCommand(first)()
+	must(t, w.with(t.Context(), func() error { return w.beginWatch(t.Context(), first) }))
 	w.sh("rm f; touch -t 209901010000 ../undo/busy")
 	w.reopen("added")
 	w.undo(first)
@@ -156,7 +175,12 @@ func TestCrashDuringUndo(t *testing.T) {
 	w := newWorld(t, "echo 0 > a; echo 0 > b; echo 0 > c")
 	before := w.tree()
 	w.exec(first, "echo 1 > a; echo 1 > b; rm c; mkdir c")
-	must(t, errors.Join(w.touch(), w.log(entry{Op: opUndo, Turn: first})))
+	must(t, w.with(t.Context(), func() error {
+		p := &planner{Store: w.Store, record: find(w.Done, first)}
+		p.plan()
+		w.markBusy()
+		return w.announce(entry{Op: opMove, Move: &move{Turn: first, Trash: "t", Phases: p.phases}})
+	}))
 	w.sh("echo 0 > a; rmdir c")
 	moves := 0
 	w.onMove = func() error { moves++; return nil }
@@ -169,86 +193,108 @@ func TestCrashDuringUndo(t *testing.T) {
 
 func TestFailureRollsBack(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "echo 0 > a")
-	w.exec(first, "echo 1 > a; mkdir d; touch d/f")
+	w := newWorld(t, ignored+"echo 0 > a; touch gone b.log")
+	w.exec(first, "echo 1 > a; mkdir d; touch d/f; mv data moved; rm gone b.log")
 	after := w.tree()
 	w.onMove = func() error { return os.ErrPermission }
-	if _, err := w.Undo(first); !errors.Is(err, os.ErrPermission) {
+	if _, err := w.Undo(t.Context(), first, Refuse); !errors.Is(err, os.ErrPermission) {
 		t.Errorf("got %v", err)
 	}
 	w.want(after)
-	w.sh("for p in ../undo/packs/*; do echo x > $p; done")
-	if _, err := w.Undo(first); err == nil || !strings.Contains(err.Error(), "damaged") {
+	w.sh("rm -r ../data/undo/*/blobs")
+	w.reopen()
+	if _, err := w.Undo(t.Context(), first, Refuse); err == nil || !strings.Contains(err.Error(), "damaged") {
 		t.Errorf("got %v", err)
 	}
 	w.want(after)
 }
 
-func TestTooLarge(t *testing.T) {
+func TestPastTheLimitsThingsAreNamed(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "echo 0 > f")
-	w.maxEntries = 5
-	w.exec(first, "echo 1 > f; touch 1 2 3 4 5 6")
-	w.exec(second, ":")
-	w.exec(second, ":")
-	w.put(second, "f", "2\n")
-	if len(w.warnings) != 1 || !w.undo(second).Missed || !w.undo(first).Missed {
-		t.Errorf("warnings: %q", w.warnings)
-	}
+	w := newWorld(t, "echo 0 > f; echo 0123456789 > g")
+	w.maxEntries, w.maxBytes = 4, 10
+	w.unseen(first, "echo 1 > f; echo 1 >> g; touch 1 2 3; mkdir d; touch d/x")
+	w.wantLeft(w.undo(first), "g")
 	w.wantFile("f", "0\n")
+	w.sh("test ! -e d")
 }
 
-func TestOldestTurnsGoFirst(t *testing.T) {
+func TestTheOnlyCopyStays(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, ":")
-	w.maxStore = 50_000
-	content := func(n int) string { return strings.Repeat(fmt.Sprint(n), 10_000) }
-	for n := range 10 {
-		w.put(Turn{n, 1}, "f", content(n))
-	}
-	w.reopen()
-	w.undo(Turn{})
-	w.wantFile("f", content(8))
-	if size := w.packs.bytes + w.journalSize; size > 50_000 || len(w.done) > 4 {
-		t.Errorf("%d bytes, %d turns", size, len(w.done))
+	for name, c := range map[string]struct {
+		setup, command, survivor string
+		left                     []string
+	}{
+		"packed":        {"truncate -s 33M big", "echo packed > big.gz; rm big", "big.gz", []string{"big", "big.gz"}},
+		"moved in":      {"touch ../home/r.pdf; sleep 0.02", "mv ../home/r.pdf .", "r.pdf", []string{"r.pdf"}},
+		"from ignored":  {ignored + "sleep 0.02", "mv data/deep .", "deep/g", []string{"data", "deep"}},
+		"moved, edited": {ignored + ":", "mv data d; rm d/f", "data/deep/g", []string{"data"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, c.setup)
+			w.unseen(first, c.command)
+			w.wantLeft(w.undo(first), c.left...)
+			w.sh("test -e " + c.survivor)
+		})
 	}
 }
 
-func TestStoredFormat(t *testing.T) {
+func TestMovesAndChangesAcrossCalls(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "echo new > f; chmod 644 f")
-	must(t, os.CopyFS(w.Dir, os.DirFS("testdata/v1")))
-	journal, err := os.ReadFile(w.path("journal.jsonl"))
-	must(t, err)
-	must(t, os.WriteFile(w.path("journal.jsonl"), []byte(strings.ReplaceAll(string(journal), "/project", w.at(""))), 0o600))
-	w.undo(Turn{})
-	w.wantFile("f", "old\n")
+	w := newWorld(t, ignored+":")
+	before := w.tree()
+	w.put(first, "data/f", "edited\n")
+	w.exec(first, "mv data a")
+	w.put(first, "a/f", "edited again\n")
+	w.exec(first, "rm a/deep/g; mv a b")
+	w.exec(first, "mv b data")
+	w.exec(first, "rm -r data")
+	after := w.tree()
+	w.wantLeft(w.undo(first))
+	w.want(before)
+	w.wantLeft(w.redo())
+	w.want(after)
+}
 
-	w.sh(`echo '{"op":"start","version":2}' > ../undo/journal.jsonl`)
-	w.reopen()
-	if _, err := w.Diff(); err == nil || !strings.Contains(err.Error(), "upgrade cell") {
+func TestWaysPastAConflict(t *testing.T) {
+	t.Parallel()
+	for mode, want := range map[Mode]string{Skip: "mine\n", Force: "0\n"} {
+		w := newWorld(t, "echo 0 > f; echo 0 > log")
+		w.exec(first, "echo 1 > f; echo 1 > log")
+		w.sh("echo mine > log")
+		report, err := w.Undo(t.Context(), first, mode)
+		must(t, err)
+		w.wantFile("f", "0\n")
+		w.wantFile("log", want)
+		if mode == Skip {
+			w.wantLeft(report, "log")
+		} else {
+			w.sh("grep mine " + report.Trash + "/log")
+		}
+		w.redo()
+		w.wantFile("f", "1\n")
+	}
+}
+
+func TestCovers(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, ignored+"touch ../home/notes")
+	for line, want := range map[string]bool{
+		"rm -rf data missing": true, "git clean -fdx": true, "rm -rf data ../home/notes": false, "rm -rf $x": false,
+		"rm -rf ../work": false,
+	} {
+		if got, why := w.Covers(t.Context(), script.Parse(line, w.at(""), nil).Files()); got != want {
+			t.Errorf("%s: covered is %t (%s)", line, got, why)
+		}
+	}
+}
+
+func TestALaterVersionIsRefused(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, `mkdir ../undo; echo '{"op":"start","version":3}' > ../undo/journal.jsonl`)
+	if _, err := w.Diff(t.Context(), ""); err == nil || !strings.Contains(err.Error(), "upgrade cell") {
 		t.Errorf("got %v", err)
-	}
-}
-
-// BenchmarkCommand is what undo adds to a command that changes one file of 10,000.
-func BenchmarkCommand(b *testing.B) {
-	w := newWorld(b, `printf '*.o\n*.log\nnode_modules/\n/dist\n' > .gitignore`)
-	for i := range 10_000 {
-		path := w.at(fmt.Sprintf("p%d/q%d/f%d.go", i/1000, i/20, i))
-		must(b, os.MkdirAll(filepath.Dir(path), 0o755))
-		must(b, os.WriteFile(path, []byte(strings.Repeat(path, 40)), 0o644))
-	}
-	start := time.Now()
-	w.Command(first, func() {})
-	snapshot, n := time.Since(start), 0
-	for b.Loop() {
-		n++
-		w.Command(first, func() { must(b, os.WriteFile(w.at("changed"), fmt.Append(nil, n), 0o644)) })
-	}
-	b.ReportMetric(float64(snapshot.Milliseconds()), "first-ms")
-	if len(w.warnings) > 0 {
-		b.Fatal(w.warnings)
 	}
 }
 
@@ -260,7 +306,7 @@ func TestWritesRunOneAtATime(t *testing.T) {
 	var all sync.WaitGroup
 	for range 8 {
 		all.Go(func() {
-			err := w.Write(Turn{Number: 1}, []*chat.Change{{Path: w.at("f")}}, func() {
+			err := w.Write(t.Context(), first, []*chat.Change{{Path: w.at("f")}}, func() {
 				runtime.Gosched()
 				if writing.Add(1) > 1 {
 					t.Error("two writes ran at once")

@@ -8,15 +8,18 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"cell/internal/chat"
+	"cell/internal/safety/gate/script"
 	"cell/internal/sys/workspace"
 )
 
-var first, second = Turn{1, 1}, Turn{2, 2}
+var first, second = Turn{Number: 1, Began: 1}, Turn{Number: 2, Began: 2}
 
 type world struct {
 	testing.TB
@@ -48,10 +51,14 @@ func (w *world) reopen(added ...string) {
 	for i := range added {
 		added[i] = filepath.Join(w.root, added[i])
 	}
-	ws, err := workspace.New(workspace.Options{Dir: w.at(""), Added: added, Home: w.at("../home"), Globs: []string{"**/*.secret"}})
+	ws, err := workspace.New(workspace.Options{Dir: w.at(""), Added: added, Home: w.at("../home"), DataRoot: w.at("../data"),
+		Globs: []string{"**/*.secret"}})
 	must(w, err)
+	if w.Store != nil && w.release != nil {
+		w.release()
+	}
 	w.Store = New(Options{Dir: w.at("../undo"), Workspace: ws, Conversation: w, Warn: func(s string) { w.warnings = append(w.warnings, s) }})
-	must(w, w.Recover())
+	must(w, w.Recover(w.Context()))
 }
 
 func (w *world) TakeBack(Turn, string) error { return w.onMove() }
@@ -67,10 +74,43 @@ func (w *world) sh(line string) {
 	}
 }
 
-func (w *world) exec(t Turn, line string) { w.Command(t, func() { w.sh(line) }) }
+func (w *world) exec(t Turn, line string) {
+	w.Helper()
+	must(w, w.Command(w.Context(), t, script.Parse(line, w.at(""), nil).Files(), func() { w.sh(line) }))
+}
+
+// unseen runs a command whose text says nothing of what it does.
+func (w *world) unseen(t Turn, line string) {
+	w.Helper()
+	must(w, w.Command(w.Context(), t, script.Files{}, func() { w.sh(line) }))
+}
+
+func (w *world) change(name, content string) []*chat.Change {
+	old, err := os.ReadFile(w.at(name))
+	return []*chat.Change{{Path: w.at(name), Old: old, New: []byte(content), Create: err != nil}}
+}
+
+func (w *world) redo() Report {
+	w.Helper()
+	report, err := w.Redo(w.Context(), Refuse)
+	must(w, err)
+	return report
+}
+
+func (w *world) wantLeft(r Report, want ...string) {
+	w.Helper()
+	var got []string
+	for _, line := range r.Left {
+		path, _, _ := strings.Cut(line, " (")
+		got = append(got, path)
+	}
+	if !slices.Equal(got, want) {
+		w.Errorf("left %q, want %q", r.Left, want)
+	}
+}
 
 func (w *world) put(t Turn, name, content string) {
-	must(w, w.Write(t, []*chat.Change{{Path: w.at(name), New: []byte(content)}}, func() {
+	must(w, w.Write(w.Context(), t, w.change(name, content), func() {
 		must(w, os.MkdirAll(filepath.Dir(w.at(name)), 0o755))
 		must(w, os.WriteFile(w.at(name), []byte(content), 0o644))
 	}))
@@ -78,7 +118,7 @@ func (w *world) put(t Turn, name, content string) {
 
 func (w *world) undo(t Turn) Report {
 	w.Helper()
-	report, err := w.Undo(t)
+	report, err := w.Undo(w.Context(), t, Refuse)
 	must(w, err)
 	return report
 }
@@ -86,7 +126,7 @@ func (w *world) undo(t Turn) Report {
 // tree describes every path of the workspace.
 func (w *world) tree() map[string]string {
 	tree := map[string]string{}
-	for _, dir := range []string{"", "../added"} {
+	for _, dir := range []string{"", "../added", "../home"} {
 		must(w, filepath.Walk(w.at(dir), func(path string, info fs.FileInfo, err error) error {
 			content, _ := os.Readlink(path)
 			if err == nil && info.Mode().IsRegular() {

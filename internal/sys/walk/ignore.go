@@ -1,10 +1,12 @@
 package walk
 
 import (
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/git-pkgs/gitignore"
 
@@ -18,10 +20,12 @@ const maxIgnoreFile = 8 << 20
 // rules are the ignore rules in force in one folder. A value never changes, so
 // leaving a folder needs no undoing.
 type rules struct {
-	gitOnly        bool     // leaves out the rules that only searches obey
-	top            string   // the folder that the sources are relative to
-	sources        []source // weakest first
-	folders, files *gitignore.Matcher
+	gitOnly     bool     // leaves out the rules that only searches obey
+	top         string   // the folder that the sources are relative to
+	sources     []source // weakest first
+	fingerprint uint32   // of the sources
+	// The matchers are compiled when first needed.
+	folders, files func() *gitignore.Matcher
 }
 
 // source is one file of rules.
@@ -88,15 +92,19 @@ func (r rules) enter(ws *workspace.Workspace, dir File, has func(name string) bo
 		text := readSmall(path)
 		if len(text) > 0 {
 			r.sources = append(r.sources, source{r.rel(dir.Path), text})
+			r.fingerprint = crc32.Update(r.fingerprint, crc32.IEEETable, append([]byte(r.rel(dir.Path)+"\x00"), text...))
 		}
 	}
-	if len(r.sources) > 0 {
-		r.folders, r.files = compile(r.sources), compile(r.sources)
+	sources := r.sources
+	r.folders = sync.OnceValue(func() *gitignore.Matcher { return compile(sources) })
+	r.files = sync.OnceValue(func() *gitignore.Matcher {
 		// A matcher tries every rule on every parent folder of a path. A file's parents are
 		// already known not to be ignored, so a last rule that matches any folder cuts that
 		// work short.
-		r.files.AddPatterns([]byte("!*/"), "")
-	}
+		m := compile(sources)
+		m.AddPatterns([]byte("!*/"), "")
+		return m
+	})
 	return r
 }
 
@@ -113,9 +121,9 @@ func (r rules) ignores(path string, isDir bool) bool {
 	case len(r.sources) == 0:
 		return false
 	case isDir:
-		return r.folders.MatchPath(r.rel(path), true)
+		return r.folders().MatchPath(r.rel(path), true)
 	}
-	return r.files.MatchPath(r.rel(path), false)
+	return r.files().MatchPath(r.rel(path), false)
 }
 
 func (r rules) rel(path string) string {

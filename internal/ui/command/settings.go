@@ -103,22 +103,22 @@ func allow(c *call) error {
 		return errUsage
 	case c.arg(0) == "rm":
 		_, rest := cutName(c.rest)
-		rule := ruleText(rest)
+		rule := unquoted(rest)
 		err := c.app.Session().Approvals.Remove(rule)
 		if err == nil {
 			c.printf("removed %s", rule)
 		}
 		return err
 	}
-	rule, err := c.app.Session().Approvals.Add(ruleText(c.rest))
+	rule, err := c.app.Session().Approvals.Add(unquoted(c.rest))
 	if err == nil {
 		c.printf("allowed %s (%s)", rule.Text, rule.From)
 	}
 	return err
 }
 
-// ruleText takes off quotes around the whole rule. Those within it are the shell's.
-func ruleText(typed string) string {
+// unquoted takes off quotes around the whole rule. Those within it are the shell's.
+func unquoted(typed string) string {
 	words := split(typed)
 	if len(words) == 1 {
 		return words[0]

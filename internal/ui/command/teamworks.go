@@ -158,6 +158,7 @@ func (c teamCall) resume() error {
 }
 
 func (c teamCall) runJob(id string) error {
+	c.app.Session().History.BeginJob(c.ctx, id)
 	j, err := c.Team.Run(c.ctx, id)
 	if err != nil {
 		return err
@@ -170,6 +171,7 @@ func (c teamCall) background() error {
 	if _, err := c.Own(c.arg(0)); err != nil {
 		return err
 	}
+	c.app.Session().History.BeginJob(c.ctx, c.arg(0))
 	return c.show(c.arg(0)+" is running in the background", c.Team.Start(c.ctx, c.arg(0)))
 }
 

@@ -2,65 +2,129 @@ package command
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
 	"strings"
 
+	"cell/internal/app"
 	"cell/internal/state/undo"
 )
 
 func undoCommands() []Command {
+	ways := oneOf("skip", "force")
 	return []Command{
-		{Name: "/undo", Summary: "take back the last turn and its changes to files", run: undoTurn},
-		{Name: "/redo", Summary: "bring back what /undo took", run: redoTurn},
-		{Name: "/diff", Summary: "show what this session has changed", run: showDiff},
+		{
+			Name: "/undo", Usage: "[N] [skip|force]", Summary: "take back the last turns, with their changes to files and git",
+			run: undoTurns, complete: ways,
+		},
+		{Name: "/redo", Usage: "[N] [skip|force]", Summary: "bring back what /undo took", run: redoTurns, complete: ways},
+		{Name: "/diff", Usage: "[PATH]", Summary: "show what this session has changed", run: showDiff},
 	}
 }
 
-func undoTurn(c *call) error {
-	report, told, err := c.app.Session().History.Undo()
+func undoTurns(c *call) error { return c.repeat("undid", c.app.Session().History.Undo) }
+
+func redoTurns(c *call) error { return c.repeat("redid", c.app.Session().History.Redo) }
+
+// repeat undoes or redoes as many turns as were asked for, and stops at the first that fails.
+func (c *call) repeat(did string, step app.Step) error {
+	count, mode, err := parseUndo(c.args)
 	if err != nil {
 		return err
 	}
-	if told {
-		c.printf("undid the files of turn %d; its messages were compacted or cleared, so the model was told",
-			report.Turn.Number)
-	} else {
-		c.printf("undid the last turn; /redo brings it back")
+	for n := range count {
+		report, err := step(c.ctx, mode)
+		switch {
+		case err != nil && n > 0:
+			return fmt.Errorf("%s only %d of the %d turns; for the next: %w", did, n, count, err)
+		case err != nil:
+			return err
+		}
+		c.showReport(report)
 	}
-	c.listFiles(report)
 	return nil
 }
 
-func redoTurn(c *call) error {
-	report, err := c.app.Session().History.Redo()
+func parseUndo(args []string) (count int, mode undo.Mode, err error) {
+	for _, word := range args {
+		n, _ := strconv.Atoi(word)
+		switch word = strings.ToLower(word); {
+		case n > 0 && count == 0:
+			count = n
+		case word == "skip" && mode == undo.Refuse:
+			mode = undo.Skip
+		case word == "force" && mode == undo.Refuse:
+			mode = undo.Force
+		default:
+			return 0, 0, errUsage
+		}
+	}
+	return max(count, 1), mode, nil
+}
+
+func headline(r app.Report) string {
+	verb, what := "undid", "the last turn"
+	if r.Redo {
+		verb, what = "redid", "the turn"
+	}
+	ending := "; /redo brings it back"
+	switch {
+	case r.Turn.Job != "":
+		what = "the job " + r.Turn.Job
+	case r.Told:
+		what = fmt.Sprintf("the files of turn %d", r.Turn.Number)
+		ending = "; its messages were compacted or cleared, so the model was told"
+	}
+	if len(r.Left) > 0 {
+		what = "part of " + what
+	}
+	switch {
+	case r.Interrupted:
+		return fmt.Sprintf("finished an interrupted /%so, which %s %s", verb[:3], verb, what)
+	case r.Redo:
+		ending = ""
+	}
+	return verb + " " + what + ending
+}
+
+func (c *call) showReport(r app.Report) {
+	c.printf("%s", headline(r))
+	list := func(label string, items []string) {
+		for _, item := range items {
+			c.printf("  %-8s %s", label, item)
+		}
+	}
+	list("restored", r.Restored)
+	list("removed", r.Removed)
+	for _, m := range r.Moved {
+		c.printf("  moved    %s back to %s", m.From, m.To)
+	}
+	list("git", r.Git)
+	list("left", r.Left)
+	if len(r.Unwatched) > 0 && !r.Redo {
+		c.printf("changes deep inside these are not watched, so any stay: %s", strings.Join(r.Unwatched, ", "))
+	}
+	if r.Trash != "" {
+		c.printf("what it took out is kept in %s", r.Trash)
+	}
+}
+
+func showDiff(c *call) (err error) {
+	s, path, none := c.app.Session(), "", "this session has changed no file"
+	if c.rest != "" {
+		given := unquoted(c.rest)
+		path, err = s.Workspace.Resolve(given)
+		none += " in " + given
+	}
 	if err != nil {
-		return err
+		return errors.New("cannot use that path: " + err.Error())
 	}
-	c.printf("redid the turn")
-	c.listFiles(report)
-	return nil
-}
-
-func (c *call) listFiles(r undo.Report) {
-	for _, path := range r.Restored {
-		c.printf("  restored %s", path)
-	}
-	for _, path := range r.Removed {
-		c.printf("  removed  %s", path)
-	}
-	for _, path := range r.Left {
-		c.printf("  left     %s (too large to copy, or changed around a crash)", path)
-	}
-	if r.Missed {
-		c.printf("some of what its commands changed may not be covered")
-	}
-}
-
-func showDiff(c *call) error {
-	diff, err := c.app.Session().History.Diff()
+	diff, err := s.History.Diff(c.ctx, path)
 	if err != nil {
 		return err
 	}
 	c.Diff = diff != ""
-	c.printf("%s", cmp.Or(strings.TrimSuffix(diff, "\n"), "this session has changed no file"))
+	c.printf("%s", cmp.Or(diff, none))
 	return nil
 }
