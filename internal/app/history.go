@@ -127,7 +127,8 @@ func (h *History) record(ctx context.Context, c *call.Call, next call.Next) (res
 	changes, err := c.Plan.Effects.Changes()
 	switch {
 	case command != nil && !command.Background && command.Where != effect.Scratch:
-		err = h.store.Command(ctx, h.current(), gate.Read(h.session.Workspace, command).Files(), run)
+		files := gate.Read(h.session.Workspace, command).Files()
+		err = h.store.Command(ctx, h.current(), command.Line, files, run)
 	case err == nil && len(changes) > 0:
 		err = h.store.Write(ctx, h.current(), changes, run)
 	default:

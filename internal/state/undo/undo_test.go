@@ -125,7 +125,7 @@ func TestWritesDuringACommand(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "echo out > .gitignore; mkdir out; for f in a b c out/f; do echo 0 > $f; done")
 	before := w.tree()
-	must(t, w.Command(t.Context(), first, script.Files{}, func() {
+	must(t, w.Command(t.Context(), first, "", script.Files{}, func() {
 		w.sh("echo command > a; echo command > made")
 		var wg sync.WaitGroup
 		for _, name := range []string{"a", "b", "c", "made", "out/f", "new/f", "new/g"} {

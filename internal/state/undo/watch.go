@@ -18,7 +18,10 @@ import (
 )
 
 // command is one that is running, and the files that its text names.
-type command struct{ script.Files }
+type command struct {
+	line string
+	script.Files
+}
 
 // watch is how things stood when commands began to run. It is all that is needed
 // to work out what they did, even in another process.
@@ -51,8 +54,8 @@ func (w *watch) overwritten(c change) {
 //
 // Commands may overlap. The workspace is watched for as long as any of them runs,
 // and what changes counts towards the latest turn that has made a call.
-func (s *Store) Command(ctx context.Context, t Turn, files script.Files, run func()) error {
-	c := &command{files}
+func (s *Store) Command(ctx context.Context, t Turn, line string, files script.Files, run func()) error {
+	c := &command{line, files}
 	defer func() {
 		// Whatever else fails, the command must leave the list.
 		s.turnstile <- struct{}{}
@@ -150,6 +153,11 @@ func (s *Store) beginWatch(ctx context.Context, t Turn) error {
 	w.Git, err = s.repo.Snapshot(ctx)
 	if err != nil {
 		return err
+	}
+	for _, c := range s.commands {
+		if err := s.repo.Shield(w.Git, c.line); err != nil {
+			s.Warn("/undo may not bring back what git prunes: " + err.Error())
+		}
 	}
 	s.keepDoomed(ctx, w)
 	w.Began = s.markBusy()

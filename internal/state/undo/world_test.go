@@ -76,13 +76,13 @@ func (w *world) sh(line string) {
 
 func (w *world) exec(t Turn, line string) {
 	w.Helper()
-	must(w, w.Command(w.Context(), t, script.Parse(line, w.at(""), nil).Files(), func() { w.sh(line) }))
+	must(w, w.Command(w.Context(), t, line, script.Parse(line, w.at(""), nil).Files(), func() { w.sh(line) }))
 }
 
 // unseen runs a command whose text says nothing of what it does.
 func (w *world) unseen(t Turn, line string) {
 	w.Helper()
-	must(w, w.Command(w.Context(), t, script.Files{}, func() { w.sh(line) }))
+	must(w, w.Command(w.Context(), t, "", script.Files{}, func() { w.sh(line) }))
 }
 
 func (w *world) change(name, content string) []*chat.Change {
