@@ -184,7 +184,8 @@ func (s *Store) load(ctx context.Context) (err error) {
 		return err
 	}
 	s.ledger.Shelf = s.shelf.Key
-	for _, finish := range []func(context.Context) error{s.recoverWrite, s.recoverWatch, s.recoverMove} {
+	steps := []func(context.Context) error{s.recoverWrite, s.recoverWatch, s.recoverMissed, s.recoverMove}
+	for _, finish := range steps {
 		if err := finish(ctx); err != nil {
 			return err
 		}
@@ -226,6 +227,9 @@ func (s *Store) announce(e entry) error {
 func (s *Store) note(e entry) {
 	if err := s.journal.append(s.shelf.Key, &e); err != nil {
 		s.journal.keep(s.shelf.Key, &e)
+		if e.Missed != "" {
+			s.markMissed(e.Turn)
+		}
 		s.Warn("/undo may miss a change after cell exits: " + err.Error())
 	}
 	s.apply(&e)

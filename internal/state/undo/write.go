@@ -105,18 +105,22 @@ func (s *Store) recoverWrite(context.Context) error {
 		return nil
 	}
 	for _, c := range s.write.Changes {
-		removeTwins(filepath.Dir(c.Path.in(s.Workspace)))
+		removeLeftovers(filepath.Dir(c.Path.in(s.Workspace)), c.Before)
 	}
 	s.endWrite(true)
 	return nil
 }
 
-// removeTwins removes the files that an edit writes before it renames one into place.
-func removeTwins(dir string) {
+// removeLeftovers removes the files that an edit writes before it renames one into
+// place, and the backup of an edit in place if it holds what the shelf has too.
+func removeLeftovers(dir string, before state) {
 	entries, _ := os.ReadDir(dir)
 	for _, e := range entries {
-		if twin, _ := filepath.Match(".cell-*.tmp", e.Name()); twin {
-			os.Remove(filepath.Join(dir, e.Name()))
+		path := filepath.Join(dir, e.Name())
+		twin, _ := filepath.Match(".cell-*.tmp", e.Name())
+		backup, _ := filepath.Match(".cell-*.bak", e.Name())
+		if twin || backup && before.Copied() && snapshot.Look(path, before.State).Sum == before.Sum {
+			os.Remove(path)
 		}
 	}
 }
