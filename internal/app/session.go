@@ -29,6 +29,7 @@ type Session struct {
 	History   *History
 	Notices   *Notices
 	Servers   *Servers
+	Storage   *Storage
 	Team      *team.Team
 
 	app        *App
@@ -50,6 +51,7 @@ func (a *App) newSession(ctx context.Context, stored *session.Session) (*Session
 	s.Team = openTeam(s)
 	s.Servers = openServers(s)
 	s.History = openHistory(ctx, s)
+	s.Storage = openStorage(s)
 	s.Notices = openNotices(ctx, s)
 	s.Main = s.NewAgent(agent.Spec{
 		Workspace: ws, Transcript: stored.Transcript, Inbox: s.Notices.inbox, Model: a.Models.Current,
@@ -62,6 +64,7 @@ func (s *Session) close() error {
 	s.busy.close()
 	s.Notices.stopWatching()
 	s.Team.Close()
+	s.Storage.settle(context.Background()) // for what was stored outside any turn
 	return errors.Join(s.Servers.mcp.Close(), s.Main.Close(), s.Stored.Close())
 }
 

@@ -14,7 +14,14 @@ func (a *App) NewSession(ctx context.Context) error {
 
 // Fork continues in a copy of the conversation.
 func (a *App) Fork(ctx context.Context) error {
-	return a.leave(ctx, "/fork", func(s *Session) (*session.Session, error) { return s.Stored.Fork(undoFolder) })
+	return a.leave(ctx, "/fork", func(s *Session) (*session.Session, error) {
+		release, err := s.History.store.HoldShelf(ctx) // or a clean-up might overlook the copy of the journal
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+		return s.Stored.Fork(undoFolder)
+	})
 }
 
 // Switch opens the session whose id starts with prefix, and follows its directory.

@@ -50,6 +50,7 @@ func (s *Session) turn(ctx context.Context, opening ...*chat.Message) (chat.Outc
 		return chat.Outcome{}, err
 	}
 	defer s.endTurn(loop.Add)
+	defer s.Storage.settle(ctx) // once the turn has let go of the undo store
 
 	s.remember()
 	s.History.store.DropRedo(ctx)

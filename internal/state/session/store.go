@@ -11,6 +11,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -75,6 +76,24 @@ func (s Store) IDs(prefix string) []string {
 		ids = append(ids, folders(filepath.Join(s.dir, key), prefix)...)
 	}
 	return ids
+}
+
+// AllIDs is IDs("") for a caller that must not miss a session: it fails if a folder cannot be read.
+func (s Store) AllIDs() (ids []string, err error) {
+	keys, err := os.ReadDir(s.dir)
+	for _, key := range keys {
+		if !key.IsDir() {
+			continue
+		}
+		entries, failure := os.ReadDir(filepath.Join(s.dir, key.Name()))
+		err = errors.Join(err, failure)
+		for _, e := range entries {
+			if e.IsDir() {
+				ids = append(ids, e.Name())
+			}
+		}
+	}
+	return ids, err
 }
 
 func folders(dir, prefix string) []string {

@@ -96,11 +96,20 @@ func ShelfKey(path string) (string, error) {
 	return start.Ledger.Shelf, store.CheckVersion(path, start.Version, version)
 }
 
-// read adds the journal up. A torn line stands for a step that was never taken.
+// read adds the journal up.
 func (j *journal) read() (l ledger, err error) {
+	entries, err := j.entries()
+	for _, e := range entries {
+		l.apply(e)
+	}
+	return l, err
+}
+
+// entries decodes the journal. A torn line stands for a step that was never taken.
+func (j *journal) entries() (entries []*entry, err error) {
 	data, err := store.ReadFile(j.path)
 	if err != nil {
-		return l, err
+		return nil, err
 	}
 	for line := range bytes.Lines(data) {
 		e := new(entry)
@@ -108,11 +117,11 @@ func (j *journal) read() (l ledger, err error) {
 			continue
 		}
 		if err := store.CheckVersion(j.path, e.Version, version); err != nil {
-			return l, err
+			return nil, err
 		}
-		l.apply(e)
+		entries = append(entries, e)
 	}
-	return l, nil
+	return entries, nil
 }
 
 // append writes the unsaved entries and then these, all or none.

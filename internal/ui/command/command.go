@@ -41,6 +41,7 @@ func All() []Command {
 		compactCommands(),
 		exportCommands(),
 		undoCommands(),
+		storageCommands(),
 		skillCommands(),
 		mcpCommands(),
 		noticeCommands(),

@@ -132,7 +132,7 @@ func (s *Store) flushLocked() error {
 }
 
 // Get returns a blob's content, which it has checked against sum. The error for a blob that the store lacks wraps
-// [io/fs.ErrNotExist]; that for one that fails the check says "damaged".
+// [io/fs.ErrNotExist]; that for one that fails the check wraps [ErrDamaged].
 func (s *Store) Get(sum Sum) ([]byte, error) {
 	data, err := s.get(sum)
 	// The blob may be in a pack that is new. Look twice, as a listing made during a merge can miss both the old
@@ -143,7 +143,7 @@ func (s *Store) Get(sum Sum) ([]byte, error) {
 			data, err = s.get(sum)
 		}
 	}
-	if errors.Is(err, errDamaged) {
+	if errors.Is(err, ErrDamaged) {
 		s.mu.Lock()
 		s.unsound[sum] = true
 		s.mu.Unlock()

@@ -298,7 +298,7 @@ func TestCollectRacingHoldsLosesNothing(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	var recorded sync.Map // stands for the journals
-	mark := func(keep func(Sum)) error {
+	mark := func(keep func(Sum)) error { //nolint:unparam // Collect asks for this type
 		for sum := range recorded.Range {
 			keep(sum.(Sum))
 		}

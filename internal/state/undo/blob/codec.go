@@ -13,7 +13,8 @@ const MaxSize = 256 << 20
 // codecWorkers is how many blobs are compressed, or decompressed, at once. Each costs a few MiB.
 const codecWorkers = 4
 
-var errDamaged = errors.New("damaged")
+// ErrDamaged says that stored bytes fail their check.
+var ErrDamaged = errors.New("damaged")
 
 // codec turns a blob into one zstd frame and back. It takes its memory on first use.
 type codec struct {
@@ -41,7 +42,7 @@ func (c codec) compress(data []byte) ([]byte, error) {
 	return encoder.EncodeAll(data, nil), nil
 }
 
-// expand returns the content of frame, or errDamaged if that is not what sum names.
+// expand returns the content of frame, or ErrDamaged if that is not what sum names.
 func (c codec) expand(frame []byte, sum Sum) ([]byte, error) {
 	decoder, err := c.decoder()
 	if err != nil {
@@ -49,7 +50,7 @@ func (c codec) expand(frame []byte, sum Sum) ([]byte, error) {
 	}
 	data, err := decoder.DecodeAll(frame, []byte{})
 	if err != nil || Of(data) != sum {
-		return nil, errDamaged
+		return nil, ErrDamaged
 	}
 	return data, nil
 }

@@ -86,7 +86,7 @@ func (s *Store) planSweep(live map[Sum]bool) ([]sweep, error) {
 	var plans []sweep
 	for _, p := range packs {
 		entries, err := p.entries()
-		if errors.Is(err, errDamaged) {
+		if errors.Is(err, ErrDamaged) {
 			damaged = append(damaged, p.file.Name())
 			continue
 		}

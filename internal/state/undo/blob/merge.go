@@ -89,7 +89,7 @@ func (s *Store) rewrite(paths []string, wanted func(Sum) bool) error {
 	var copied []string
 	for _, path := range paths {
 		err := s.copyPack(d, path, wanted)
-		if errors.Is(err, errDamaged) {
+		if errors.Is(err, ErrDamaged) {
 			continue
 		}
 		if err != nil {

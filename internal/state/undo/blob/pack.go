@@ -91,7 +91,7 @@ func (p *pack) readTail() error {
 	p.bits = binary.BigEndian.Uint32(footer[4:])
 	p.indexCRC = binary.BigEndian.Uint32(footer[8:])
 	if string(footer[16:]) != packMagic || p.bits > maxFanoutBits {
-		return errDamaged
+		return ErrDamaged
 	}
 	fanoutSize := int64(4) << p.bits
 	p.indexAt = footerAt - fanoutSize - int64(p.count)*int64(entrySize)
@@ -101,7 +101,7 @@ func (p *pack) readTail() error {
 	}
 	crc := crc32.Update(crc32.ChecksumIEEE(p.fanout), crc32.IEEETable, footer[:12])
 	if crc != binary.BigEndian.Uint32(footer[12:]) {
-		return errDamaged
+		return ErrDamaged
 	}
 	if p.count <= residentEntries {
 		p.resident, err = p.index()
@@ -112,7 +112,7 @@ func (p *pack) readTail() error {
 // read returns a part of the file. The bounds come from the file itself, so it checks them.
 func (p *pack) read(offset, length int64) ([]byte, error) {
 	if offset < 0 || length < 0 || offset > p.size-length {
-		return nil, errDamaged
+		return nil, ErrDamaged
 	}
 	data := make([]byte, length)
 	_, err := p.file.ReadAt(data, offset)
@@ -128,7 +128,7 @@ func (p *pack) index() ([]byte, error) {
 		return nil, err
 	}
 	if crc32.ChecksumIEEE(index) != p.indexCRC {
-		return nil, errDamaged
+		return nil, ErrDamaged
 	}
 	return index, nil
 }

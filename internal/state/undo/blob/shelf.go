@@ -52,7 +52,7 @@ func (s *shelf) loadOnce(dir string) (vanished bool, err error) {
 			s.packs[path] = p
 		case errors.Is(err, fs.ErrNotExist):
 			vanished = true
-		case errors.Is(err, errDamaged):
+		case errors.Is(err, ErrDamaged):
 			s.damaged = append(s.damaged, path)
 		default:
 			return false, err
@@ -83,7 +83,7 @@ func (s *shelf) has(sum Sum) bool {
 func (s *shelf) get(sum Sum, c codec) ([]byte, error) {
 	failure := fs.ErrNotExist
 	if len(s.damaged) > 0 {
-		failure = errDamaged
+		failure = ErrDamaged
 	}
 	for _, p := range s.packs {
 		e, found, err := p.find(sum)
