@@ -15,6 +15,7 @@
 //	keep.go              saves what a command is seen to delete
 //	ledger.go            what the journal adds up to
 //	plan.go, restore.go  check an undo against the files as they are, and carry it out
+//	version1*.go         convert what an earlier cell stored
 package undo
 
 import (
@@ -179,6 +180,9 @@ func (s *Store) open(ctx context.Context) error {
 // load reads the journal, and leaves no step in it unfinished.
 func (s *Store) load(ctx context.Context) (err error) {
 	s.forgetCaches()
+	if err := s.upgrade(); err != nil {
+		return err
+	}
 	s.ledger, err = s.journal.read()
 	if err != nil {
 		return err

@@ -1,0 +1,46 @@
+//go:build unix
+
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"cell/dev/celltest"
+	"cell/internal/model/llm/llmtest"
+)
+
+// The released cell ran three turns in a folder of another name, and undid the last.
+func TestUndoOfAVersion1Session(t *testing.T) {
+	w := undoWorld(t, llmtest.Say("hello"), llmtest.Say("hello again"))
+	w.Run("-p", "hi").WantAnswer("hello")
+	session := filepath.Dir(w.SessionFile(w.Session(), "undo"))
+	if err := os.Remove(filepath.Join(session, "messages.jsonl")); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.CopyFS(session, os.DirFS("../internal/state/undo/testdata/version1/turns")); err != nil {
+		t.Fatal(err)
+	}
+	w.Launch(w.Program("sh", "-ec", "umask 022; mkdir new; echo deep > new/deep.txt; echo three > a.txt; echo x > kind; "+
+		"echo true > run.sh; chmod 755 run.sh; ln -s run.sh link; echo odd > 100%.txt")).Wait().WantCode(0)
+
+	releasedDiff := w.Read(filepath.Join(session, "diff.txt"))
+	w.Run("-c", "-p", "/diff").WantCode(0).WantStdout(releasedDiff)
+	if w.Exists(filepath.Join(session, "undo/packs")) {
+		t.Error("the packs are still there")
+	}
+	w.Run("-c", "-p", "/redo").WantCode(0).WantStdout("redid the turn")
+	w.WantFile("kind/in", "in\n")
+	w.Run("-c", "-p", "/undo 3").WantCode(0).WantStdout("restored gone.txt", "removed  100%.txt")
+	w.WantFile("link", "one\n")
+	w.WantFile("kind", "x\n")
+	w.WantFile("empty", "")
+	wantPerm(t, w.Path("run.sh"), 0o644)
+	w.Run("-c", "-p", "/undo").WantCode(1).WantStderr("nothing to undo")
+
+	w.Run("-c", "-p", "/redo 3").WantCode(0)
+	w.WantFile("a.txt", "four\n")
+	w.Run("-c", "-p", "and now?").WantAnswer("hello again")
+	celltest.Contains(t, w.LastRequest().Text(), "chmod 755 run.sh", "mkdir kind")
+}
