@@ -90,10 +90,24 @@ func TestUndoLosesNothingThatAScriptMoved(t *testing.T) {
 
 func TestUndoNamesAnIgnoredFolderThatItCouldNotKeep(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, withIgnoredData)
-	p.Write("clean.sh", "rm -r data")
-	p.turn("sh clean.sh")
-	p.enter("/undo").WantCode(0).WantStdout(undidPart, "  left     data")
+	for _, line := range []string{"rm -r data", "echo more >>data/a.csv", "chmod +x data/raw/b.csv", "chmod 700 data/raw"} {
+		p := newProject(t, withIgnoredData)
+		p.Write("change.sh", line)
+		p.turn("sh change.sh")
+		p.enter("/undo").WantCode(0).WantStdout(undidPart, "  left     data")
+	}
+}
+
+func TestUndoChangesAHardLinkOnlyIfTheTurnDid(t *testing.T) {
+	t.Parallel()
+	for _, lines := range [][]string{{"echo new >a"}, {"mv a b"}, {"ln -f a b"}, {"rm b", "ln a b"}} {
+		p := newProject(t, `echo one >a; echo two >b; ln a "$TMPDIR/twin"`)
+		before := p.state()
+		p.turn(lines...)
+		p.enter("/undo").WantCode(0).WantStdout(undidAll)
+		p.wantState(before)
+		p.WantFile(filepath.Join(p.Root, "tmp", "twin"), "one\n")
+	}
 }
 
 func TestWhatUndoTakesOutOutlastsLaterMessages(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +18,8 @@ import (
 )
 
 var undoSeeds = flag.Int("undo-seeds", 6, "how many random histories TestRandomTurnsLoseNothing tries")
+
+var leftInGit = regexp.MustCompile(`left +(git|HEAD|branch|the index|the stash)`)
 
 // TestRandomTurnsLoseNothing checks that no /undo loses content, and that each is exact or names the difference.
 func TestRandomTurnsLoseNothing(t *testing.T) {
@@ -89,15 +92,17 @@ func (h *randomHistory) step(state folderState) []llmtest.Reply {
 		"git stash pop",
 		"git clean -fdx " + anything,
 	}
-	switch pick := h.random.IntN(len(lines) + 3); {
+	switch pick := h.random.IntN(len(lines) + 4); {
 	case pick < len(lines):
 		h.t.Log("model: ", lines[pick])
 		return []llmtest.Reply{runs(lines[pick])}
 	case pick == len(lines):
-		file = fresh
+		h.t.Logf("model: write %q to %s", content, fresh)
+		return []llmtest.Reply{writes(fresh, content+"\n")}
 	}
-	h.t.Logf("model: write %q to %s", content, file)
-	return []llmtest.Reply{reads(file), writes(file, content+"\n")}
+	_, old, _ := strings.Cut(state[file], " ")
+	h.t.Logf("model: edit %s to %q", file, content)
+	return []llmtest.Reply{reads(file), edits(file, old, content+"\n")}
 }
 
 func (h *randomHistory) randomTurn(state folderState) {
@@ -172,7 +177,7 @@ func (h *randomHistory) round() {
 	whole := strings.Contains(r.Stdout, undidAll)
 	if whole {
 		h.wantGitState(repository)
-	} else if h.gitState() != repository && !strings.Contains(r.Stdout, "git") {
+	} else if h.gitState() != repository && !leftInGit.MatchString(r.Stdout) {
 		h.t.Error("the repository differs, and the report does not say so")
 	}
 	if whole && mine == "" && h.chance(2) {

@@ -48,6 +48,8 @@ func (s *Store) attribute(w *watch, differences map[name]change, lastAlive int64
 
 	for _, c := range a.changes {
 		if !c.Before.Same(c.After.State) || c.pinned() || c.After.Mover != "" {
+			_, written := w.written[c.Path] // a write does not note which file it was
+			c.Swapped = !written && c.Before.ID != c.After.ID
 			c.Before, c.After = c.Before.brief(), c.After.brief()
 			changes = append(changes, c)
 		}

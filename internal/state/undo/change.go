@@ -106,6 +106,8 @@ type change struct {
 	After  state `json:"after,omitzero"`
 	// Left, if set, is why the change must not be taken back.
 	Left string `json:"left,omitempty"`
+	// Swapped says that After is another file than Before was, as after mv, and not the same one rewritten.
+	Swapped bool `json:"swapped,omitempty"`
 
 	// tangled says that someone else changed the path between two calls of the turn.
 	tangled bool
@@ -137,6 +139,7 @@ func net(changes []change) (folded []change) {
 			comparable := first.After.opaque() == c.Before.opaque() || first.After.absent() || c.Before.absent()
 			c.tangled = first.tangled || comparable && !first.After.Same(c.Before.State)
 			c.Before, c.Left = first.Before, cmp.Or(first.Left, c.Left)
+			c.Swapped = c.Swapped || first.Swapped
 		}
 		latest[c.Path] = c
 	}

@@ -21,6 +21,8 @@ type action struct {
 	aside string
 	// Force takes out whatever is there, even if it is not From.
 	Force bool `json:"force,omitempty"`
+	// Swapped says that From's other hard links never held To, and must not come to.
+	Swapped bool `json:"swapped,omitempty"`
 }
 
 // planner checks an undo or a redo against the files as they are, and changes
@@ -77,7 +79,7 @@ func (p *planner) planPhase(changes []change) (actions []action) {
 		inPhase[c.Path] = true
 	}
 	for _, c := range changes {
-		a := action{Path: c.Path, From: c.After, To: c.Before}
+		a := action{Path: c.Path, From: c.After, To: c.Before, Swapped: c.Swapped}
 		if p.redo {
 			a.From, a.To = a.To, a.From
 		}

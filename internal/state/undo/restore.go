@@ -152,8 +152,9 @@ func (r *restorer) replace(a action, now state, source string) error {
 	}
 	// A file with other names, or in a folder that is not the user's, can only be changed in place.
 	bothFiles := now.Kind == snapshot.File && a.To.Kind == snapshot.File && source == ""
-	inPlace := bothFiles && (info.Links > 1 && !r.linkedInTrash(a.Path, info) || !r.writable(path))
-	if err := duplicate(r.aside(a), path, !inPlace); err != nil {
+	shared := info.Links > 1 && !r.linkedInTrash(a.Path, info)
+	inPlace := bothFiles && (shared && !a.Swapped || !r.writable(path))
+	if err := duplicate(r.aside(a), path, !inPlace && !shared); err != nil {
 		return err
 	}
 	r.shelf.trashed += now.Size

@@ -46,7 +46,7 @@ func unwatched(info Info, why Reason) State {
 	return st
 }
 
-// digest sums up names, sizes and times, all of which a rename or a hard link keeps.
+// digest sums up names, modes, sizes and times, all of which a rename or a hard link keeps.
 type digest struct {
 	hash   hash.Hash
 	room   int // entries; negative once it has given up
@@ -55,9 +55,9 @@ type digest struct {
 
 func (d *digest) file(name string, info Info) {
 	if info.Mode&fs.ModeSymlink != 0 {
-		info.Modified = 0 // a link cannot be given its time again
+		info.Mode, info.Modified = 0, 0 // a link cannot be given its mode or time again
 	}
-	fmt.Fprintf(d.hash, "%s\x00%d %d\n", name, info.Size, info.Modified)
+	fmt.Fprintf(d.hash, "%s\x00%d %d %d\n", name, info.Mode&ModeBits, info.Size, info.Modified)
 }
 
 // folder sums up the named entries, or if names is nil all of them.
@@ -85,7 +85,7 @@ func (d *digest) folder(path, rel string, names []string) {
 		switch {
 		case err != nil, d.except[inner]:
 		case info.Mode.IsDir():
-			fmt.Fprintf(d.hash, "%s/%s/\x00", rel, name)
+			fmt.Fprintf(d.hash, "%s/%s/\x00%d\n", rel, name, info.Mode&ModeBits)
 			d.folder(inner, rel+"/"+name, nil)
 		default:
 			d.file(rel+"/"+name, info)
