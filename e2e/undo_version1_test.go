@@ -22,8 +22,13 @@ func TestUndoOfAVersion1Session(t *testing.T) {
 	if err := os.CopyFS(session, os.DirFS("../internal/state/undo/testdata/version1/turns")); err != nil {
 		t.Fatal(err)
 	}
-	w.Launch(w.Program("sh", "-ec", "umask 022; mkdir new; echo deep > new/deep.txt; echo three > a.txt; echo x > kind; "+
-		"echo true > run.sh; chmod 755 run.sh; ln -s run.sh link; echo odd > 100%.txt")).Wait().WantCode(0)
+	const files = "umask 022; mkdir new; echo deep > new/deep.txt; echo three > a.txt; echo x > kind; " +
+		"echo true > run.sh; chmod 755 run.sh; ln -s run.sh link; echo odd > 100%.txt"
+	w.Launch(w.Program("sh", "-ec", files)).Wait().WantCode(0)
+
+	// With no room for any file, the conversion fails and can be tried again.
+	noRoom := w.Program("sh", "-c", `ulimit -f 0; exec "$0" -c -p /diff`, w.Command().Path)
+	w.Launch(noRoom).Wait().WantCode(1).WantStderr("is kept, but could not be converted")
 
 	releasedDiff := w.Read(filepath.Join(session, "diff.txt"))
 	w.Run("-c", "-p", "/diff").WantCode(0).WantStdout(releasedDiff)

@@ -55,7 +55,7 @@ func (s *Store) isVersion1() (bool, error) {
 	}
 	defer f.Close()
 	line, err := bufio.NewReader(f).ReadBytes('\n')
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return false, err
 	}
 	var start struct{ Version int }

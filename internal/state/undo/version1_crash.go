@@ -85,7 +85,8 @@ func (c *converter) watchedPaths() []name {
 			path := filepath.Join(dir, e.Name())
 			n := nameOf(c.Workspace, path)
 			sight, seen := c.old.seen[n]
-			hidden := e.Name() == ".git" || rules.Ignores(path, e.IsDir()) || c.Workspace.ProtectedFromWrites(path) != ""
+			protected := c.Workspace.ProtectedFromWrites(path) != ""
+			hidden := protected || e.Name() == ".git" || rules.Ignores(path, e.IsDir())
 			if sight.Kind == snapshot.Opaque || hidden && !seen {
 				continue
 			}

@@ -71,8 +71,8 @@ func TestVersion1TurnsAreUndoneAndRedone(t *testing.T) {
 		t.Error("the packs are still there")
 	}
 	w.reopen()
-	for _, line := range []string{v1Start + v1First + v1Second + v1Third, v1Start + v1First + v1Second, v1Start + v1First} {
-		w.wantAsMadeBy(line)
+	for _, turns := range []string{v1First + v1Second + v1Third, v1First + v1Second, v1First} {
+		w.wantAsMadeBy(v1Start + turns)
 		w.wantLeft(w.undoLatest())
 	}
 	w.wantAsMadeBy(v1Start)
@@ -209,9 +209,12 @@ func TestVersion1OutlastsAConversionThatIsCutShort(t *testing.T) {
 		t.Fatalf("the old store was touched; error: %v", err)
 	}
 	unpin()
+	later := Turn{Number: 3, Began: 1 << 50}
+	w.unseen(later, "true")
 	must(t, os.Remove(w.shelf.Dir))
 	w.reopen()
 	must(t, load())
+	w.wantLeft(w.undo(later), "what its commands changed")
 
 	// Killed before the journal was replaced, and then before the packs were removed.
 	for _, journal := range []func([]byte) []byte{func([]byte) []byte { return old }, bytes.Clone} {

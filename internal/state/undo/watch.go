@@ -75,6 +75,7 @@ func (s *Store) Command(ctx context.Context, t Turn, line string, files script.F
 	}
 	if err != nil {
 		s.Warn("/undo does not cover this command: " + err.Error())
+		s.markMissed(t)
 	}
 	run()
 	return nil
