@@ -21,12 +21,12 @@ func (t *turn) runCalls(ctx context.Context, calls []chat.Call) ([]call.Outcome,
 	room := t.share()
 	var denied, refused bool
 	for rest := calls; len(rest) > 0; {
-		batch := rest[:batchSize(t.Calls.Tools, rest)]
+		batch := rest[:batchSize(t.Calls, rest)]
 		limit := max(min(tool.MaxResult, room/len(rest)), call.MinResult)
 		rest = rest[len(batch):]
 
 		var skip error
-		if refused || denied && !t.Calls.Tools.Kind(batch[0].Name).OnlyReads() {
+		if refused || denied && !t.Calls.Kind(batch[0].Name).OnlyReads() {
 			skip = errors.New("not run: an earlier call in this reply was denied")
 		}
 		for _, o := range t.runBatch(ctx, batch, limit, skip) {
@@ -49,9 +49,9 @@ func (t *turn) runCalls(ctx context.Context, calls []chat.Call) ([]call.Outcome,
 }
 
 // batchSize counts the leading calls that can run together.
-func batchSize(tools *tool.Box, calls []chat.Call) int {
+func batchSize(runner *call.Runner, calls []chat.Call) int {
 	n := 0
-	for n < len(calls) && tools.Kind(calls[n].Name).OnlyReads() {
+	for n < len(calls) && runner.Kind(calls[n].Name).OnlyReads() {
 		n++
 	}
 	return max(n, 1)

@@ -101,7 +101,7 @@ func (a *Agent) Fill() agent.Fill {
 func (a *Agent) Background() []shell.Background { return a.shell.Backgrounds() }
 
 // Kind returns the kind of the tool that a stored call names.
-func (a *Agent) Kind(name string) chat.ToolKind { return a.calls.Tools.Kind(name) }
+func (a *Agent) Kind(name string) chat.ToolKind { return a.calls.Kind(name) }
 
 // Close ends the agent's commands.
 func (a *Agent) Close() error {

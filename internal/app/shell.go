@@ -35,7 +35,11 @@ func (s *Session) Shell(ctx context.Context, line string) error {
 // bang is exec under the name that the person calls it by.
 type bang struct{ tool.Tool }
 
-func (bang) Spec() chat.ToolSpec { return chat.ToolSpec{Name: "!", Kind: chat.CommandTool} }
+func (b bang) Spec() chat.ToolSpec {
+	spec := b.Tool.Spec()
+	spec.Name = "!"
+	return spec
+}
 
 func onTheHost(_ context.Context, c *call.Call) error {
 	c.Plan.Effects.Command.Where = effect.Unconfined

@@ -2,12 +2,17 @@ package chat
 
 import "encoding/json"
 
-// ToolSpec describes a tool. All but Kind is told to the model.
+// ToolSpec describes a tool. The model is told its first three fields.
 type ToolSpec struct {
 	Name        string
 	Description string
 	Schema      json.RawMessage
-	Kind        ToolKind
+
+	Kind ToolKind
+	// Parameters gives the JSON type of each argument, those left out of the schema too.
+	Parameters map[string]string
+	// OpenEnded says that the tool takes further arguments, and checks them all itself.
+	OpenEnded bool
 }
 
 // ToolKind is the sort of thing that a tool does. Front ends go by it, and never

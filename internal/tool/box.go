@@ -30,21 +30,24 @@ func NewBox(tools ...Tool) *Box {
 // Specs returns the tools' definitions, which must not be changed.
 func (b *Box) Specs() []chat.ToolSpec { return b.specs() }
 
+// Spec returns the definition of the tool of that name.
+func (b *Box) Spec(name string) (chat.ToolSpec, bool) {
+	for _, spec := range b.specs() {
+		if spec.Name == name {
+			return spec, true
+		}
+	}
+	return chat.ToolSpec{}, false
+}
+
 // Find returns the tool of that name.
-func (b *Box) Find(name string) (Tool, chat.ToolKind, error) {
+func (b *Box) Find(name string) (Tool, error) {
 	var names []string
 	for i, spec := range b.specs() {
 		if spec.Name == name {
-			return b.tools[i], spec.Kind, nil
+			return b.tools[i], nil
 		}
 		names = append(names, spec.Name)
 	}
-	known := cmp.Or(strings.Join(names, ", "), "none")
-	return nil, chat.OtherTool, fmt.Errorf("there is no tool %q; the tools are: %s", name, known)
-}
-
-// Kind returns the kind of the tool of that name, if there is one.
-func (b *Box) Kind(name string) chat.ToolKind {
-	_, kind, _ := b.Find(name)
-	return kind
+	return nil, fmt.Errorf("there is no tool %q; the tools are: %s", name, cmp.Or(strings.Join(names, ", "), "none"))
 }

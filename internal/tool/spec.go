@@ -10,6 +10,7 @@ import (
 // Param is one property of a tool's schema.
 type Param struct {
 	Name     string   `json:"-"`
+	Hidden   bool     `json:"-"` // it is taken, but not worth its place in the schema
 	Required bool     `json:"-"`
 	Type     string   `json:"type"`
 	Enum     []string `json:"enum,omitempty"`
@@ -43,12 +44,17 @@ func NewSpec(kind chat.ToolKind, name, description string, params ...Param) chat
 		Type       string     `json:"type"`
 		Properties properties `json:"properties"`
 		Required   []string   `json:"required,omitempty"`
-	}{Type: "object", Properties: params}
+	}{Type: "object", Properties: properties{}}
+	types := map[string]string{}
 	for _, p := range params {
+		types[p.Name] = p.Type
+		if !p.Hidden {
+			schema.Properties = append(schema.Properties, p)
+		}
 		if p.Required {
 			schema.Required = append(schema.Required, p.Name)
 		}
 	}
 	data, _ := json.Marshal(schema) // strings only: cannot fail
-	return chat.ToolSpec{Name: name, Description: description, Schema: data, Kind: kind}
+	return chat.ToolSpec{Name: name, Description: description, Schema: data, Kind: kind, Parameters: types}
 }

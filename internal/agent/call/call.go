@@ -15,14 +15,16 @@ import (
 	"cell/internal/chat"
 	"cell/internal/safety/gate"
 	"cell/internal/tool"
+	"cell/internal/tool/alias"
 )
 
 // Call is a call that has been planned.
 type Call struct {
-	chat.Call
-	Source chat.Source
-	Kind   chat.ToolKind
-	Plan   *tool.Plan
+	chat.Call            // as it was made
+	Meant     alias.Call // in the terms of cell's own tools
+	Source    chat.Source
+	Kind      chat.ToolKind
+	Plan      *tool.Plan
 }
 
 // Check decides on a call before it runs. Its error is a refusal, worded for the model.
@@ -38,7 +40,7 @@ type Next func() (tool.Result, error)
 // Gate is the check that a gate makes.
 func Gate(g *gate.Gate) Check {
 	return func(ctx context.Context, c *Call) error {
-		about := chat.Question{Source: c.Source, Tool: c.Name, Kind: c.Kind, Subject: c.Plan.Subject}
+		about := chat.Question{Source: c.Source, Tool: c.Meant.Tool, Kind: c.Kind, Subject: c.Plan.Subject}
 		return g.Decide(ctx, about, &c.Plan.Effects)
 	}
 }

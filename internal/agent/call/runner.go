@@ -15,6 +15,7 @@ import (
 	"cell/internal/sys/store"
 	"cell/internal/sys/text"
 	"cell/internal/tool"
+	"cell/internal/tool/alias"
 )
 
 // MinResult is the room that a result has, however many calls share the window.
@@ -75,15 +76,27 @@ func (r *Runner) Run(ctx context.Context, req Request) Outcome {
 	return Outcome{CallEnded: ended, Err: err, Waited: waited}
 }
 
+// Kind returns the kind of the tool that a model means by a name.
+func (r *Runner) Kind(name string) chat.ToolKind {
+	ours, _ := alias.Resolve(name, r.Tools.Spec)
+	spec, _ := r.Tools.Spec(ours)
+	return spec.Kind
+}
+
 // plan leaves c's plan empty after an error.
 func (r *Runner) plan(c *Call) (err error) {
 	defer r.survive(&err)
-	found, kind, err := r.Tools.Find(c.Name)
+	c.Meant, err = alias.Translate(c.Name, c.Arguments, r.Tools.Spec)
+	c.Kind = r.Kind(c.Meant.Tool)
 	if err != nil {
 		return err
 	}
-	plan, err := found.Plan([]byte(c.Arguments))
-	c.Kind, c.Plan = kind, cmp.Or(plan, c.Plan)
+	found, err := r.Tools.Find(c.Meant.Tool)
+	if err != nil {
+		return err
+	}
+	plan, err := found.Plan(c.Meant.Arguments)
+	c.Plan = cmp.Or(plan, c.Plan)
 	return err
 }
 
@@ -120,6 +133,9 @@ func (r *Runner) finish(c *Call, result tool.Result, limit int) chat.CallEnded {
 		body = untrusted.Filter(body)
 	}
 	body = r.Fit(body, limit)
+	if len(c.Meant.Ignored) > 0 { // first, since a command's result must end in its exit code
+		body = fmt.Sprintf("[ignored arguments: %s]\n%s", text.Excerpt(strings.Join(c.Meant.Ignored, ", "), 300), body)
+	}
 	if body != result.Text {
 		result.Display = "" // a person is shown what the model got
 	}

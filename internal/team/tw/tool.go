@@ -36,7 +36,7 @@ func (Tool) Spec() chat.ToolSpec {
 		{Name: "editable", Type: "array", Items: &tool.Param{Type: "string"}, Doc: "existing files it may change"},
 		{Name: "edit_rules", Type: "string", Doc: "required with editable"},
 	}}
-	return tool.NewSpec(chat.OtherTool, "tw",
+	spec := tool.NewSpec(chat.OtherTool, "tw",
 		"Delegate to child agents: new makes a job, then run returns their reports. help explains workflows, "+
 			"reuse and more arguments.",
 		tool.Param{Name: "operation", Type: "string", Required: true, Enum: operations()},
@@ -49,6 +49,8 @@ func (Tool) Spec() chat.ToolSpec {
 		tool.Param{Name: "worker", Type: "string"},
 		tool.Param{Name: "from", Type: "string"},
 	)
+	spec.OpenEnded = true
+	return spec
 }
 
 // call is the arguments, and the rest of them as a plan.
