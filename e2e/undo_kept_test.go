@@ -90,7 +90,9 @@ func TestUndoLosesNothingThatAScriptMoved(t *testing.T) {
 
 func TestUndoNamesAnIgnoredFolderThatItCouldNotKeep(t *testing.T) {
 	t.Parallel()
-	for _, line := range []string{"rm -r data", "echo more >>data/a.csv", "chmod +x data/raw/b.csv", "chmod 700 data/raw"} {
+	for _, line := range []string{
+		"rm -r data", "echo more >>data/a.csv", "chmod +x data/raw/b.csv", "chmod 700 data/raw",
+	} {
 		p := newProject(t, withIgnoredData)
 		p.Write("change.sh", line)
 		p.turn("sh change.sh")

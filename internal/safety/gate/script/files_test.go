@@ -11,7 +11,7 @@ import (
 
 func TestFiles(t *testing.T) {
 	root := resolve(t.TempDir())
-	for _, name := range strings.Fields(".git/HEAD data/a data/b data/.hidden x/node_modules/m y/node_modules/m " +
+	for name := range strings.FieldsSeq(".git/HEAD data/a data/b data/.hidden x/node_modules/m y/node_modules/m " +
 		"y/deep/f home/r.pdf a.txt b.txt") {
 		path := filepath.Join(root, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
