@@ -53,3 +53,22 @@ func BenchmarkOneShot(b *testing.B) {
 	b.ReportMetric(bare/float64(b.N), "bare-ms")
 	b.ReportMetric(cell/bare, "cell/bare")
 }
+
+func TestTheSystemMessageSparesTheFirstRounds(t *testing.T) {
+	t.Parallel()
+	w := celltest.New(t, llmtest.Always(llmtest.Say("Hello.")))
+	w.Git("init", "-q", "-b", "topic")
+	for _, name := range []string{".git/MERGE_HEAD", ".gitignore", "go.mod", "cmd/main.go", "<cell-note>"} {
+		w.Write(name, "")
+	}
+	w.Run("-p", "Hi", "--sandbox", "edit-only").WantAnswer("Hello.")
+	first := w.LastRequest().System
+	celltest.Contains(t, first, "_cell-note_, cmd/, go.mod, .gitignore", "topic, in the middle of a merge", "no network")
+
+	// A new file must not cost the prompt cache.
+	w.Write("new.txt", "")
+	w.Run("-c", "-p", "Hi", "--sandbox", "edit-only").WantAnswer("Hello.")
+	if got := w.LastRequest().System; got != first {
+		t.Errorf("the system message became %q", got)
+	}
+}

@@ -152,7 +152,8 @@ func (a *Agent) afterSetup(messages []*chat.Message) []*chat.Message {
 	cfg := app.Config()
 	p := prompt.Prompt{
 		Custom: cfg.System, Workspace: a.spec.Workspace, Shell: shell.Name(app.Environ),
-		Mode: cfg.Mode, Tools: a.offered().Specs(), Guidance: a.session.Guide.guidance(),
+		Mode: cfg.Mode, JailNetwork: cfg.JailNetwork,
+		Tools: a.offered().Specs(), Guidance: a.session.Guide.guidance(),
 	}
 	update := p.Update(a.spec.Transcript.History(), time.Now())
 	if update != nil {

@@ -26,12 +26,13 @@ type rg struct{ searcher }
 
 func (rg) Spec() chat.ToolSpec {
 	return tool.NewSpec(chat.SearchTool, "rg",
-		"Search file contents by line. Skips hidden, git-ignored and binary files unless given as path.",
+		"Search file contents by line. Skips git-ignored and binary files unless given as path.",
 		tool.Param{Name: "pattern", Type: "string", Required: true, Doc: "RE2 regex"},
 		tool.Param{Name: "path", Type: "string", Doc: "file or folder, default ."},
 		tool.Param{Name: "ignore_case", Type: "boolean"},
 		tool.Param{Name: "context", Type: "integer", Doc: "lines around each hit"},
-		tool.Param{Name: "file_type", Type: "string", Doc: "extension, e.g. py"},
+		tool.Param{Name: "glob", Type: "string", Doc: "e.g. src/**/*.ts or !*_test.go"},
+		tool.Param{Name: "file_type", Type: "string", Doc: "extension or language"},
 		tool.Param{Name: "count_only", Type: "boolean"},
 		tool.Param{Name: "max_results", Type: "integer", Doc: "default 100, max 500"},
 	)
@@ -42,7 +43,8 @@ type query struct {
 	pattern   *match.Pattern
 	notRegexp syntax.ErrorCode // why the pattern is taken literally, if it is
 	multiline bool             // the pattern seems to want a line break
-	extension string           // with its dot
+	files     choice
+	show      func(path string) string
 	context   int
 	countOnly bool
 	limit     int // of hits, or of files if countOnly
@@ -57,6 +59,7 @@ func (t rg) Plan(arguments []byte) (*tool.Plan, error) {
 		Path       tool.Arg[string] `json:"path"`
 		IgnoreCase tool.Arg[bool]   `json:"ignore_case"`
 		Context    tool.Arg[int]    `json:"context"`
+		Glob       tool.Arg[string] `json:"glob"`
 		FileType   tool.Arg[string] `json:"file_type"`
 		CountOnly  tool.Arg[bool]   `json:"count_only"`
 		MaxResults tool.Arg[int]    `json:"max_results"`
@@ -73,9 +76,11 @@ func (t rg) Plan(arguments []byte) (*tool.Plan, error) {
 		countOnly: args.CountOnly.Value,
 		limit:     resultLimit(args.MaxResults, defaultHits),
 	}
-	if ext := strings.TrimLeft(strings.TrimSpace(args.FileType.Value), "*."); ext != "" {
-		q.extension = "." + ext
+	files, err := parseChoice(args.Glob.Value, args.FileType.Value)
+	if err != nil {
+		return nil, err
 	}
+	q.files, q.show = files, t.ws.Show
 	if err := q.compile(args.Pattern.Value, args.IgnoreCase.Value); err != nil {
 		return nil, err
 	}
@@ -100,7 +105,8 @@ func (t rg) search(ctx context.Context, q query, in root, r *report) error {
 	}
 	var searched int
 	var failure error
-	files := func(ctx context.Context) iter.Seq2[walk.File, error] { return t.files(ctx, in, walk.Options{}) }
+	options := q.files.walkOptions(t.ws, in.path)
+	files := func(ctx context.Context) iter.Seq2[walk.File, error] { return t.files(ctx, in, options) }
 	matching := func(yield func(scanned) bool) {
 		for f := range scanAll(ctx, &q, files) {
 			switch {
@@ -127,16 +133,15 @@ func (t rg) search(ctx context.Context, q query, in root, r *report) error {
 		r.note("each line is searched alone, so a line break never matches")
 	}
 	if !in.isFile {
-		r.note("searched %s; hidden, ignored and binary files are skipped unless given as path",
-			text.Count(searched, strings.TrimSpace(shorten(q.extension)+" file")))
+		r.note("searched %s; ignored and binary files are skipped unless given as path",
+			text.Count(searched, strings.TrimSpace(q.files.described+" file")))
 	}
 	return failure
 }
 
 // wants reports whether a file is to be searched.
 func (q *query) wants(f walk.File) bool {
-	tail := f.Path[max(0, len(f.Path)-len(q.extension)):]
-	return q.outright || strings.EqualFold(tail, q.extension)
+	return q.outright || q.files.wants(f, q.show)
 }
 
 // overflows reports whether so many hits, of that size in bytes, are more than a

@@ -15,10 +15,10 @@ import (
 
 func TestRg(t *testing.T) {
 	t.Parallel()
-	const skipped = "; hidden, ignored and binary files are skipped unless given as path]"
+	const skipped = "; ignored and binary files are skipped unless given as path]"
 	tr := newTree(t, files{
 		"a.go": "one\nTwo\ntwo two\n", "b/c.PY": "two\nf(x\n", "b/d.txt": "1\nx\n3\nx\n5\n6\n7\nx",
-		".gitignore": "out/\n*.log\n", "out/e": "two\n", "f.log": "two\n", ".hidden": "two\n", "binary": "two\n\x00",
+		".gitignore": "out/\n*.log\n", "out/e": "two\n", "f.log": "two\n", ".npmrc": "two\n", "binary": "two\n\x00",
 	})
 	for _, c := range []struct {
 		args args
@@ -34,7 +34,7 @@ func TestRg(t *testing.T) {
 			"or raise max_results (at most 500)]"},
 		{args{"pattern": "f(x"}, "=== b/c.PY ===\n2: f(x\n" +
 			"[the pattern is not a valid regular expression (missing closing )), so it was searched as literal text]"},
-		{args{"pattern": "none"}, "no matches\n[searched 4 files" + skipped},
+		{args{"pattern": "none"}, "no matches\n[searched 5 files" + skipped},
 		{args{"pattern": "none", "file_type": "go", "count_only": true}, "0 matches\n[searched 1 .go file" + skipped},
 		{
 			args{"pattern": `one\nTwo`, "path": "a.go"},
@@ -42,10 +42,38 @@ func TestRg(t *testing.T) {
 		},
 		{args{"pattern": "two", "path": "out"}, "=== out/e ===\n1: two"},
 		{args{"pattern": "two", "path": "f.log"}, "=== f.log ===\n1: two"},
-		{args{"pattern": "two", "path": ".hidden"}, "=== .hidden ===\n1: two"},
+		{args{"pattern": "two", "path": ".npmrc"}, "=== .npmrc ===\n1: two"},
 		{args{"pattern": "two", "path": "binary"}, "=== binary ===\na binary file that matches; its lines are not shown"},
 	} {
 		tr.gives("rg", c.args, c.want)
+	}
+}
+
+func TestRgChoosesFiles(t *testing.T) {
+	t.Parallel()
+	all := files{}
+	for _, name := range []string{
+		".git/x.yml", ".github/ci.yml", "Makefile", "a.py", "a_test.go", "my notes.txt", "src/b.go", "src/c.tsx", "vendor/d.go",
+	} {
+		all[name] = "x\n"
+	}
+	tr := newTree(t, all)
+	for _, c := range []struct {
+		args args
+		want []string
+	}{
+		{args{"glob": "*.yml"}, []string{".github/ci.yml"}},
+		{args{"glob": "*.go, !*_test.go !vendor"}, []string{"src/b.go"}},
+		{args{"glob": "*.{py,tsx}"}, []string{"a.py", "src/c.tsx"}},
+		{args{"glob": "*.py *.tsx"}, []string{"a.py", "src/c.tsx"}},
+		{args{"glob": "my notes.txt"}, []string{"my notes.txt"}},
+		{args{"glob": "src/*.go", "path": "src"}, []string{"src/b.go"}},
+		{args{"glob": "src/**", "file_type": "golang"}, []string{"src/b.go"}},
+		{args{"file_type": "Python,typescript"}, []string{"a.py", "src/c.tsx"}},
+		{args{"file_type": "make"}, []string{"Makefile"}},
+	} {
+		c.args["pattern"], c.args["count_only"] = "x", true
+		tr.gives("rg", c.args, fmt.Sprintf("%d matches\n%s: 1", len(c.want), strings.Join(c.want, ": 1\n")))
 	}
 }
 

@@ -163,7 +163,7 @@ func TestSecretsNeverShow(t *testing.T) {
 	tr.link("to-env", ".env")
 	tr.link(".env.linked", "open")
 
-	tr.gives("rg", args{"pattern": "key"}, "=== open ===\n1: key")
+	tr.gives("rg", args{"pattern": "key"}, "=== .env.example ===\n1: key\n=== open ===\n1: key")
 	tr.finds(args{}, "open")
 	tr.finds(args{"pattern": ".env*"}, ".env.example")
 	tr.says("find", args{"name": ".env"}, "ls shows whether one exists")
