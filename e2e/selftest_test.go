@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -124,8 +123,9 @@ func buildBroken(t *testing.T, w *celltest.World, file, old, broken string) stri
 		t.Fatal(err)
 	}
 	binary := filepath.Join(t.TempDir(), "cell.exe") // Windows needs the ending, and the others do not mind
-	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", fmt.Sprint("-race=", celltest.Race),
+	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w",
 		"-overlay", w.Write("overlay.json", string(overlay)), "-o", binary, "../cmd/cell")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0") // the plain build is quicker than the race detector's
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"cell/dev/celltest"
 )
 
 func TestFilterSparesGoSource(t *testing.T) {
@@ -15,7 +17,11 @@ func TestFilterSparesGoSource(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	source := os.DirFS(filepath.Join(strings.TrimSpace(string(root)), "src"))
+	tree := "src"
+	if celltest.Race { // under which all of it takes a minute
+		tree = "src/net"
+	}
+	source := os.DirFS(filepath.Join(strings.TrimSpace(string(root)), tree))
 	var lines, redacted int
 	err = fs.WalkDir(source, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {

@@ -142,12 +142,12 @@ func (s *Store) subject(m *move) (*record, *gitstate.Change) {
 }
 
 func (s *Store) begin(ctx context.Context, m *move, mode Mode) (Report, error) {
-	refusal := func(err error) (Report, error) {
-		return Report{}, fmt.Errorf("cannot %s, so nothing was changed: %w", m.verb(), err)
+	refusal := func(err error) error {
+		return fmt.Errorf("cannot %s, so nothing was changed: %w", m.verb(), err)
 	}
 	r, git := s.subject(m)
 	if r.Expired && mode == Refuse && !m.Redo {
-		return refusal(errors.New("the turn's copies of files have expired; /undo skip takes back its messages alone"))
+		return Report{}, refusal(errors.New("the turn's copies of files have expired; /undo skip takes back its messages alone"))
 	}
 	p := &planner{Store: s, record: r, redo: m.Redo, mode: mode}
 	p.plan()
@@ -157,21 +157,21 @@ func (s *Store) begin(ctx context.Context, m *move, mode Mode) (Report, error) {
 		inGit, err = s.repo.Conflicts(ctx, git)
 	}
 	if err := cmp.Or(err, p.checkCopies()); err != nil {
-		return refusal(err)
+		return Report{}, refusal(err)
 	}
 	if conflicts := append(s.showAll(p.conflicts), inGit...); len(conflicts) > 0 && mode == Refuse {
-		return refusal(fmt.Errorf("%s also changed outside the turn. /%s skip leaves those as they are, "+
+		return Report{}, refusal(fmt.Errorf("%s also changed outside the turn. /%s skip leaves those as they are, "+
 			"and /%[2]s force puts them right too and keeps what is there now", firstFew(conflicts), m.verb()))
 	}
 
 	m.Trash, m.Force, m.Phases, m.Left = newTrashName(), mode == Force, p.phases, p.left
 	if err := cmp.Or(ctx.Err(), os.MkdirAll(s.path(redoFolder), store.DirMode)); err != nil {
-		return refusal(err)
+		return Report{}, refusal(err)
 	}
 	s.markBusy()
 	defer s.clearBusy()
 	if err := s.announce(entry{Op: opMove, Move: m}); err != nil {
-		return refusal(err)
+		return Report{}, refusal(err)
 	}
 	return s.finish(context.WithoutCancel(ctx))
 }

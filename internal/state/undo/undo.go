@@ -187,7 +187,7 @@ func (s *Store) load(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	s.ledger.Shelf = s.shelf.Key
+	s.Shelf = s.shelf.Key
 	steps := []func(context.Context) error{s.recoverWrite, s.recoverWatch, s.recoverMissed, s.recoverMove}
 	for _, finish := range steps {
 		if err := finish(ctx); err != nil {

@@ -19,7 +19,7 @@ import (
 	"cell/internal/sys/workspace"
 )
 
-var first, second = Turn{Number: 1, Began: 1}, Turn{Number: 2, Began: 2}
+var first = Turn{Number: 1, Began: 1}
 
 type world struct {
 	testing.TB

@@ -97,8 +97,12 @@ func (c *call) showReport(r app.Report) {
 	}
 	list("restored", r.Restored)
 	list("removed", r.Removed)
+	way := "back to"
+	if r.Redo {
+		way = "to"
+	}
 	for _, m := range r.Moved {
-		c.printf("  moved    %s back to %s", m.From, m.To)
+		c.printf("  moved    %s %s %s", m.From, way, m.To)
 	}
 	list("git", r.Git)
 	list("left", r.Left)
