@@ -21,7 +21,8 @@ func TestStdoutHasOnlyTheAnswer(t *testing.T) {
 func TestAnUnfinishedTurnLeavesStdoutEmpty(t *testing.T) {
 	t.Parallel()
 	looking := llmtest.Call("ls", `{}`).Saying("Looking.")
-	w := celltest.New(t, llmtest.Sequence(looking, llmtest.Fail(400, "no"), looking, llmtest.Say("")))
+	empty := llmtest.Say("")
+	w := celltest.New(t, llmtest.Sequence(looking, llmtest.Fail(400, "no"), looking, looking, empty, empty, empty))
 	for _, r := range []celltest.Result{
 		w.Run("-p", "go").WantCode(1).WantStderr("unfinished reply: Looking."),
 		w.Run("-c", "-p", "/reload", "--max-rounds", "1").WantCode(4).WantStderr("unfinished reply: Looking."),

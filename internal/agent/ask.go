@@ -24,6 +24,9 @@ func (t *turn) ask(ctx context.Context) (llm.Reply, error) {
 		reply, err := t.request(ctx)
 		if m := reply.Message; m != nil {
 			m.Partial = err != nil
+			if !m.Partial {
+				t.takeTextCalls(reply)
+			}
 			t.keepText(reply)
 			err = errors.Join(err, t.Transcript.Append(m))
 		}
@@ -65,6 +68,7 @@ func (t *turn) keepText(reply llm.Reply) {
 		t.outcome.Text = ""
 	}
 	t.outcome.Text += reply.Message.Content
+	t.replies.spoke = t.replies.spoke || t.replies.broken == nil && !t.empty(reply.Message.Content)
 	t.cut = reply.Stop == llm.StopLength && len(reply.Message.Calls) == 0
 }
 

@@ -19,6 +19,7 @@ type turn struct {
 	outcome chat.Outcome
 	meter   meter
 	repeats repeats
+	replies replies
 	cut     bool // the last reply was text that the output limit cut
 	// summaryFailed keeps a failing summariser from being asked before every request.
 	summaryFailed bool
@@ -79,11 +80,12 @@ func (t *turn) rounds(ctx context.Context) error {
 			return errors.New("the service declined to answer")
 		case reply.Stop == llm.StopLength:
 			err = t.add(chat.Note(cutShort))
-		case reply.Stop == llm.StopDone && len(results) == 0 && !t.Inbox.Steered():
-			if t.outcome.Text == "" {
-				t.emit(chat.Info{Warning: true, Text: "the model's last reply has no text"})
+		case len(results) > 0:
+			err = t.afterCalls()
+		case reply.Stop == llm.StopDone && (t.replies.broken != nil || !t.Inbox.Steered()):
+			if done, err := t.answered(); done || err != nil {
+				return err
 			}
-			return nil
 		}
 		if err := errors.Join(err, t.watchForLoop(reply, results)); err != nil {
 			return err
