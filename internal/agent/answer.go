@@ -78,11 +78,14 @@ func (t *turn) afterCalls() error {
 	return t.add(chat.Note("Only the calls at the end of your reply were run, and not those written earlier in its text."))
 }
 
+// isAnswer reports whether the last reply, which had no calls, can end the turn.
+func (t *turn) isAnswer() bool { return t.replies.broken == nil && !t.empty(t.outcome.Text) }
+
 // answered judges a finished reply that has no calls. If it is not an answer, the
 // model is asked again, or the turn fails.
 func (t *turn) answered() (bool, error) {
 	r := &t.replies
-	if r.broken == nil && !t.empty(t.outcome.Text) {
+	if t.isAnswer() {
 		return true, nil
 	}
 	spent := r.reasks == mostReasks

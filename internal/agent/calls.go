@@ -21,8 +21,16 @@ func (t *turn) runCalls(ctx context.Context, calls []chat.Call) ([]call.Outcome,
 	room := t.share()
 	var denied, refused bool
 	for rest := calls; len(rest) > 0; {
-		batch := rest[:batchSize(t.Calls, rest)]
-		limit := max(min(tool.MaxResult, room/len(rest)), call.MinResult)
+		n, limit := t.nextBatch(rest, room)
+		if n == 0 && len(outcomes) > 0 { // the first call always runs, so that a turn can get on
+			left, err := t.leaveOut(rest)
+			if err != nil {
+				return nil, err
+			}
+			outcomes = append(outcomes, left...)
+			break
+		}
+		batch := rest[:max(n, 1)]
 		rest = rest[len(batch):]
 
 		var skip error
@@ -46,15 +54,6 @@ func (t *turn) runCalls(ctx context.Context, calls []chat.Call) ([]call.Outcome,
 		return outcomes, errRefused
 	}
 	return outcomes, nil
-}
-
-// batchSize counts the leading calls that can run together.
-func batchSize(runner *call.Runner, calls []chat.Call) int {
-	n := 0
-	for n < len(calls) && runner.Kind(calls[n].Name).OnlyReads() {
-		n++
-	}
-	return max(n, 1)
 }
 
 func (t *turn) runBatch(ctx context.Context, batch []chat.Call, limit int, skip error) []call.Outcome {

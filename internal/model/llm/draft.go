@@ -3,7 +3,6 @@ package llm
 import (
 	"crypto/rand"
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -27,6 +26,7 @@ type Draft struct {
 	thoughts []*Thought
 	calls    []*DraftCall
 	held     int
+	unsized  int // the bytes of events taken since the size was last checked
 	stop     Stop
 	finished bool
 }
@@ -112,7 +112,7 @@ func (d *Draft) Exhausted() error {
 
 // size is about the memory that the draft holds.
 func (d *Draft) size() int {
-	const overhead = 8 << 10 // so that a flood of empty parts is bounded too
+	const overhead = 256 // so that a flood of empty parts is bounded too
 	n := d.text.Len() + d.held
 	for _, t := range d.thoughts {
 		n += overhead + len(t.Text) + len(t.Signed)
@@ -128,6 +128,13 @@ func (d *Draft) take(assemble func(string) error, data string) error {
 	if err := assemble(data); err != nil {
 		return err
 	}
+	// Sizing walks every part, so after each event it would take quadratic time.
+	const sizeEvery = 256 << 10
+	d.unsized += len(data)
+	if d.unsized < sizeEvery {
+		return nil
+	}
+	d.unsized = 0
 	if d.size() > maxReply {
 		return errTooLarge()
 	}
@@ -175,6 +182,7 @@ func (d *Draft) wholeCalls() (calls []chat.Call) {
 	if d.stop == StopRefusal {
 		return nil
 	}
+	taken := map[string]bool{}
 	for _, c := range d.calls {
 		arguments := c.Arguments.String()
 		if c.Name == "" && Blank(arguments) || d.stop == StopLength && !isObject(arguments) {
@@ -183,9 +191,10 @@ func (d *Draft) wholeCalls() (calls []chat.Call) {
 		if Blank(arguments) {
 			arguments = "{}"
 		}
-		if c.ID == "" || slices.ContainsFunc(calls, func(other chat.Call) bool { return other.ID == c.ID }) {
+		if c.ID == "" || taken[c.ID] {
 			c.ID = "call_" + rand.Text()
 		}
+		taken[c.ID] = true
 		call := chat.NewCall(c.ID, c.Name, arguments)
 		call.Signed = c.Signed
 		calls = append(calls, call)

@@ -143,7 +143,8 @@ func (x Exchange) Paired(rule IDRule) (calls []chat.Call, results []chat.Message
 		j := slices.IndexFunc(waiting, func(m *chat.Message) bool { return m.CallID == call.ID })
 		if j >= 0 {
 			result = *waiting[j]
-			waiting = slices.Delete(waiting, j, j+1)
+			copy(waiting[1:], waiting[:j]) // results are mostly in order, and then nothing moves
+			waiting = waiting[1:]
 		}
 		if Blank(result.Content) {
 			result.Content = "[no text]"
