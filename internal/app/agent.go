@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"cell/internal/agent"
@@ -33,6 +34,9 @@ type Agent struct {
 	shell  *shell.Shell
 	places *places
 	calls  call.Runner
+
+	// knowsPatches says that the latest loop's model was trained on apply_patch.
+	knowsPatches atomic.Bool
 }
 
 // NewAgent makes every agent. It starts nothing; the caller closes the agent.
@@ -55,7 +59,8 @@ func (s *Session) NewAgent(spec agent.Spec) *Agent {
 	if spec.Checks != nil {
 		checks = spec.Checks(checks[0])
 	}
-	tools := slices.Concat(a.files.Tools(), search.Tools(spec.Workspace), []tool.Tool{a.shell}, spec.Tools)
+	tools := slices.Concat(
+		a.files.Tools(), search.Tools(spec.Workspace), []tool.Tool{a.shell, a.files.Patch()}, spec.Tools)
 	a.calls = call.Runner{
 		Source: source, Tools: tool.NewBox(tools...), Checks: checks,
 		Wrappers: slices.Concat(
@@ -116,6 +121,7 @@ func (a *Agent) loop(ctx context.Context) (*agent.Loop, error) {
 		return nil, err
 	}
 	app, calls := a.session.app, a.calls
+	a.knowsPatches.Store(isGPT(model.Name()))
 	calls.Tools = a.offered()
 	cfg := app.Config()
 	loop := &agent.Loop{
@@ -131,10 +137,19 @@ func (a *Agent) loop(ctx context.Context) (*agent.Loop, error) {
 
 // offered returns the tools that the model may call.
 func (a *Agent) offered() *tool.Box {
-	if a.session.app.Config().Tools {
+	switch {
+	case !a.session.app.Config().Tools:
+		return tool.NewBox()
+	case a.knowsPatches.Load():
 		return a.calls.Tools
 	}
-	return tool.NewBox()
+	return a.calls.Tools.Undeclaring(files.PatchName)
+}
+
+// isGPT goes by the model's own name in "provider:model".
+func isGPT(name string) bool {
+	_, model, _ := strings.Cut(strings.ToLower(name), ":")
+	return strings.Contains(model, "gpt-") || strings.Contains(model, "codex")
 }
 
 // spent records a child's usage under JOB-NAME, and the main agent's under the session's id.

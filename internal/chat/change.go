@@ -12,6 +12,7 @@ type Change struct {
 	Path     string // resolved
 	Old, New []byte
 	Create   bool // the file does not exist yet
+	Delete   bool // the file is removed, and New is empty
 }
 
 // Diff returns the change as the hunks of a unified diff, with no file header.

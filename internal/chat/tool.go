@@ -13,6 +13,8 @@ type ToolSpec struct {
 	Parameters map[string]string
 	// OpenEnded says that the tool takes further arguments, and checks them all itself.
 	OpenEnded bool
+	// FreeForm says that the only declared argument is the string "input", so a service may take it as plain text.
+	FreeForm bool
 }
 
 // ToolKind is the sort of thing that a tool does. Front ends go by it, and never

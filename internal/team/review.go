@@ -66,6 +66,9 @@ func reviewRequest(rules, path, name, arguments string, change *chat.Change) str
 		shown = "Before:\n" + untrusted.Wrap("before", path, text.Decode(change.Old)) + "\nAfter:\n" +
 			untrusted.Wrap("after", path, text.Decode(change.New))
 	}
+	if change.Delete {
+		shown = "The change deletes this file, or moves it away.\n" + shown
+	}
 	return fmt.Sprintf("The rules:\n%s\n\nThe file: %s\nThe call:\n%s\n%s",
 		rules, untrusted.Attribute(path), untrusted.Wrap(name, path, text.Middle(arguments, wholeFile)), shown)
 }

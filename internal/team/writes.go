@@ -70,6 +70,11 @@ func (c *child) checkLease(path string) error {
 // From then on the change is fixed, and it is applied only to the bytes that it
 // was worked out from, however long a review takes.
 func (c *child) checkChanges(ctx context.Context, made *call.Call) error {
+	if effects := &made.Plan.Effects; len(effects.Writes) > 1 {
+		if _, err := effects.Changes(); err != nil { // so no review is spent on a part of a call that must fail
+			return err
+		}
+	}
 	for _, w := range made.Plan.Effects.Writes {
 		change, err := w.Change()
 		l, held := c.run.Leases.holder(w.Path)

@@ -3,6 +3,7 @@ package tool
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -14,6 +15,8 @@ import (
 type Box struct {
 	tools []Tool
 	specs func() []chat.ToolSpec
+	// undeclared names a tool that may be called, though the model is not told of it.
+	undeclared string
 }
 
 // NewBox keeps the tools in the order that the model is told of them.
@@ -27,8 +30,15 @@ func NewBox(tools ...Tool) *Box {
 	})}
 }
 
-// Specs returns the tools' definitions, which must not be changed.
-func (b *Box) Specs() []chat.ToolSpec { return b.specs() }
+// Undeclaring returns the same tools, with the one of that name left out of [Box.Specs].
+func (b *Box) Undeclaring(name string) *Box {
+	return &Box{tools: b.tools, specs: b.specs, undeclared: name}
+}
+
+// Specs returns the definitions that the model is told of.
+func (b *Box) Specs() []chat.ToolSpec {
+	return slices.DeleteFunc(slices.Clone(b.specs()), func(s chat.ToolSpec) bool { return s.Name == b.undeclared })
+}
 
 // Spec returns the definition of the tool of that name.
 func (b *Box) Spec(name string) (chat.ToolSpec, bool) {
@@ -47,7 +57,9 @@ func (b *Box) Find(name string) (Tool, error) {
 		if spec.Name == name {
 			return b.tools[i], nil
 		}
-		names = append(names, spec.Name)
+		if spec.Name != b.undeclared {
+			names = append(names, spec.Name)
+		}
 	}
 	return nil, fmt.Errorf("there is no tool %q; the tools are: %s", name, cmp.Or(strings.Join(names, ", "), "none"))
 }

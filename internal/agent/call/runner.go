@@ -148,7 +148,9 @@ func (r *Runner) finish(c *Call, result tool.Result, limit int) chat.CallEnded {
 func diff(changes []*chat.Change) string {
 	var all strings.Builder
 	for _, change := range changes {
-		if len(changes) > 1 {
+		if change.Delete {
+			fmt.Fprintf(&all, "--- %s\n+++ /dev/null\n", change.Path)
+		} else if len(changes) > 1 {
 			fmt.Fprintf(&all, "--- %[1]s\n+++ %[1]s\n", change.Path)
 		}
 		all.WriteString(change.Diff())

@@ -138,6 +138,9 @@ func (d *decision) write(w effect.Write, alone bool) error {
 		return err
 	}
 	q.Change = change
+	if change != nil && change.Delete {
+		q.Why += ", and it would be deleted"
+	}
 	d.need(q)
 	return nil
 }

@@ -66,7 +66,9 @@ func (s *Store) planWrite(c *chat.Change) (planned change, err error) {
 		}
 		planned.Before.Mode = info.Mode & snapshot.ModeBits
 	}
-	planned.After, err = s.storeFile(c.New)
+	if !c.Delete {
+		planned.After, err = s.storeFile(c.New)
+	}
 	return planned, err
 }
 

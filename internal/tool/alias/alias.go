@@ -57,6 +57,9 @@ func Translate(name, arguments string, find Find) (Call, error) {
 		c.Tool = name
 		return c, nil
 	}
+	if ours == patchTool {
+		arguments = barePatch(arguments)
+	}
 	given, err := parse(arguments)
 	if err != nil {
 		return c, err
@@ -71,6 +74,11 @@ func Translate(name, arguments string, find Find) (Call, error) {
 	t.spellings = slices.Concat(t.spellings, spellingsOf(ours))
 	if err := t.run(); err != nil {
 		return c, err
+	}
+	if _, patches := find(patchTool); patches && ours == "exec" {
+		if err := t.routePatch(&c); err != nil {
+			return c, err
+		}
 	}
 	c.Ignored = t.ignored
 	c.Arguments, err = t.out.encode()

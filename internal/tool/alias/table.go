@@ -74,6 +74,8 @@ func spellingsOf(tool string) []Argument {
 			names("content", Same, "new_string", "new_str", "new_text", "new", "replace", "replacement", "text"),
 			names("from", Same, "start_line", "line_start", "from_line", "line"),
 			names("to", Same, "end_line", "line_end", "to_line"))
+	case patchTool:
+		return slices.Concat(names("input", Same, "patch", "patch_text", "diff"), names("wd", Same, "workdir", "cwd"))
 	case "ls":
 		return slices.Concat(folder, names("page_size", Same, "limit"))
 	case "rg":

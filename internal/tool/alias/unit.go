@@ -96,6 +96,8 @@ func commandLine(value json.RawMessage) (json.RawMessage, error) {
 	switch {
 	case len(words) == 1:
 		return encode(words[0]), nil
+	case len(words) == 2 && words[0] == patchTool:
+		return encode(patchLine(words[1])), nil
 	case len(words) == 3 && isShell(words[0]) && (words[1] == "-c" || words[1] == "-lc"):
 		return encode(words[2]), nil
 	case len(words) > 0 && strings.Contains(words[0], " "),

@@ -123,6 +123,8 @@ const mostDiff = 2 << 20
 
 func diff(c *chat.Change) []sdk.ToolCallContent {
 	switch {
+	case c.Delete: // the protocol's diff cannot tell a deleted file from an emptied one
+		return plain("--- " + c.Path + "\n+++ /dev/null\n" + text.Middle(c.Diff(), mostDiff))
 	case len(c.Old)+len(c.New) > mostDiff:
 		return plain(text.Middle(c.Diff(), mostDiff))
 	case c.Create:

@@ -27,7 +27,7 @@ var (
 		{"type":"function_call","id":"fc_1","call_id":"c1","name":"read","arguments":"{}"},
 		{"type":"function_call_output","call_id":"c1","output":"result"},
 		{"role":"user","content":[{"type":"input_text","text":"see"},{"type":"input_image","image_url":"data:image/png;base64,UE5H"}]}`,
-		`,"instructions":"Be brief.","max_output_tokens":16,"tools":[{"name":"ls","parameters":{}}]`}
+		`,"instructions":"Be brief.","max_output_tokens":16,"tools":[{"type":"function","name":"ls","parameters":{}}]`}
 
 	validAnthropic = request{Anthropic, user + `,
 		{"role":"assistant","content":[{"type":"tool_use","id":"c1","name":"read","input":{}}]},

@@ -40,6 +40,9 @@ type Request struct {
 	Header   http.Header
 	Body     []byte
 
+	// CustomTools are those of Tools that take plain text. Only Responses has them.
+	CustomTools []string
+
 	definitions []definition
 	cached      int // the part of Tokens that an earlier request shared
 }

@@ -11,10 +11,10 @@ type responsesWire struct{ openAIErrors }
 
 type responsesRequest struct {
 	envelope
-	Instructions string     `json:"instructions"`
-	Input        []item     `json:"input"`
-	Tools        []function `json:"tools"`
-	MaxOutput    *int       `json:"max_output_tokens"`
+	Instructions string          `json:"instructions"`
+	Input        []item          `json:"input"`
+	Tools        []responsesTool `json:"tools"`
+	MaxOutput    *int            `json:"max_output_tokens"`
 }
 
 type item struct {
@@ -25,13 +25,14 @@ type item struct {
 	CallID    string  `json:"call_id"`
 	Name      string  `json:"name"`
 	Arguments string  `json:"arguments"`
+	Input     *string `json:"input"`
 	Output    content `json:"output"`
 	Summary   content `json:"summary"`
 	Encrypted string  `json:"encrypted_content"`
 }
 
 func (it item) fromModel() bool {
-	return it.Role == Assistant || it.Type == "function_call" || it.Type == "reasoning"
+	return it.Role == Assistant || it.Type == "function_call" || it.Type == "custom_tool_call" || it.Type == "reasoning"
 }
 
 func (responsesWire) parse(r *Request) error {
@@ -44,7 +45,9 @@ func (responsesWire) parse(r *Request) error {
 	}
 	r.System = body.Instructions
 	for _, t := range body.Tools {
-		r.addTool(t.Name, t.Description, t.Parameters)
+		if err := r.addResponsesTool(t); err != nil {
+			return err
+		}
 	}
 	for i, it := range body.Input {
 		if it.Type == "reasoning" && (i+1 == len(body.Input) || !body.Input[i+1].fromModel()) {
@@ -54,7 +57,7 @@ func (responsesWire) parse(r *Request) error {
 			return err
 		}
 	}
-	return nil
+	return checkOutputTypes(body.Input)
 }
 
 func (r *Request) addItem(it item) error {
@@ -66,7 +69,7 @@ func (r *Request) addItem(it item) error {
 	}
 	m, parts := Message{Role: it.Role}, it.Content
 	switch it.Type {
-	case "function_call_output":
+	case "function_call_output", "custom_tool_call_output":
 		m, parts = Message{Role: Tool, CallID: it.CallID}, it.Output
 	case "message", "":
 	default:
@@ -86,6 +89,8 @@ func (m *Message) addOutputItem(it item) error {
 			return errors.New("an assistant item is empty")
 		}
 		return m.fill(it.Content, "output_text")
+	case "custom_tool_call":
+		return m.addCustomCall(it)
 	case "function_call":
 		if it.ID != "" && !strings.HasPrefix(it.ID, "fc") {
 			return fmt.Errorf("invalid item id %q: expected an id that begins with 'fc'", it.ID)
@@ -163,6 +168,9 @@ func (e *responsesEncoder) text(text string) {
 }
 
 func (e *responsesEncoder) call(c ToolCall) {
+	if e.customCall(c) {
+		return
+	}
 	named := fmt.Sprintf(`"call_id":%s,"name":%s,"arguments":`, quote(c.ID), quote(c.Name))
 	at := e.start("function_call", "fc", named+`""`, named+string(quote(c.Arguments)))
 	for _, half := range halves(c.Arguments) {

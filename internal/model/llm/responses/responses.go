@@ -21,6 +21,8 @@ type dialect struct {
 	highest     string // the effort for the highest think level
 	summary     string // empty for an account that may not have summaries
 	textResults bool   // a result cannot hold media
+
+	custom []string // the tools that have been declared as custom
 }
 
 func (d *dialect) Fields(req llm.Request) []llm.Field {
@@ -56,6 +58,9 @@ func (d *dialect) Adapt(req llm.Request, e *llm.Error) bool {
 }
 
 func (d *dialect) Tool(t chat.ToolSpec) any {
+	if t.FreeForm && d.takesCustom() {
+		return d.customTool(t)
+	}
 	return struct {
 		Type        string          `json:"type"`
 		Name        string          `json:"name"`
@@ -74,6 +79,7 @@ type item struct {
 	CallID    string          `json:"call_id,omitempty"`
 	Name      string          `json:"name,omitempty"`
 	Arguments string          `json:"arguments,omitempty"`
+	Input     *string         `json:"input,omitempty"`
 	Output    any             `json:"output,omitempty"` // a string, or parts
 }
 
@@ -87,17 +93,14 @@ type part struct {
 
 func (d *dialect) Items(x llm.Exchange) (items []any) {
 	calls, results := x.Paired(llm.IDRule{Longest: 64})
-	reasoned := false
+	reasoned, callTypes := false, map[string]string{}
 	for _, p := range x.Parts(calls, d.Made(x.Reply, llm.OpenAIResponses)) {
 		switch {
 		case p.Signed != nil:
 			items, reasoned = append(items, p.Signed), true
 		case p.Call != nil:
-			call := item{Type: "function_call", CallID: p.Call.ID, Name: p.Call.Name, Arguments: p.Call.Arguments}
-			if reasoned { // an item's id ties it to its reasoning, and is rejected without it
-				call.ID = p.Call.Signed
-			}
-			items = append(items, call)
+			call := d.callItem(p.Call, reasoned)
+			items, callTypes[call.CallID] = append(items, call), call.Type
 		default:
 			items = append(items, item{
 				Type: "message", Role: chat.Assistant, Phase: x.Reply.Phase, Content: []part{{Type: "output_text", Text: p.Text}},
@@ -105,7 +108,7 @@ func (d *dialect) Items(x llm.Exchange) (items []any) {
 		}
 	}
 	for _, r := range results {
-		output := item{Type: "function_call_output", CallID: r.CallID, Output: r.Content}
+		output := item{Type: callTypes[r.CallID] + "_output", CallID: r.CallID, Output: r.Content}
 		if len(r.Media) > 0 && !d.textResults {
 			output.Output = content(&r)
 		}

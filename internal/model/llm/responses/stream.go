@@ -103,6 +103,8 @@ func (a *assembler) item(item gjson.Result) {
 			a.Think(t, strings.Join(texts, "\n\n"))
 		}
 		a.thought.Signed, a.thought = replayable(item), nil
+	case "custom_tool_call":
+		a.customCall(item)
 	case "function_call":
 		a.lastCall = a.NewCall(item.Get("call_id").Str, item.Get("name").Str)
 		a.lastCall.Arguments.WriteString(item.Get("arguments").String())
