@@ -39,7 +39,8 @@ func TestPatchSpellings(t *testing.T) {
 	}
 	for _, line := range []string{
 		here + "\nmake", "make && " + here, "cd a; " + here, "cd $X && " + here, "cd - && " + here,
-		"apply_patch <<'EOF' | tee log\n" + patch + "\nEOF", "cat <<'EOF'\n" + patch + "\nEOF", patchLine(patch) + "; ls ''",
+		"apply_patch <<'EOF' | tee log\n" + patch + "\nEOF", "cat <<'EOF'\n" + patch + "\nEOF",
+		patchLine(patch) + "; ls ''",
 	} {
 		if call, err := Translate("exec", command(line), find); err != nil || call.Tool != "exec" {
 			t.Errorf("%q, which does more than apply a patch, became %s, %v", line, call.Tool, err)

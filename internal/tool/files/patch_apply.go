@@ -58,7 +58,8 @@ func (s *Set) rollBack(b *batch, cause error) error {
 		}
 	}
 	if len(stuck) > 0 {
-		return fmt.Errorf("the patch failed (%w), and these files could not be put back:\n%w", cause, errors.Join(stuck...))
+		return fmt.Errorf("the patch failed (%w), and these files could not be put back:\n%w",
+			cause, errors.Join(stuck...))
 	}
 	return unapplied(cause)
 }

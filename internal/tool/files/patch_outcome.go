@@ -205,7 +205,7 @@ func (o outcome) tally() string {
 		for _, e := range p.edits {
 			added, removed = added+countLines(e.Added), removed+e.Removed
 			if e.Loose {
-				note = " (the context differed in spaces or look-alike punctuation; the file's own indentation was kept)"
+				note = " (the context differed in spaces or look-alike punctuation; the file's indentation was kept)"
 			}
 		}
 	}

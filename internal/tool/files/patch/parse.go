@@ -220,7 +220,8 @@ func (p *parser) chunk() (c Chunk, err error) {
 // unified diff are none, since models seldom count them right.
 func anchorIn(rest string) string {
 	numbers, _, _ := strings.Cut(rest, "@@")
-	if strings.HasPrefix(numbers, "-") && strings.Contains(numbers, " +") && strings.Trim(numbers, "-+, 0123456789") == "" {
+	hasRanges := strings.HasPrefix(numbers, "-") && strings.Contains(numbers, " +")
+	if hasRanges && strings.Trim(numbers, "-+, 0123456789") == "" {
 		return ""
 	}
 	return strings.TrimSpace(strings.TrimSuffix(rest, "@@"))
