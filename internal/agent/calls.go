@@ -17,6 +17,9 @@ import (
 // once. So an edit never races another, and always follows the reads listed
 // before it. Every call gets its result, whatever happens.
 func (t *turn) runCalls(ctx context.Context, calls []chat.Call) ([]call.Outcome, error) {
+	if t.Calls.NextReply != nil {
+		t.Calls.NextReply()
+	}
 	outcomes := make([]call.Outcome, 0, len(calls))
 	room := t.share()
 	var denied, refused bool

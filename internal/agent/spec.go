@@ -28,7 +28,7 @@ type Spec struct {
 
 	// Tools are offered after those for files, search and commands.
 	Tools []tool.Tool
-	// MayRewrite says which existing files write may replace. Nil means none.
+	// MayRewrite says which existing files write may replace without a read. Nil means none.
 	MayRewrite func(path string) bool
 	// Checks puts the agent's own checks around the session's gate. Nil means the gate alone.
 	Checks func(gate call.Check) []call.Check

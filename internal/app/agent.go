@@ -66,11 +66,20 @@ func (s *Session) NewAgent(spec agent.Spec) *Agent {
 		Wrappers: slices.Concat(
 			[]call.Wrapper{agent.SyncBeforeChange(spec.Transcript)},
 			spec.Wrappers,
-			[]call.Wrapper{s.History.record, s.Guide.instruct(spec.Workspace, spec.Transcript, a.inbox)},
+			[]call.Wrapper{s.History.record, s.Guide.instruct(spec.Workspace, spec.Transcript, a.inbox), a.notePrinted},
 		),
-		Sink: sink, Log: s.app.Log, Spill: a.shell.Spill, Growing: a.shell.Writing,
+		Sink: sink, Log: s.app.Log, Spill: a.shell.Spill, Growing: a.shell.Writing, NextReply: a.files.NextReply,
 	}
 	return a
+}
+
+// notePrinted is the wrapper that tells the file tools what searches and commands have shown.
+func (a *Agent) notePrinted(_ context.Context, c *call.Call, next call.Next) (tool.Result, error) {
+	result, err := next()
+	if err == nil && (c.Kind == chat.SearchTool || c.Kind == chat.CommandTool) {
+		a.files.Printed(result.Text)
+	}
+	return result, err
 }
 
 func (a *Agent) isChild() bool { return a.spec.Name != "" }

@@ -38,6 +38,8 @@ type Runner struct {
 	// Growing, if set, reports whether a background command is still writing a
 	// file. Reading that file again and again is waiting, and not a loop.
 	Growing func(path string) bool
+	// NextReply, if set, is called by the loop before it runs the calls of a reply.
+	NextReply func()
 }
 
 // Run plans, decides and runs one call. Whatever happens, the call is announced,

@@ -1,7 +1,6 @@
 package files
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -34,9 +33,9 @@ func apply(c chat.Change) error {
 	if err := writable(info); err != nil {
 		return err
 	}
-	if now, err := readAll(f, info); err != nil {
+	if same, err := holds(f, c.Old); err != nil {
 		return err
-	} else if !bytes.Equal(now, c.Old) {
+	} else if !same {
 		return ErrChanged
 	}
 	if !hardLinked(f, info) {

@@ -1,17 +1,24 @@
 package files
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"hash/maphash"
+	"io"
 	"slices"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/aymanbagabas/go-udiff"
 	"golang.org/x/text/transform"
+
+	"cell/internal/sys/heap"
 )
 
-// document is a file in three layers. For plain UTF-8 they hold the same bytes.
+// document is a file in three layers. Layers that are the same share their
+// memory, so raw must never be changed.
 type document struct {
 	raw     []byte
 	bom     int // its length in raw
@@ -21,27 +28,52 @@ type document struct {
 }
 
 func newDocument(raw []byte, named charset) (*document, error) {
-	d := &document{raw: raw}
-	d.charset, d.bom = named.orBOM(raw)
-	body := raw[d.bom:]
-	if d.charset.codec != nil {
-		var err error
-		body, err = d.charset.codec.NewDecoder().Bytes(body)
-		if err != nil {
-			return nil, err
-		}
+	d, err := decode(raw, named)
+	if err != nil {
+		return nil, err
 	}
-	d.decoded = string(body)
 	d.text = plain(d.decoded)
 	return d, nil
 }
 
+// decode returns a document without its text layer.
+func decode(raw []byte, named charset) (*document, error) {
+	d := &document{raw: raw}
+	d.charset, d.bom = named.orBOM(raw)
+	body := raw[d.bom:]
+	if d.charset.codec == nil {
+		d.decoded = unsafe.String(unsafe.SliceData(body), len(body))
+		return d, nil
+	}
+	// Measuring first spares the copies that a growing buffer leaves behind.
+	size, err := io.Copy(io.Discard, d.charset.codec.NewDecoder().Reader(bytes.NewReader(body)))
+	if err != nil {
+		return nil, err
+	}
+	var decoded strings.Builder
+	decoded.Grow(int(size))
+	_, err = io.Copy(&decoded, d.charset.codec.NewDecoder().Reader(bytes.NewReader(body)))
+	d.decoded = decoded.String()
+	return d, err
+}
+
 // plain returns text as a model sees it.
 func plain(text string) string {
-	if !utf8.ValidString(text) {
-		text = strings.Map(func(r rune) rune { return r }, text)
+	if utf8.ValidString(text) {
+		return strings.ReplaceAll(text, "\r\n", "\n")
 	}
-	return strings.ReplaceAll(text, "\r\n", "\n")
+	size := 0
+	for _, r := range text {
+		size += utf8.RuneLen(r)
+	}
+	var out strings.Builder
+	out.Grow(size)
+	for i, r := range text {
+		if !strings.HasPrefix(text[i:], "\r\n") {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
 }
 
 // splice replaces the bytes start to end of some text.
@@ -50,31 +82,61 @@ type splice struct {
 	with       string
 }
 
-// revise returns the document after a splice of its text. The bytes of whatever
-// the splice repeats are copied, never encoded anew.
-func (d *document) revise(s splice) (*document, error) {
-	splices := []splice{s}
+// revise returns the document after ascending splices of its text. The bytes of
+// whatever they repeat are copied, never encoded anew.
+func (d *document) revise(splices ...splice) (*document, error) {
+	spare := *d
+	next, err := spare.rewrite(splices)
+	if err != nil {
+		return nil, err
+	}
+	next.text = plain(next.decoded)
+	return next, nil
+}
+
+// rewrite is revise in the least memory: it leaves d only its raw layer, and the
+// new document has no text layer.
+func (d *document) rewrite(splices []splice) (*document, error) {
 	if d.text != d.decoded || d.charset.codec != nil {
-		splices = d.toDecoded(narrow(d.text, s))
+		var parts []splice
+		for _, s := range splices {
+			parts = append(parts, narrow(d.text, s)...)
+		}
+		splices = d.toDecoded(parts)
 	}
 	writesReplacement := func(s splice) bool { return strings.Contains(s.with, "\uFFFD") }
 	if slices.ContainsFunc(splices, writesReplacement) && !utf8.ValidString(d.decoded) {
 		return nil, errors.New("content would write U+FFFD where you were shown invalid bytes; " +
 			"read the file with its encoding, or edit around them")
 	}
-	decoded := spliced([]byte(d.decoded), splices)
-	if d.charset.codec == nil {
-		return newDocument(append(d.raw[:d.bom:d.bom], decoded...), d.charset)
-	}
-	splices, err := d.toRaw(splices)
+	seed := maphash.MakeSeed()
+	want := splicedHash(seed, d.decoded, splices)
+	inRaw, err := d.toRaw(splices)
 	if err != nil {
 		return nil, err
 	}
-	next, err := newDocument(spliced(d.raw, splices), d.charset)
-	if err == nil && next.decoded != string(decoded) { // an invalid byte or a shift state is in the way
+	d.text, d.decoded = "", ""
+	heap.MakeRoom(len(d.raw))
+	next, err := decode(spliced(d.raw, inRaw), d.charset)
+	if err == nil && d.charset.codec != nil && maphash.String(seed, next.decoded) != want {
+		// An invalid byte or a shift state is in the way.
 		return nil, fmt.Errorf("in %s this edit would garble the text next to it; replace whole lines", d.charset.name)
 	}
 	return next, err
+}
+
+// splicedHash is the hash of a text after splices, with no copy of it made.
+func splicedHash(seed maphash.Seed, text string, splices []splice) uint64 {
+	var hash maphash.Hash
+	hash.SetSeed(seed)
+	done := 0
+	for _, s := range splices {
+		hash.WriteString(text[done:s.start])
+		hash.WriteString(s.with)
+		done = s.end
+	}
+	hash.WriteString(text[done:])
+	return hash.Sum64()
 }
 
 func spliced(data []byte, splices []splice) []byte {
@@ -169,9 +231,20 @@ func (d *document) toDecoded(splices []splice) []splice {
 	}
 	for i, s := range splices {
 		start := seek(s.start)
-		splices[i] = splice{start, seek(s.end), strings.ReplaceAll(s.with, "\n", d.endingNear(start))}
+		if strings.Contains(s.with, "\n") {
+			s.with = strings.ReplaceAll(s.with, "\n", d.endingNear(start))
+		}
+		splices[i] = splice{start, seek(s.end), s.with}
 	}
 	return splices
+}
+
+// decodedOffset moves an offset from the text to the decoded layer.
+func (d *document) decodedOffset(offset int) int {
+	if d.text == d.decoded {
+		return offset
+	}
+	return d.toDecoded([]splice{{offset, offset, ""}})[0].start
 }
 
 // endingNear returns the ending of the line that holds the decoded byte before
@@ -191,14 +264,17 @@ func (d *document) endingNear(offset int) string {
 // toRaw moves ordered splices from the decoded layer to the file's bytes. A
 // decoder that is given room for n bytes tells how much input makes them.
 func (d *document) toRaw(splices []splice) ([]splice, error) {
-	var decoder transform.Transformer = d.charset.codec.NewDecoder()
+	var decoder transform.Transformer = transform.Nop
+	if d.charset.codec != nil {
+		decoder = d.charset.codec.NewDecoder()
+	}
 	scratch := make([]byte, 32<<10)
 	decoded, at := 0, d.bom
 	seek := func(offset int) int {
 		for decoded < offset {
 			made, used, _ := decoder.Transform(scratch[:min(len(scratch), offset-decoded)], d.raw[at:], true)
 			if used == 0 {
-				break // revise checks the outcome
+				break // rewrite checks the outcome
 			}
 			decoded, at = decoded+made, at+used
 		}

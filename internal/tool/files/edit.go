@@ -5,15 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 	"sync"
 
 	"cell/internal/chat"
 	"cell/internal/safety/effect"
-	"cell/internal/sys/text"
-	"cell/internal/sys/workspace"
 	"cell/internal/tool"
 )
 
@@ -31,15 +28,12 @@ type editTool struct{ *Set }
 
 type editArgs struct {
 	pathArg
-	Mode    tool.Arg[string] `json:"mode"`
-	Search  tool.Arg[string] `json:"search"`
-	Content tool.Arg[string] `json:"content"`
-	From    tool.Arg[int]    `json:"from"`
-	To      tool.Arg[int]    `json:"to"`
-
-	// Habits from other agents.
-	OldString tool.Arg[string] `json:"old_string"`
-	NewString tool.Arg[string] `json:"new_string"`
+	Mode       tool.Arg[string] `json:"mode"`
+	Search     tool.Arg[string] `json:"search"`
+	Content    tool.Arg[string] `json:"content"`
+	From       tool.Arg[int]    `json:"from"`
+	To         tool.Arg[int]    `json:"to"`
+	ReplaceAll tool.Arg[bool]   `json:"replace_all"`
 }
 
 // request is an edit's arguments once they make sense.
@@ -47,12 +41,15 @@ type request struct {
 	mode            string
 	search, content string
 	from, to        int
+	all             bool // every match of search is changed
 }
+
+// byNumber reports whether the request goes by line numbers.
+func (r request) byNumber() bool { return r.search == "" && r.mode != modeAppend }
 
 func (editTool) Spec() chat.ToolSpec {
 	return tool.NewSpec(chat.EditTool, "edit",
-		"Change a file. Lines you touch must first be seen with read (rg does not count), "+
-			"which may come earlier in the same reply. "+
+		"Change a file. First see the lines you touch: with read, or for search also in rg or exec output. "+
 			"replace (default): the match of search, or else lines from..to, becomes content. "+
 			"insert: content goes right after the match, or else as lines after line from (0 is the top). "+
 			"append: content goes at the end, on a new line. delete: removes the match, or else lines from..to. "+
@@ -63,17 +60,18 @@ func (editTool) Spec() chat.ToolSpec {
 		tool.Param{Name: "content", Type: "string", Doc: "literal; with search, no newline is added"},
 		tool.Param{Name: "from", Type: "integer", Doc: "line number, from 1"},
 		tool.Param{Name: "to", Type: "integer", Doc: "inclusive; default from"},
+		tool.Param{Name: "replace_all", Type: "boolean"},
 	)
 }
 
 func (a editArgs) request() (request, error) {
-	content := cmp.Or(a.Content, a.NewString)
 	r := request{
 		mode:    cmp.Or(strings.ToLower(strings.TrimSpace(a.Mode.Value)), modeReplace),
-		search:  plain(cmp.Or(a.Search.Value, a.OldString.Value)),
-		content: plain(content.Value),
+		search:  plain(a.Search.Value),
+		content: plain(a.Content.Value),
 		from:    a.From.Value,
 		to:      cmp.Or(a.To.Value, a.From.Value),
+		all:     a.ReplaceAll.Value,
 	}
 	if r.mode == modeInsert {
 		r.to = r.from
@@ -83,12 +81,14 @@ func (a editArgs) request() (request, error) {
 		return r, fmt.Errorf("unknown mode %q; use one of %s", a.Mode.Value, strings.Join(modes(), ", "))
 	case r.mode == modeQuery && r.search == "":
 		return r, tool.Missing("search")
-	case r.mode == modeReplace && !content.Set:
+	case r.mode == modeReplace && !a.Content.Set:
 		return r, fmt.Errorf("%w, as a string; to remove text, use mode=delete", tool.Missing("content"))
 	case (r.mode == modeInsert || r.mode == modeAppend) && r.content == "":
 		return r, fmt.Errorf("%w, as a string that is not empty", tool.Missing("content"))
 	case r.mode == modeDelete && r.content != "":
 		return r, errors.New("delete takes no content; give the text to remove as search, or use mode=replace")
+	case r.all && (r.search == "" || r.to != 0 || r.mode == modeAppend):
+		return r, errors.New("replace_all changes every match in the file, so it needs search, and no from, to or append")
 	case r.mode == modeAppend || r.search != "":
 		return r, nil
 	case !a.From.Set:
@@ -106,16 +106,16 @@ func (t editTool) Plan(arguments []byte) (*tool.Plan, error) {
 	if err := tool.Decode(arguments, &a); err != nil {
 		return nil, err
 	}
-	path, err := t.resolve(a.pathArg)
-	if err != nil {
-		return nil, err
-	}
+	return t.planAt(a.Path.Value, func(path string) (*tool.Plan, error) { return t.plan(path, a) })
+}
+
+func (t editTool) plan(path string, a editArgs) (*tool.Plan, error) {
 	r, err := a.request()
 	if err != nil {
 		return nil, err
 	}
 	if r.mode == modeQuery {
-		return &tool.Plan{Subject: a.given(), Effects: effect.Set{Reads: []string{path}}, Run: t.query(path, r)}, nil
+		return &tool.Plan{Effects: effect.Set{Reads: []string{path}}, Run: t.query(path, r)}, nil
 	}
 	prepare := sync.OnceValues(func() (draft, error) {
 		d, err := t.draft(path, r)
@@ -134,78 +134,14 @@ func (t editTool) Plan(arguments []byte) (*tool.Plan, error) {
 			return tool.Result{}, err
 		}
 		if d.change == nil {
-			return tool.Result{Text: "No change: the new text is identical to the old."}, nil
+			return tool.Result{Text: d.report(t.ws.Show(path), room(rt))}, nil
 		}
 		if err := t.apply(ctx, d.change); err != nil {
 			return tool.Result{}, err
 		}
-		t.reads.wrote(path, d.after, d.touched, lineRange{d.touched.first, d.touched.last + d.growth})
+		t.reads.changed(path, d.after, d.shifts)
 		made := chat.Report{Changes: []*chat.Change{d.change}}
 		return tool.Result{Text: d.report(t.ws.Show(path), room(rt)), Report: made}, nil
 	}
-	return &tool.Plan{Subject: a.given(), Effects: writing(path, change), Run: run}, nil
-}
-
-// document loads a file in the encoding that it was last read in.
-func (t editTool) document(path string) (*document, fs.FileInfo, error) {
-	raw, info, err := load(path)
-	if err != nil {
-		return nil, nil, err
-	}
-	named, _ := t.reads.charset(path)
-	if cs, _ := named.orBOM(raw); cs.binary(raw) {
-		return nil, nil, errors.New("it is a binary file")
-	}
-	doc, err := newDocument(raw, named)
-	return doc, info, err
-}
-
-// draft is an edit that is worked out, but not yet written.
-type draft struct {
-	revision
-	change *chat.Change // nil if nothing differs
-	after  *document
-	growth int // in lines
-}
-
-func (t editTool) draft(path string, r request) (draft, error) {
-	doc, info, err := t.document(path)
-	if err != nil {
-		return draft{}, err
-	}
-	if err := writable(info); err != nil {
-		return draft{}, err
-	}
-	// A failed search quotes the file, and reading this one needs an approval.
-	if _, read := t.reads.charset(path); !read && workspace.IsEnvFile(path) {
-		return draft{}, errors.New("you have not read it; read first, then repeat the edit")
-	}
-	rev, err := r.revision(doc.text)
-	if err != nil {
-		return draft{}, err
-	}
-	if err := t.reads.check(path, doc, rev); err != nil || doc.text[rev.start:rev.end] == rev.with {
-		return draft{}, err
-	}
-	after, err := doc.revise(rev.splice)
-	if err != nil {
-		return draft{}, err
-	}
-	change := &chat.Change{Path: path, Old: doc.raw, New: after.raw}
-	return draft{rev, change, after, countLines(after.text) - countLines(doc.text)}, nil
-}
-
-// report shows the changed lines with their new numbers.
-func (d draft) report(name string, room int) string {
-	now := d.after.text
-	header := fmt.Sprintf("Edited %s, now %s", name, text.Count(countLines(now), "line"))
-	if d.note != "" {
-		header += " (" + d.note + ")"
-	}
-	if d.with == "" && d.touched.last+d.growth < d.touched.first {
-		return fmt.Sprintf("%s: deleted %v", header, d.touched)
-	}
-	// Invalid bytes that came together, or a CR that met an LF, shorten the text.
-	start, end := min(d.start, len(now)), min(d.start+max(len(d.with)-1, 0), len(now))
-	return header + ":\n" + excerpt(now, lineRange{lineAt(now, start), lineAt(now, end)}, start, room-len(header))
+	return &tool.Plan{Effects: writing(path, change), Run: run}, nil
 }

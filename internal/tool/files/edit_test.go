@@ -34,7 +34,6 @@ func TestEdit(t *testing.T) {
 		{"lines", "a\nb\nc\nd\n", args{"from": "2", "to": "3", "content": "x"}, "a\nx\nd\n", "now 3 lines:\n     2: x"},
 		{"last line", "a\nb", args{"from": 2, "to": nil, "content": "x\n"}, "a\nx", ""},
 		{"search beats lines", "a\nb\n", args{"search": "b", "from": 1, "content": "x"}, "a\nx\n", ""},
-		{"other agents' names", "a\n", args{"old_string": "a", "new_string": "b"}, "b\n", ""},
 		{"identical", "a\r\n", swap("a\n", "a\n"), "a\r\n", "No change"},
 
 		{"insert at a match", "f(a)\n", swap("(a", ", b").in("insert"), "f(a, b)\n", ""},

@@ -27,7 +27,7 @@ type Set struct {
 }
 
 // NewSet returns one agent's tools. mayRewrite says whether write may replace the
-// existing file at a resolved path; nil means never.
+// existing file at a resolved path without a read; nil means never.
 func NewSet(ws *workspace.Workspace, mayRewrite func(path string) bool) *Set {
 	return &Set{ws: ws, mayRewrite: mayRewrite}
 }
@@ -44,20 +44,20 @@ func (s *Set) Forget() { s.reads.clear() }
 // ForgetFile does so for the file at one resolved path.
 func (s *Set) ForgetFile(path string) { s.reads.forget(path) }
 
+// owns reports whether the agent may replace a file without a read.
+func (s *Set) owns(path string) bool { return s.mayRewrite != nil && s.mayRewrite(path) }
+
+// NextReply says that the calls to come were written after the model saw the
+// results of those so far.
+func (s *Set) NextReply() { s.reads.nextReply() }
+
+// Printed takes the output of a search or a command. The lines that it shows
+// count as read for an edit by search.
+func (s *Set) Printed(output string) { s.reads.addPrinted(output) }
+
 // pathArg is the argument that all four tools take.
 type pathArg struct {
-	Path     tool.Arg[string] `json:"path"`
-	FilePath tool.Arg[string] `json:"file_path"` // a habit from other agents
-}
-
-func (a pathArg) given() string { return cmp.Or(a.Path.Value, a.FilePath.Value) }
-
-// resolve finds the file that a required path names.
-func (s *Set) resolve(a pathArg) (string, error) {
-	if a.given() == "" {
-		return "", tool.Missing("path")
-	}
-	return s.ws.Resolve(a.given())
+	Path tool.Arg[string] `json:"path"`
 }
 
 // footerRoom is what a result keeps free for the notes that end it.

@@ -22,6 +22,8 @@ type agent struct {
 	*Set
 	tb    testing.TB
 	limit int
+	// oneReply says that the calls to come are all in the reply of the last.
+	oneReply bool
 }
 
 func newAgent(tb testing.TB) *agent {
@@ -29,7 +31,7 @@ func newAgent(tb testing.TB) *agent {
 	dir := tb.TempDir()
 	ws, err := workspace.New(workspace.Options{Dir: dir, Home: dir})
 	must(tb, err)
-	return &agent{NewSet(ws, nil), tb, tool.MaxResult}
+	return &agent{Set: NewSet(ws, nil), tb: tb, limit: tool.MaxResult}
 }
 
 // having returns an agent that has read the file "f".
@@ -72,6 +74,9 @@ func (a *agent) holds(name, want string) {
 func (a *agent) plan(name string, with args) (*tool.Plan, error) {
 	if _, ok := with["path"]; !ok && name != "ls" {
 		with["path"] = "f"
+	}
+	if !a.oneReply {
+		a.NextReply()
 	}
 	arguments, err := json.Marshal(with)
 	must(a.tb, err)
@@ -163,7 +168,7 @@ func TestPlansDeclareWhatTheyTouch(t *testing.T) {
 	}{
 		{"ls", args{"path": "f"}, false},
 		{"read", args{"path": "~/f"}, false},
-		{"read", args{"path": nil, "file_path": a.path("f")}, false},
+		{"read", args{"path": a.path("f")}, false},
 		{"edit", args{"mode": "query", "search": "a"}, false},
 		{"edit", args{"path": "sub/../f", "search": "a", "content": "b"}, true},
 		{"write", args{"content": "a"}, true},

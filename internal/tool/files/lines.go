@@ -51,16 +51,28 @@ func lineStart(text string, n int) int {
 
 // numbered yields the lines of text that are in r, without their endings.
 func numbered(text string, r lineRange) iter.Seq2[int, string] {
+	return (&cursor{text: text}).numbered(r)
+}
+
+// cursor goes through a text once, however many ranges of lines are wanted.
+type cursor struct {
+	text   string // what is left
+	passed int    // lines
+}
+
+// numbered yields the lines in r that the cursor has not yet passed.
+func (c *cursor) numbered(r lineRange) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
-		n := max(r.first, 1)
-		for line := range strings.Lines(text[lineStart(text, n):]) {
-			if body, ended := strings.CutSuffix(line, "\n"); ended {
-				line = strings.TrimSuffix(body, "\r")
+		for c.text != "" && c.passed < r.last {
+			line, rest, ended := strings.Cut(c.text, "\n")
+			c.text = rest
+			c.passed++
+			if ended {
+				line = strings.TrimSuffix(line, "\r")
 			}
-			if n > r.last || !yield(n, line) {
+			if c.passed >= r.first && !yield(c.passed, line) {
 				return
 			}
-			n++
 		}
 	}
 }
@@ -91,7 +103,7 @@ func excerpt(text string, r lineRange, focus, room int) string {
 		if n > r.last {
 			break
 		}
-		line := strings.TrimSuffix(whole, "\n")
+		line := strings.TrimSuffix(strings.TrimSuffix(whole, "\r\n"), "\n")
 		if len(line) > window {
 			from := 0
 			if at := focus - offset; at <= len(line) {
@@ -99,6 +111,7 @@ func excerpt(text string, r lineRange, focus, room int) string {
 			}
 			line = elide(line, from, runeStart(line, min(from+window, len(line))))
 		}
+		line = plain(line)
 		if len(out) > 0 && len(out)+len(line)+10 > room {
 			return fmt.Sprintf("%s[cut; read with offset=%d for the rest]", out, n-1)
 		}

@@ -44,11 +44,10 @@ func (t lsTool) Plan(arguments []byte) (*tool.Plan, error) {
 	if err := tool.Decode(arguments, &a); err != nil {
 		return nil, err
 	}
-	given := cmp.Or(a.given(), ".")
-	path, err := t.ws.Resolve(given)
-	if err != nil {
-		return nil, err
-	}
+	return t.planAt(cmp.Or(a.Path.Value, "."), func(path string) (*tool.Plan, error) { return t.plan(path, a) })
+}
+
+func (t lsTool) plan(path string, a lsArgs) (*tool.Plan, error) {
 	size := a.PageSize.Value
 	if size < 1 || size > maxPageSize {
 		size = maxPageSize
@@ -60,7 +59,7 @@ func (t lsTool) Plan(arguments []byte) (*tool.Plan, error) {
 		}
 		return tool.Result{Text: rows, Report: chat.Report{Extent: "folder"}}, nil
 	}
-	return &tool.Plan{Subject: given, Effects: effect.Set{Reads: []string{path}}, Run: run}, nil
+	return &tool.Plan{Effects: effect.Set{Reads: []string{path}}, Run: run}, nil
 }
 
 func (t lsTool) list(ctx context.Context, dir string, page, size, room int) (string, error) {

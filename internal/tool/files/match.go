@@ -1,8 +1,11 @@
 package files
 
 import (
+	"errors"
 	"fmt"
 	"strings"
+
+	"cell/internal/sys/heap"
 )
 
 // maxMatches is how many matches are looked for. It bounds the time that a
@@ -26,6 +29,21 @@ func occurrences(text, search string) []int {
 // match finds the one place that a non-empty search means, and returns the
 // splice that puts content there. The note says what had to be overlooked.
 func match(text, search, content string) (s splice, note string, err error) {
+	s, note, err = matchAsSpelled(text, search, content)
+	if errors.Is(err, errNoMatch) {
+		s, note, err = matchLookAlikes(text, search, content)
+	}
+	if errors.Is(err, errNoMatch) {
+		return splice{}, "", noMatch(text, search)
+	}
+	s.with = strings.Clone(s.with) // a part of text would keep all of it in memory
+	return s, note, err
+}
+
+var errNoMatch = errors.New("no match for search")
+
+// matchAsSpelled is match without regard for look-alikes.
+func matchAsSpelled(text, search, content string) (s splice, note string, err error) {
 	found := occurrences(text, search)
 	bare := strings.TrimSuffix(search, "\n")
 	if len(found) == 0 && bare != search && bare != "" {
@@ -47,14 +65,15 @@ func match(text, search, content string) (s splice, note string, err error) {
 // matchLoosely compares whole lines, without the space at their ends.
 func matchLoosely(text, search, content string) (s splice, note string, err error) {
 	if strings.TrimSpace(search) == "" {
-		return splice{}, "", noMatch(text, search)
+		return splice{}, "", errNoMatch
 	}
+	heap.MakeRoom(len(text))
 	bare := trimLines(text)
 	found := occurrences(bare, trimLines(search))
 	lines := linesAt(bare, found)
 	switch {
 	case len(found) == 0:
-		return splice{}, "", noMatch(text, search)
+		return splice{}, "", errNoMatch
 	case len(found) > 1:
 		return splice{}, "", ambiguous(text, make([]int, len(found)), lines, ", if indentation is overlooked")
 	}
@@ -98,7 +117,7 @@ func ambiguous(text string, found, lines []int, how string) error {
 		rows = append(rows, fmt.Sprint("and on lines ", lines[maxListed:]))
 	}
 	return fmt.Errorf("search has %s%s, so nothing was changed; add the text around it, "+
-		"or use from and to in its place\n%s",
+		"use from and to in its place, or for exact matches set replace_all\n%s",
 		countMatches(found), how, strings.Join(rows, "\n"))
 }
 
@@ -113,6 +132,10 @@ func countMatches(found []int) string {
 }
 
 func noMatch(text, search string) error {
+	if strings.Contains(search, base64Mark) {
+		return errors.New("no match for search: the file holds base64 where read shows its size; " +
+			"search for the text on one side of it")
+	}
 	near := "; read the file again"
 	if r := nearest(text, search); r.first > 0 {
 		near = "; the nearest text is\n" + excerpt(text, r, 0, 2000)

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 
+	"cell/internal/sys/heap"
 	"cell/internal/sys/workspace"
 )
 
@@ -87,6 +88,7 @@ func readAll(f *os.File, info fs.FileInfo) ([]byte, error) {
 	if info.Size() > maxEdit {
 		return nil, errTooLarge
 	}
+	heap.MakeRoom(int(info.Size()))
 	buf := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
 	if _, err := buf.ReadFrom(io.LimitReader(f, maxEdit+1)); err != nil {
 		return nil, err
@@ -95,6 +97,24 @@ func readAll(f *os.File, info fs.FileInfo) ([]byte, error) {
 		return nil, errTooLarge
 	}
 	return buf.Bytes(), nil
+}
+
+// holds reports whether the rest of a file is data, without loading it.
+func holds(f io.Reader, data []byte) (bool, error) {
+	block := make([]byte, min(len(data)+1, 256<<10))
+	for {
+		n, err := f.Read(block)
+		rest, same := bytes.CutPrefix(data, block[:n])
+		switch {
+		case !same:
+			return false, nil
+		case err == io.EOF:
+			return len(rest) == 0, nil
+		case err != nil:
+			return false, err
+		}
+		data = rest
+	}
 }
 
 // writable refuses a read-only file, even to root, whom the kernel would let by.

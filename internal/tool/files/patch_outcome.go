@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"os"
 	"slices"
 	"strings"
@@ -42,7 +41,7 @@ func (t patchTool) workOut(file *target) (o outcome, err error) {
 	case file.sections[0].Operation == patch.Delete:
 		o, err = t.removal(file.path)
 	case file.sections[0].Operation == patch.Add:
-		o.change, err = writeTool(t).change(file.path, []byte(file.sections[0].Content))
+		o, err = t.addition(file.path, file.sections[0].Content)
 	default:
 		o, err = t.update(file)
 	}
@@ -53,6 +52,15 @@ func (t patchTool) workOut(file *target) (o outcome, err error) {
 		o.change = nil
 	}
 	return o, nil
+}
+
+// addition creates a file. Unlike write, it replaces none but the agent's own.
+func (t patchTool) addition(path, content string) (outcome, error) {
+	if _, err := regular(os.Stat(path)); err == nil && !t.owns(path) {
+		return outcome{}, errors.New("it already exists; use Update File to change it")
+	}
+	d, err := writeTool(t).draft(path, content)
+	return outcome{change: d.change}, err
 }
 
 func (t patchTool) removal(path string) (outcome, error) {
@@ -156,7 +164,7 @@ func (t patchTool) remember(file *target, o outcome) {
 		t.reads.forget(path)
 	case last.Operation == patch.Add:
 		if doc, err := newDocument([]byte(last.Content), charset{}); err == nil {
-			t.reads.wrote(path, doc, lineRange{1, math.MaxInt}, lineRange{1, countLines(doc.text)})
+			t.reads.wroteAll(path, doc)
 		}
 	}
 	for _, p := range o.passes {

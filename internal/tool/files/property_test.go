@@ -148,6 +148,7 @@ func FuzzMatch(f *testing.F) {
 	f.Add("foo\r\nbar\r\n", "foo\n", "a\nb")
 	f.Add("a=1\n\x99\n", "1\n\uFFFD", "2\n\uFFFD")
 	f.Add("\tif a {\n\t\tb \n\t}", "  if a {\n    b\n  }\n", "  if c {\n      d\n}")
+	f.Add("“a”\u00a0– b", `"a" -`, `"c" -`)
 	f.Add("aaa", "aa", "")
 	f.Add("a\n\n b", "\nb\n", "\n")
 	f.Fuzz(func(t *testing.T, file, search, content string) {
@@ -168,8 +169,12 @@ func FuzzMatch(f *testing.F) {
 				t.Fatalf("the one match at %d gave %+v, %q, %v", first, s, note, err)
 			}
 		case err == nil:
-			if note == "" || !slices.Equal(strings.Fields(doc.text[s.start:s.end]), strings.Fields(search)) ||
-				!slices.Equal(strings.Fields(s.with), strings.Fields(content)) {
+			words := strings.Fields
+			if strings.HasPrefix(note, lookAlikeNote) {
+				words = func(s string) []string { return strings.Fields(strings.Map(plainLook, s)) }
+			}
+			if note == "" || !slices.Equal(words(doc.text[s.start:s.end]), words(search)) ||
+				!slices.Equal(words(s.with), words(content)) {
 				t.Fatalf("a loose match overlooked more than space, or did not say so: %+v, %q", s, note)
 			}
 		}
@@ -185,8 +190,9 @@ func FuzzMatch(f *testing.F) {
 			if err != nil {
 				continue
 			}
-			if after, err := doc.revise(rev.splice); err == nil {
-				contains(t, draft{revision: rev, after: after}.report("f", 1000), "Edited f")
+			spare := *doc
+			if d, err := newDraft("f", &spare, []revision{rev}); err == nil && d.change != nil {
+				contains(t, d.report("f", 1000), "Edited f")
 			}
 		}
 	})

@@ -46,10 +46,10 @@ func (t readTool) Plan(arguments []byte) (*tool.Plan, error) {
 	if err := tool.Decode(arguments, &a); err != nil {
 		return nil, err
 	}
-	path, err := t.resolve(a.pathArg)
-	if err != nil {
-		return nil, err
-	}
+	return t.planAt(a.Path.Value, func(path string) (*tool.Plan, error) { return t.plan(path, a) })
+}
+
+func (t readTool) plan(path string, a readArgs) (*tool.Plan, error) {
 	named, unknown := charsetNamed(a.Encoding.Value)
 	run := func(ctx context.Context, rt tool.Runtime) (tool.Result, error) {
 		p := &page{offset: max(a.Offset.Value, 0), limit: a.Limit.Value, room: room(rt)}
@@ -62,7 +62,7 @@ func (t readTool) Plan(arguments []byte) (*tool.Plan, error) {
 		}
 		return result, nil
 	}
-	return &tool.Plan{Subject: a.given(), Effects: effect.Set{Reads: []string{path}}, Run: run}, nil
+	return &tool.Plan{Effects: effect.Set{Reads: []string{path}}, Run: run}, nil
 }
 
 func (t readTool) read(ctx context.Context, path string, named charset, p *page) (tool.Result, error) {
@@ -95,12 +95,12 @@ func (t readTool) read(ctx context.Context, path string, named charset, p *page)
 		in = bufio.NewReader(cs.codec.NewDecoder().Reader(in))
 		p.decoded = true
 	}
-	lines := &scanner{in: in}
+	lines := &scanner{in: in, verbatim: p.limit == 1}
 	lines.hash.SetSeed(t.reads.hashSeed())
 	if err := p.fill(lines, info.Size()); err != nil {
 		return tool.Result{}, err
 	}
-	t.reads.shown(path, cs, p.offset+1, p.lines)
+	t.reads.shown(path, cs, shownPage{first: p.offset + 1, lines: p.lines, toEnd: !p.more})
 	shown := p.String()
 	return tool.Result{Text: shown, Report: p.report(shown)}, nil
 }
@@ -167,7 +167,7 @@ func (p *page) add(s *scanner, width int) bool {
 	}
 	out = append(out, '\n')
 	p.text = out
-	p.lines = append(p.lines, shownLine{s.hash.Sum64(), cut})
+	p.lines = append(p.lines, shownLine{s.hash.Sum64(), cut || s.abridged})
 	p.cut = p.cut || cut
 	p.invalid = p.invalid || (p.decoded || !valid) && bytes.Contains(line, []byte("\uFFFD"))
 	return true

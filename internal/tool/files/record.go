@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"hash/maphash"
 	"maps"
-	"strings"
 	"sync"
 )
 
@@ -18,6 +17,10 @@ func (r lineRange) String() string {
 	}
 	return fmt.Sprintf("lines %d-%d", r.first, r.last)
 }
+
+func (r lineRange) size() int { return r.last - r.first + 1 }
+
+func (r lineRange) holds(line int) bool { return r.first <= line && line <= r.last }
 
 // shownLine is one line as an agent saw it.
 type shownLine struct {
@@ -35,22 +38,37 @@ type seen struct {
 	// pages are the reads that are not yet in the maps, which take six times the
 	// memory. Most files that are read are never edited.
 	pages []shownPage
+
+	reply int // the one that made the moves
+	moves moves
 }
 
 // shownPage is a run of consecutive lines, from first on.
 type shownPage struct {
 	first int
 	lines []shownLine
+	toEnd bool // the file has no more
+	reply int  // the one that asked for it
 }
 
-// indexed brings the maps up to date.
-func (s *seen) indexed() *seen {
+// indexed brings the maps and the moves up to date, for the reply that is being run.
+func (s *seen) indexed(reply int) *seen {
 	if s.lines == nil {
 		s.lines, s.texts = map[int]shownLine{}, map[uint64]bool{}
 	}
+	if s.reply != reply || s.moves.reread == nil {
+		s.reply, s.moves = reply, moves{reread: map[int]bool{}}
+	}
 	for _, page := range s.pages {
 		for i, line := range page.lines {
+			old, ok := s.lines[page.first+i]
+			if ok && old.hash != line.hash && page.reply == reply {
+				s.moves.reread[page.first+i] = true
+			}
 			s.add(page.first+i, line)
+		}
+		if page.toEnd {
+			maps.DeleteFunc(s.lines, func(n int, _ shownLine) bool { return n >= page.first+len(page.lines) })
 		}
 	}
 	s.pages = nil
@@ -59,10 +77,12 @@ func (s *seen) indexed() *seen {
 
 // record is an agent's record of reads. The zero value is empty.
 type record struct {
-	mu    sync.Mutex
-	seed  maphash.Seed
-	once  sync.Once
-	files map[string]*seen
+	mu      sync.Mutex
+	seed    maphash.Seed
+	once    sync.Once
+	files   map[string]*seen
+	printed printed
+	reply   int // counts the model's replies
 }
 
 func (r *record) hashSeed() maphash.Seed {
@@ -79,8 +99,23 @@ func (r *record) forget(path string) {
 func (r *record) clear() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.files = nil
+	r.files, r.printed = nil, printed{}
 }
+
+func (r *record) nextReply() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.reply++
+}
+
+func (r *record) addPrinted(output string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.printed.add(output)
+}
+
+// known returns what the agent knows of a file, which may be nothing. The caller holds the lock.
+func (r *record) known(path string) *seen { return cmp.Or(r.files[path], &seen{}).indexed(r.reply) }
 
 // charset returns the one that a file was last read in, if it was read.
 func (r *record) charset(path string) (c charset, read bool) {
@@ -105,12 +140,13 @@ func (r *record) file(path string, c charset) *seen {
 	return r.files[path]
 }
 
-// shown records that the agent saw consecutive lines, from first on.
-func (r *record) shown(path string, c charset, first int, lines []shownLine) {
+// shown records that the agent was shown a page.
+func (r *record) shown(path string, c charset, page shownPage) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	s := r.file(path, c)
-	s.pages = append(s.pages, shownPage{first, lines})
+	page.reply = r.reply
+	s.pages = append(s.pages, page)
 }
 
 func (s *seen) add(n int, line shownLine) {
@@ -123,70 +159,43 @@ func (s *seen) add(n int, line shownLine) {
 // wrote records that the agent's change turned the lines old into the lines now
 // of doc, and moved those below.
 func (r *record) wrote(path string, doc *document, old, now lineRange) {
+	r.changed(path, doc, []shift{{old, now}})
+}
+
+// changed is wrote for a change in several places, in ascending order.
+func (r *record) changed(path string, doc *document, change []shift) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := r.file(path, doc.charset).indexed()
-	before, cut := maps.Clone(s.lines), false
-	clear(s.lines)
+	s := r.file(path, doc.charset).indexed(r.reply)
+	before, cut := s.lines, false
+	s.lines = make(map[int]shownLine, len(before))
 	for n, line := range before {
-		switch {
-		case n < old.first:
-			s.lines[n] = line
-		case n > old.last:
-			s.lines[n+now.last-old.last] = line
-		case line.cut:
-			cut = true
+		if now, kept := follow(change, n); kept {
+			s.lines[now] = line
+		} else {
+			cut = cut || line.cut
 		}
 	}
-	for n, text := range numbered(doc.decoded, now) {
-		s.add(n, shownLine{maphash.String(r.hashSeed(), text), cut && len(text) > maxLine})
+	lines := cursor{text: doc.decoded}
+	var moved []shift
+	for _, part := range change {
+		for n, text := range lines.numbered(part.now) {
+			s.add(n, shownLine{maphash.String(r.hashSeed(), text), cut && len(text) >= minBase64})
+		}
+		part = part.trimmed(before, s.lines)
+		if part.old.size() != part.now.size() || part.old.size() > 1 { // else every line keeps its number
+			moved = append(moved, part)
+		}
 	}
+	s.moves.changes = append(s.moves.changes, moved)
 }
 
-// check refuses a revision that touches lines which the agent has not seen as
-// they are now.
-func (r *record) check(path string, doc *document, rev revision) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	s := cmp.Or(r.files[path], &seen{}).indexed()
-	moved := sync.OnceValue(func() bool { return s.outdated(doc, r.hashSeed()) })
-	var unknown lineRange
-	var changed bool
-	for n, text := range numbered(doc.decoded, rev.touched) {
-		hash := maphash.String(r.hashSeed(), text)
-		line, ok := s.lines[n]
-		switch {
-		case ok && line.hash == hash:
-			if line.cut && rev.blind {
-				return fmt.Errorf("line %d was shown cut, so it cannot be changed by number; edit inside it with search, "+
-					"or read it alone (offset=%d limit=1) to see more", n, n-1)
-			}
-		case rev.searched && s.texts[hash] && moved():
-		default:
-			if unknown.first == 0 {
-				unknown.first = n
-			}
-			unknown.last, changed = n, changed || ok
-		}
+// wroteAll records that the agent has spelled out all of a file, and so knows its numbers.
+func (r *record) wroteAll(path string, doc *document) {
+	r.forget(path)
+	var lines []shownLine
+	for _, text := range numbered(doc.decoded, wholeFile()) {
+		lines = append(lines, shownLine{hash: maphash.String(r.hashSeed(), text)})
 	}
-	if unknown.first == 0 {
-		return nil
-	}
-	why := "you have not read %v; read first"
-	if changed {
-		why = "%v changed since you read the file; read it again"
-	}
-	return fmt.Errorf(why+" (offset=%d limit=%d), then repeat the edit", unknown, unknown.first-1,
-		unknown.last-unknown.first+1)
-}
-
-// outdated reports whether someone else has changed or moved a line that was seen.
-func (s *seen) outdated(doc *document, seed maphash.Seed) bool {
-	same := 0
-	for n, text := range numbered(doc.decoded, lineRange{1, strings.Count(doc.decoded, "\n") + 1}) {
-		if line, ok := s.lines[n]; ok && line.hash == maphash.String(seed, text) {
-			same++
-		}
-	}
-	return same < len(s.lines)
+	r.shown(path, doc.charset, shownPage{first: 1, lines: lines, toEnd: true})
 }

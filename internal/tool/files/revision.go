@@ -35,12 +35,54 @@ func (r request) revision(body string) (revision, error) {
 	return replaceLines(body, lineRange{r.from, r.to}, r.content), nil
 }
 
+// maxReplaced is the most matches that one call changes.
+const maxReplaced = 10_000
+
+// revisions is revision, or with replace_all, one for each exact match.
+func (r request) revisions(body string) ([]revision, error) {
+	count := 0
+	if r.all {
+		count = strings.Count(body, r.search)
+	}
+	if count > maxReplaced {
+		return nil, fmt.Errorf("search has %d matches, and the limit is %d; use a command", count, maxReplaced)
+	}
+	if count == 0 {
+		rev, err := r.revision(body)
+		return []revision{rev}, err
+	}
+	revs := make([]revision, count)
+	line, done := 1, 0
+	for i := range revs {
+		start := done + strings.Index(body[done:], r.search)
+		line += strings.Count(body[done:start], "\n")
+		done = start + len(r.search)
+		revs[i] = r.at(body, splice{start, done, r.content}, line)
+		line += strings.Count(r.search, "\n")
+	}
+	revs[0].note = "1 match"
+	if count > 1 {
+		revs[0].note = fmt.Sprintf("all %d matches", count)
+	}
+	return revs, nil
+}
+
 func (r request) atMatch(body string) (revision, error) {
 	s, note, err := match(body, r.search, r.content)
 	if err != nil {
 		return revision{}, err
 	}
-	touched := lineRange{lineAt(body, s.start), lineAt(body, max(s.end-1, s.start))}
+	if strings.HasPrefix(note, lookAlikeNote) && r.mode != modeInsert {
+		s.with = keepLooks(body[s.start:s.end], s.with)
+	}
+	rev := r.at(body, s, lineAt(body, s.start))
+	rev.note = note
+	return rev, nil
+}
+
+// at is the revision for a match, which starts on a line.
+func (r request) at(body string, s splice, line int) revision {
+	touched := lineRange{line, line + strings.Count(body[s.start:max(s.end-1, s.start)], "\n")}
 	if r.mode == modeInsert {
 		s.start = s.end
 		switch {
@@ -54,7 +96,7 @@ func (r request) atMatch(body string) (revision, error) {
 	if runsOn && s.end < len(body) && !unended(body[:s.end]) {
 		touched.last++ // the next line is joined to this one
 	}
-	return revision{splice: s, touched: touched, searched: true, note: note}, nil
+	return revision{splice: s, touched: touched, searched: true}
 }
 
 // insertLines puts content on lines of its own after a line.

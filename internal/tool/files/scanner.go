@@ -10,19 +10,22 @@ import (
 
 // scanner reads lines of any length in constant memory.
 type scanner struct {
-	in   *bufio.Reader
-	hash maphash.Hash
+	in       *bufio.Reader
+	hash     maphash.Hash
+	verbatim bool // base64 is kept as it is
 
 	// The line that scan found, without its ending.
-	head []byte // its first bytes
-	size int
+	head     []byte // its first bytes
+	size     int
+	abridged bool // head has a run of base64 as its size
+	run      base64Run
 }
 
 // scan reads the next line and keeps up to keep bytes of it. It returns
 // [io.EOF] when there is none.
 func (s *scanner) scan(keep int) error {
 	s.hash.Reset()
-	s.head, s.size = s.head[:0], 0
+	s.head, s.size, s.abridged = s.head[:0], 0, false
 	for {
 		piece, err := s.in.ReadSlice('\n')
 		more := errors.Is(err, bufio.ErrBufferFull)
@@ -36,9 +39,14 @@ func (s *scanner) scan(keep int) error {
 			return err
 		}
 		s.hash.Write(piece)
-		s.head = append(s.head, piece[:min(len(piece), keep-len(s.head))]...)
+		if s.verbatim || !more && s.size == 0 && len(piece) < minBase64 {
+			s.head = append(s.head, piece[:min(len(piece), keep-len(s.head))]...)
+		} else {
+			s.abridge(piece, keep)
+		}
 		s.size += len(piece)
 		if !more {
+			s.endRun()
 			return nil
 		}
 	}

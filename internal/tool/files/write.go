@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"os"
+	"strings"
 	"sync"
 
 	"cell/internal/chat"
@@ -24,7 +24,7 @@ type writeArgs struct {
 
 func (writeTool) Spec() chat.ToolSpec {
 	return tool.NewSpec(chat.EditTool, "write",
-		"Create a new file and its folders. To change an existing file, use edit.",
+		"Create a file and its folders, or replace one that you have read whole.",
 		tool.Param{Name: "path", Type: "string", Required: true},
 		tool.Param{Name: "content", Type: "string", Required: true},
 	)
@@ -35,71 +35,114 @@ func (t writeTool) Plan(arguments []byte) (*tool.Plan, error) {
 	if err := tool.Decode(arguments, &a); err != nil {
 		return nil, err
 	}
-	path, err := t.resolve(a.pathArg)
-	if err != nil {
-		return nil, err
-	}
-	if given := a.given(); os.IsPathSeparator(given[len(given)-1]) {
+	return t.planAt(a.Path.Value, func(path string) (*tool.Plan, error) { return t.plan(path, a) })
+}
+
+func (t writeTool) plan(path string, a writeArgs) (*tool.Plan, error) {
+	if given := a.Path.Value; os.IsPathSeparator(given[len(given)-1]) {
 		return nil, fmt.Errorf("%s names a folder; give a file's path, and its folders are made", given)
 	}
 	if !a.Content.Set {
 		return nil, fmt.Errorf("%w, as a string", tool.Missing("content"))
 	}
-	content := []byte(a.Content.Value)
-	change := sync.OnceValues(func() (*chat.Change, error) {
-		c, err := t.change(path, content)
+	prepare := sync.OnceValues(func() (writeDraft, error) {
+		d, err := t.draft(path, a.Content.Value)
 		if err != nil {
-			return nil, t.explain(path, err)
+			return writeDraft{}, t.explain(path, err)
 		}
-		return c, nil
+		return d, nil
 	})
+	change := func() (*chat.Change, error) {
+		d, err := prepare()
+		return d.change, err
+	}
 	run := func(ctx context.Context, _ tool.Runtime) (tool.Result, error) {
-		c, err := change()
+		d, err := prepare()
 		if err != nil {
 			return tool.Result{}, err
 		}
-		if err := t.apply(ctx, c); err != nil {
+		if err := t.apply(ctx, d.change); err != nil {
 			return tool.Result{}, err
 		}
-		result, err := t.written(path, content, c != nil && c.Create)
-		if c != nil {
-			result.Changes = []*chat.Change{c}
-		}
-		return result, err
+		t.reads.wroteAll(path, d.after)
+		return d.result(t.ws.Show(path)), nil
 	}
-	return &tool.Plan{Subject: a.given(), Effects: writing(path, change), Run: run}, nil
+	return &tool.Plan{Effects: writing(path, change), Run: run}, nil
 }
 
-func (t writeTool) change(path string, content []byte) (*chat.Change, error) {
-	if _, err := regular(os.Stat(path)); errors.Is(err, fs.ErrNotExist) {
-		return &chat.Change{Path: path, New: content, Create: true}, nil
-	} else if err != nil {
-		return nil, err
+// writeDraft is a write that is worked out, but not yet made.
+type writeDraft struct {
+	change  *chat.Change // nil if nothing differs
+	after   *document
+	adapted bool // the content took the old file's encoding and line endings
+}
+
+func (t writeTool) draft(path, content string) (d writeDraft, err error) {
+	d.after, err = decode([]byte(content), charset{})
+	if err != nil {
+		return d, err
 	}
-	if t.mayRewrite == nil || !t.mayRewrite(path) {
-		return nil, errors.New("it already exists; read it and use edit (from=1 and to=its last line replace it all)")
+	if _, err := regular(os.Stat(path)); errors.Is(err, fs.ErrNotExist) {
+		d.change = &chat.Change{Path: path, New: d.after.raw, Create: true}
+		return d, nil
+	} else if err != nil {
+		return d, err
+	}
+	own := t.owns(path)
+	named, read := t.reads.charset(path)
+	if !own && !read {
+		return d, errors.New("it already exists; read it first, then use edit, or write to replace it all")
 	}
 	old, info, err := load(path)
-	if err != nil || bytes.Equal(old, content) {
-		return nil, err
+	if err != nil {
+		return d, err
 	}
-	return &chat.Change{Path: path, Old: old, New: content}, writable(info)
+	if !own {
+		if err := t.replace(&d, path, old, named); err != nil {
+			return d, err
+		}
+	}
+	if bytes.Equal(old, d.after.raw) {
+		return d, nil
+	}
+	d.change = &chat.Change{Path: path, Old: old, New: d.after.raw}
+	return d, writable(info)
 }
 
-// written counts the whole file as read, and reports it.
-func (t writeTool) written(path string, content []byte, created bool) (tool.Result, error) {
-	doc, err := newDocument(content, charset{})
+// replace checks that the agent knows the file which d replaces. A read shows no
+// encoding, BOM or CR, so those are kept, unless the content spells out its own.
+func (t writeTool) replace(d *writeDraft, path string, old []byte, named charset) error {
+	doc, err := newDocument(old, named)
 	if err != nil {
-		return tool.Result{}, err
+		return err
 	}
-	lines := countLines(doc.text)
-	t.reads.wrote(path, doc, lineRange{1, math.MaxInt}, lineRange{1, lines})
+	if err := t.reads.checkWhole(path, doc); err != nil {
+		return err
+	}
+	content := d.after.decoded
+	spelledOut := d.after.bom > 0 || strings.Contains(content, "\r\n")
+	if doc.charset.codec == nil && (spelledOut || doc.text == string(old)) {
+		return nil
+	}
+	d.adapted = true
+	d.after, err = doc.rewrite([]splice{{0, len(doc.text), plain(content)}})
+	return err
+}
+
+func (d writeDraft) result(name string) (result tool.Result) {
 	verb := "Rewrote"
-	if created {
-		verb = "Created"
+	if d.change != nil {
+		result.Changes = []*chat.Change{d.change}
+		if d.change.Create {
+			verb = "Created"
+		}
 	}
-	return tool.Result{Text: fmt.Sprintf("%s %s: %s, %s",
-		verb, t.ws.Show(path), text.Count(lines, "line"), text.Count(len(content), "byte"))}, nil
+	result.Text = fmt.Sprintf("%s %s: %s, %s",
+		verb, name, text.Count(countLines(d.after.decoded), "line"), text.Count(len(d.after.raw), "byte"))
+	if d.adapted {
+		result.Text += " (its encoding and line endings were kept)"
+	}
+	return result
 }
 
 // apply makes a change, if there is one and the call still stands.

@@ -14,9 +14,10 @@ func TestWrite(t *testing.T) {
 	t.Parallel()
 	a := newAgent(t)
 	equal(t, a.ok("write", args{"path": "x/y/f", "content": "a\r\nb"}), "Created x/y/f: 2 lines, 4 bytes")
-	a.refused("write", args{"path": "x/y/f", "content": "c"}, "already exists", "edit")
 	a.ok("edit", args{"path": "x/y/f", "from": 1, "to": 2, "content": "read\nalready"})
 	a.holds("x/y/f", "read\r\nalready")
+	a.Forget()
+	a.refused("write", args{"path": "x/y/f", "content": "c"}, "already exists", "edit")
 
 	a.refused("write", args{}, `"content" is required`)
 	a.refused("write", args{"content": args{"a": 1}}, "as a string")
@@ -25,6 +26,7 @@ func TestWrite(t *testing.T) {
 	a.ok("write", args{"content": ""})
 	a.holds("f", "")
 
+	a.Forget()
 	a.mayRewrite = func(path string) bool { return path == a.path("f") }
 	contains(t, a.ok("write", args{"content": "new"}), "Rewrote")
 	a.holds("f", "new")

@@ -5,6 +5,8 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
+
+	"cell/internal/sys/heap"
 )
 
 // MaxSize is the length of the largest blob.
@@ -39,7 +41,9 @@ func (c codec) compress(data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return encoder.EncodeAll(data, nil), nil
+	// A buffer that grew as it filled would leave several times its size behind.
+	heap.MakeRoom(len(data))
+	return encoder.EncodeAll(data, make([]byte, 0, encoder.MaxEncodedSize(len(data)))), nil
 }
 
 // expand returns the content of frame, or ErrDamaged if that is not what sum names.
@@ -47,6 +51,10 @@ func (c codec) expand(frame []byte, sum Sum) ([]byte, error) {
 	decoder, err := c.decoder()
 	if err != nil {
 		return nil, err
+	}
+	var header zstd.Header
+	if header.Decode(frame) == nil {
+		heap.MakeRoom(int(min(header.FrameContentSize, MaxSize)))
 	}
 	data, err := decoder.DecodeAll(frame, []byte{})
 	if err != nil || Of(data) != sum {
