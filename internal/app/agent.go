@@ -50,6 +50,7 @@ func (s *Session) NewAgent(spec agent.Spec) *Agent {
 	}
 	a.shell = shell.New(shell.Options{
 		Workspace: spec.Workspace, Environ: s.app.Environ, Secrets: provider.KeyVariables(), Runner: a.places.runner,
+		Keepable: s.app.options.KeepJobs && !a.isChild(),
 		BackgroundEnded: func(b shell.Background) {
 			a.inbox.Notify(notice.Notice{ID: b.ID, From: "exec", Topic: "job", Body: b.String()})
 		},
@@ -113,6 +114,9 @@ func (a *Agent) Fill() agent.Fill {
 
 // Background lists the agent's background commands.
 func (a *Agent) Background() []shell.Background { return a.shell.Backgrounds() }
+
+// KeepBackground leaves the agent's background commands running when it is closed, which must come next.
+func (a *Agent) KeepBackground() []shell.Kept { return a.shell.Keep() }
 
 // Kind returns the kind of the tool that a stored call names.
 func (a *Agent) Kind(name string) chat.ToolKind { return a.calls.Kind(name) }

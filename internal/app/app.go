@@ -34,6 +34,8 @@ type Options struct {
 
 	Allow     []string // rules for this run
 	MaxRounds int
+	// KeepJobs prepares background commands for [Agent.KeepBackground].
+	KeepJobs bool
 	// MCPServers are an editor's, besides those in the config.
 	MCPServers map[string]config.MCPServer
 	NoSave     bool // changed settings last for this run

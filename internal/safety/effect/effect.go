@@ -4,7 +4,10 @@
 // several writes, and nothing of it is applied unless all of them pass.
 package effect
 
-import "cell/internal/chat"
+import (
+	"cell/internal/chat"
+	"cell/internal/safety/gate/script"
+)
 
 // Set is every effect of one call. Paths are resolved.
 type Set struct {
@@ -55,8 +58,17 @@ type Command struct {
 	PowerShell bool // Line is not POSIX shell
 	Background bool
 	Unjailed   bool // the model asks to run outside the jail
+	// Input is set if Line is typed into a command that is already running.
+	Input *Input
 	// Where is set by the gate. Until then, the command cannot run.
 	Where Confinement
+}
+
+// Input is keys for a background command's terminal.
+type Input struct {
+	Target string        // the command, as a person is shown it
+	Where  Confinement   // where it runs
+	Typing script.Typing // the keys, after those of any unfinished line
 }
 
 // Confinement is where a command runs.

@@ -35,6 +35,8 @@ func (d *decision) command(c *effect.Command) error {
 	q.Why, q.Rules = cmp.Or(found.risk, found.opaque), found.rules
 	ask := !found.allowed && !policy.Autoallow || found.risk != ""
 
+	// Input acts where its command already runs, whatever the mode has become since.
+	onHost := c.Input != nil && c.Input.Where == effect.Unconfined
 	where := effect.Unconfined
 	switch {
 	case d.Child && c.Unjailed:
@@ -43,7 +45,7 @@ func (d *decision) command(c *effect.Command) error {
 		where, ask = effect.Scratch, false // it can change nothing
 	case policy.Mode == chat.FullAccess:
 		ask = ask || d.Child && !found.allowed
-	case c.Unjailed:
+	case c.Unjailed || onHost && d.HasJail():
 		ask, q.Rules, q.PersonOnly = true, nil, true
 		q.Why = both(found.risk, "it would run outside the jail")
 	case !d.HasJail():
@@ -51,6 +53,10 @@ func (d *decision) command(c *effect.Command) error {
 		q.Why = both(found.risk, "there is no jail here, so it would run unconfined")
 	default:
 		where = effect.Jailed
+	}
+	if c.Input != nil {
+		where = c.Input.Where
+		q.Why = strings.TrimSuffix("it is typed into "+c.Input.Target+"; "+q.Why, "; ")
 	}
 	if found.envFile != "" {
 		ask, q.Rules = true, nil
@@ -72,11 +78,18 @@ func both(first, second string) string { return strings.TrimPrefix(first+"; "+se
 
 // Read finds the commands and files in a command line.
 func Read(ws *workspace.Workspace, c *effect.Command) script.Script {
-	read := script.Parse
-	if c.PowerShell {
-		read = script.Guess
+	switch {
+	case c.Input != nil:
+		return c.Input.Typing.Parse(Variables(ws))
+	case c.PowerShell:
+		return script.Guess(c.Line, c.Dir, Variables(ws))
 	}
-	return read(c.Line, c.Dir, map[string]string{"HOME": ws.Home, "CELL_HOME": ws.DataRoot})
+	return script.Parse(c.Line, c.Dir, Variables(ws))
+}
+
+// Variables are those whose values are known when a command line is read.
+func Variables(ws *workspace.Workspace) map[string]string {
+	return map[string]string{"HOME": ws.Home, "CELL_HOME": ws.DataRoot}
 }
 
 // examine judges every part of a command line. Its error is a refusal.
@@ -86,6 +99,9 @@ func (g *Gate) examine(policy Policy, c *effect.Command) (found finding, err err
 		return found, protected(c.Dir, what)
 	}
 	s := Read(ws, c)
+	if s.Err != nil {
+		return found, fmt.Errorf("refused: the command cannot be checked, as %w. Split it into simpler commands", s.Err)
+	}
 	found.envFile, err = g.examinePaths(s)
 	if err != nil {
 		return found, err
@@ -115,6 +131,9 @@ func (g *Gate) examine(policy Policy, c *effect.Command) (found finding, err err
 		r := suggest(part, through)
 		suggestable, allow = r != nil, append(allow, r)
 		found.rules = append(found.rules, r.String())
+	}
+	if c.Input != nil && c.Input.Typing.Obscure() {
+		found.risk, suggestable = cmp.Or(found.risk, "its keys can edit, complete or recall a line unseen"), false
 	}
 	if !suggestable {
 		found.rules = nil

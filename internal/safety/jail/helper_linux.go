@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -33,8 +34,10 @@ type launcher func(cmd *exec.Cmd, p policy) (release func(), err error)
 
 // helper starts a jail's commands, and adopts their orphans.
 type helper struct {
-	launch launcher
-	host   *proc.Host
+	launch     launcher
+	host       *proc.Host
+	terminated chan os.Signal
+	stays      atomic.Bool // for kept commands, after cell has gone
 
 	mu       sync.Mutex
 	commands []proc.Process // the command with ID n is at index n-1
@@ -67,6 +70,7 @@ func serve() error {
 	for {
 		c, files, err := accept(control)
 		if err != nil {
+			h.stay()
 			return nil
 		}
 		go h.handle(c, files)
@@ -85,7 +89,7 @@ func newHelper(s setup) (h *helper, err error) {
 	if err := unix.CloseRange(3, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC); err != nil {
 		return nil, fmt.Errorf("close inherited descriptors: %w", err)
 	}
-	h = &helper{host: proc.NewHost(), awaited: map[int]bool{}}
+	h = &helper{host: proc.NewHost(), awaited: map[int]bool{}, terminated: make(chan os.Signal, 1)}
 	if s.Level == Full {
 		h.launch, err = inNamespaces(s)
 	} else {
@@ -110,16 +114,43 @@ func newHelper(s setup) (h *helper, err error) {
 func (h *helper) handle(c call, files []*os.File) {
 	defer c.socket.Close()
 	var r request
-	if err := c.Decode(&r); err != nil {
+	err := c.Decode(&r)
+	switch {
+	case err != nil:
 		c.answer(reply{}, err)
-	} else if r.Start != nil {
+	case r.Start != nil:
 		h.run(c, r.Start, files[0], files[1])
-	} else {
-		h.mu.Lock()
-		process := h.commands[r.Kill-1]
-		h.mu.Unlock()
-		process.Kill()
+	case r.Keep != 0:
+		pids, err := h.command(r.Keep).Keep()
+		c.answer(reply{Alive: len(pids) > 0}, err)
+	case r.Leave:
+		signal.Notify(h.terminated, unix.SIGTERM)
+		h.stays.Store(true)
+		c.answer(reply{}, h.host.Close())
+	default:
+		h.command(r.Kill).Kill()
 		c.answer(reply{}, nil)
+	}
+}
+
+func (h *helper) command(id int) proc.Process {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.commands[id-1]
+}
+
+// stay holds the jail open for kept commands, until they have ended or SIGTERM comes.
+func (h *helper) stay() {
+	h.mu.Lock()
+	latest := h.latest
+	h.mu.Unlock()
+	for h.stays.Load() && len(proc.Children()) > 0 {
+		latest.removeBanned()
+		select {
+		case <-h.terminated:
+			return
+		case <-time.After(time.Second):
+		}
 	}
 }
 
@@ -136,7 +167,7 @@ func (h *helper) run(c call, start *command, stdout, stderr *os.File) {
 		return err
 	}
 	process, err := h.host.Start(proc.Spec{
-		Argv: start.Argv, Dir: start.Dir[0], Env: start.Env, Stdout: stdout, Stderr: stderr,
+		Argv: start.Argv, Dir: start.Dir[0], Env: start.Env, Stdout: stdout, Stderr: stderr, Terminal: start.Terminal,
 	})
 	if err == nil {
 		h.commands, h.awaited[pid] = append(h.commands, process), true

@@ -3,7 +3,8 @@
 // A [policy] says in paths what one command may touch, and each system has its
 // own way to enforce it. On Linux the binary runs itself again as a helper, one
 // for each runner, which starts the commands and ends them all when cell goes
-// away. On macOS each command is wrapped in sandbox-exec. Windows has no jail.
+// away, unless some are kept. On macOS each command is wrapped in sandbox-exec.
+// Windows has no jail.
 package jail
 
 import (

@@ -26,7 +26,11 @@ func newRunner(_ Level, network bool, plan func() policy) proc.Runner {
 }
 
 func (r runner) Start(spec proc.Spec) (proc.Process, error) {
-	spec.Argv = slices.Concat([]string{"/usr/bin/sandbox-exec"}, sandboxArgs(r.plan(), r.network), spec.Argv)
+	var terminals []string
+	if spec.Terminal {
+		terminals = []string{spec.Stdout.Name(), "/dev/tty"}
+	}
+	spec.Argv = slices.Concat([]string{"/usr/bin/sandbox-exec"}, sandboxArgs(r.plan(), r.network, terminals), spec.Argv)
 	return r.Host.Start(spec)
 }
 
@@ -50,7 +54,7 @@ const networkProfile = `(allow system-socket)
 `
 
 // sandboxArgs passes paths as parameters, so that none is read as profile text.
-func sandboxArgs(p policy, network bool) (args []string) {
+func sandboxArgs(p policy, network bool, terminals []string) (args []string) {
 	var profile strings.Builder
 	profile.WriteString(baseProfile)
 	if network {
@@ -63,6 +67,7 @@ func sandboxArgs(p policy, network bool) (args []string) {
 			fmt.Fprintf(&profile, "(%s (%s (param %q)))\n", action, match, name)
 		}
 	}
+	rule("allow file-write-data file-ioctl", "literal", terminals)
 	rule("allow file-write*", "subpath", p.Writable)
 	if p.Scratch {
 		rule("deny file-write*", "subpath", p.Work)

@@ -58,7 +58,7 @@ func (r *runner) Start(spec proc.Spec) (proc.Process, error) {
 		return nil, err
 	}
 	defer null.Close()
-	start := &command{Dir: rawStrings{spec.Dir}, Argv: spec.Argv, Env: spec.Env, Policy: r.plan()}
+	start := &command{Dir: rawStrings{spec.Dir}, Argv: spec.Argv, Env: spec.Env, Policy: r.plan(), Terminal: spec.Terminal}
 	var gone *helperProcess
 	for {
 		h, err := r.running(start.Policy, gone)
@@ -116,6 +116,7 @@ type helperProcess struct {
 	process *os.Process
 	done    chan struct{}
 	stopped atomic.Bool
+	keeps   atomic.Bool // it has commands that outlive cell
 }
 
 func startHelper(s setup) (*helperProcess, error) {
@@ -146,7 +147,7 @@ func startHelper(s setup) (*helperProcess, error) {
 		_ = cmd.Wait()
 		close(h.done)
 	}()
-	if err := h.ask(request{Setup: &s}); err != nil {
+	if _, err := h.ask(request{Setup: &s}); err != nil {
 		h.stop()
 		return nil, fmt.Errorf("set up the jail: %w", err)
 	}
@@ -173,18 +174,22 @@ func (s setup) attributes() *syscall.SysProcAttr {
 }
 
 // ask makes a call that has one reply.
-func (h *helperProcess) ask(r request) error {
+func (h *helperProcess) ask(r request) (reply, error) {
 	c, err := dial(h.control, r)
 	if err != nil {
-		return err
+		return reply{}, err
 	}
 	defer c.socket.Close()
-	_, err = c.await()
-	return err
+	return c.await()
 }
 
 func (h *helperProcess) stop() {
 	h.stopped.Store(true)
+	if h.keeps.Load() {
+		_, _ = h.ask(request{Leave: true})
+		_ = h.control.Close()
+		return
+	}
 	_ = h.control.Close()
 	select {
 	case <-h.done:
@@ -217,4 +222,14 @@ func (p *process) Wait() (int, error) {
 	return p.code, p.err
 }
 
-func (p *process) Kill() { _ = p.helper.ask(request{Kill: p.id}) }
+func (p *process) Kill() { _, _ = p.helper.ask(request{Kill: p.id}) }
+
+// Keep names the helper, since the pids inside a jail mean nothing outside it.
+func (p *process) Keep() ([]int, error) {
+	kept, err := p.helper.ask(request{Keep: p.id})
+	if err != nil || !kept.Alive {
+		return nil, err
+	}
+	p.helper.keeps.Store(true)
+	return []int{p.helper.process.Pid}, nil
+}

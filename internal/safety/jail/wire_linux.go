@@ -18,7 +18,9 @@ import (
 type request struct {
 	Setup *setup
 	Start *command
-	Kill  int // a command's ID
+	Kill  int  // a command's ID
+	Keep  int  // a command's ID
+	Leave bool // end all but the kept commands, and stay for those
 }
 
 // setup is the first request.
@@ -31,11 +33,13 @@ type setup struct {
 type command struct {
 	Dir, Argv, Env rawStrings
 	Policy         policy
+	Terminal       bool
 }
 
 // reply answers a request. Start gets a second one when the command ends.
 type reply struct {
 	ID, Code int
+	Alive    bool // something is left of a kept command
 	Error    string
 }
 

@@ -13,6 +13,9 @@ func (s Spec) command() *exec.Cmd {
 	if s.Stdin != nil {
 		cmd.Stdin = s.Stdin
 	}
+	if s.Terminal {
+		cmd.Stdin = s.Stdout
+	}
 	if s.Stdout != nil {
 		cmd.Stdout = s.Stdout
 	}

@@ -26,6 +26,7 @@ type Host struct {
 	started int
 	since   uint64     // when the first command started
 	live    []*command // running, or ended with processes left in their session
+	kept    []string   // the marks of the commands that Close spares
 	closed  bool
 }
 
@@ -46,7 +47,8 @@ func (h *Host) Start(spec Spec) (Process, error) {
 	c := &command{host: h, mark: fmt.Sprintf("%s%d.", h.mark, h.started), done: make(chan struct{})}
 	cmd := spec.command()
 	cmd.Env = append(cmd.Env, c.mark)
-	cmd.SysProcAttr = attributes()
+	cmd.SysProcAttr = attributes(spec.Keepable)
+	cmd.SysProcAttr.Setctty = spec.Terminal // from its stdin
 
 	started := make(chan error)
 	go c.run(cmd, started)
@@ -60,14 +62,16 @@ func (h *Host) Start(spec Spec) (Process, error) {
 	return c, nil
 }
 
-// Close ends every command, and all that commands left running.
+// Close ends every command, and all that commands left running, but for those kept.
 func (h *Host) Close() error {
 	h.mu.Lock()
 	idle := h.closed || h.started == 0
 	h.closed = true
-	t := tree{mark: h.mark, since: h.since}
+	t := tree{mark: h.mark, since: h.since, spared: h.kept}
 	for _, c := range h.live {
-		c.addTo(&t)
+		if !slices.Contains(h.kept, c.mark) {
+			c.addTo(&t)
+		}
 	}
 	h.mu.Unlock()
 	if !idle {
@@ -147,10 +151,24 @@ func (c *command) Wait() (int, error) {
 	return c.code, c.err
 }
 
-func (c *command) Kill() {
+func (c *command) Kill() { c.tree().end() }
+
+func (c *command) Keep() (pids []int, err error) {
+	for _, member := range c.tree().members() {
+		if member.alive() {
+			pids = append(pids, member.pid)
+		}
+	}
 	c.host.mu.Lock()
+	defer c.host.mu.Unlock()
+	c.host.kept = append(c.host.kept, c.mark)
+	return pids, nil
+}
+
+func (c *command) tree() tree {
+	c.host.mu.Lock()
+	defer c.host.mu.Unlock()
 	t := tree{mark: c.mark, since: c.leader.start}
 	c.addTo(&t)
-	c.host.mu.Unlock()
-	t.end()
+	return t
 }

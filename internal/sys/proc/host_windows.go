@@ -110,6 +110,8 @@ func (c *command) Kill() {
 	c.host.end(c)
 }
 
+func (c *command) Keep() ([]int, error) { return nil, errors.ErrUnsupported }
+
 func newJob() (windows.Handle, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {

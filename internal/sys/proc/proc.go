@@ -1,10 +1,10 @@
 // Package proc starts commands. Every command, jailed or not, starts through a
-// [Runner], and nothing that it started outlives the runner.
+// [Runner], and nothing that it started outlives the runner, unless it is kept.
 package proc
 
 import "os"
 
-// Spec is a command to start. It gets no terminal.
+// Spec is a command to start.
 type Spec struct {
 	Argv []string // Argv[0] is an absolute path
 	Dir  string
@@ -13,12 +13,16 @@ type Spec struct {
 	Stdout, Stderr *os.File
 	// Stdin stays the caller's too. Only a [Host] takes one; nil reads as empty.
 	Stdin *os.File
+	// Terminal says that Stdout is a terminal, to be the command's input and controlling terminal too.
+	Terminal bool
+	// Keepable says that [Process.Keep] may be called, so the command must not die with this process.
+	Keepable bool
 }
 
 // Runner starts commands in one place: on the host, or in a jail.
 type Runner interface {
 	Start(Spec) (Process, error)
-	// Close ends every process that is left.
+	// Close ends every process that is left, but for those kept.
 	Close() error
 }
 
@@ -29,4 +33,7 @@ type Process interface {
 	Wait() (code int, err error)
 	// Kill ends the command and everything that it started.
 	Kill()
+	// Keep lets the command, and all that it started, outlive the runner and this process.
+	// It returns the processes that a person must end to stop it, or none if nothing is left of it.
+	Keep() (pids []int, err error)
 }

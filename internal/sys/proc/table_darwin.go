@@ -8,7 +8,7 @@ import (
 
 const stateZombie = 5 // SZOMB in sys/proc.h
 
-func attributes() *syscall.SysProcAttr {
+func attributes(bool) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: true}
 }
 

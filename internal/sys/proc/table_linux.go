@@ -8,7 +8,10 @@ import (
 	"syscall"
 )
 
-func attributes() *syscall.SysProcAttr {
+func attributes(keepable bool) *syscall.SysProcAttr {
+	if keepable {
+		return &syscall.SysProcAttr{Setsid: true}
+	}
 	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 }
 

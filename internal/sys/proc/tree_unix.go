@@ -72,7 +72,8 @@ type tree struct {
 	roots    []identity
 	sessions []int // whose leaders were there a moment ago
 	mark     string
-	since    uint64 // no member is older
+	spared   []string // longer marks that do not count
+	since    uint64   // no member is older
 }
 
 // end asks the members to stop, then kills until no new one turns up.
@@ -103,6 +104,12 @@ func signalAndWait(ids []identity, sig syscall.Signal, deadline time.Time) {
 	}
 }
 
+func (t tree) marks(pid int) bool {
+	env := environment(pid)
+	has := func(mark string) bool { return bytes.Contains(env, []byte(mark)) }
+	return has(t.mark) && !slices.ContainsFunc(t.spared, has)
+}
+
 // members lists the tree, parents first, so that a shell is signalled before
 // it can see its child die and go on to the next command.
 func (t tree) members() []identity {
@@ -115,8 +122,7 @@ func (t tree) members() []identity {
 		}
 		children[e.parent] = append(children[e.parent], e)
 		sessions[e.session] = append(sessions[e.session], e)
-		if slices.Contains(t.roots, e.identity) || slices.Contains(t.sessions, e.session) ||
-			bytes.Contains(environment(pid), []byte(t.mark)) {
+		if slices.Contains(t.roots, e.identity) || slices.Contains(t.sessions, e.session) || t.marks(pid) {
 			queue = append(queue, e)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"unicode"
 
 	"cell/internal/safety/effect"
+	"cell/internal/safety/gate/script"
 	"cell/internal/sys/crash"
 	"cell/internal/tool"
 )
@@ -40,6 +41,7 @@ type Background struct {
 	State    State
 	ExitCode int // unless Running
 	Tail     string
+	Hint     string // about the output, once the command has ended
 }
 
 // String reports on the command for a model: its state, file and latest output.
@@ -48,18 +50,25 @@ func (b Background) String() string {
 	if b.State == Running {
 		return text
 	}
-	return fmt.Sprintf("%sexitcode=%d", text, b.ExitCode)
+	return fmt.Sprintf("%s%sexitcode=%d", text, b.Hint, b.ExitCode)
 }
 
 // background is a command that outlives the call that started it.
 type background struct {
-	stop  context.CancelFunc
-	ended chan struct{}
-	run   *running
+	stop   context.CancelFunc
+	ended  chan struct{}
+	run    *running
+	output *cleaner
+	where  effect.Confinement
+	timed  bool // it has a timeout
 
-	mu   sync.Mutex
-	info Background
-	tail tail
+	mu      sync.Mutex
+	info    Background
+	tail    tail
+	unseen  excerpt   // the output that no call has returned yet
+	heard   time.Time // when output last came
+	waiting int       // calls that will report its end, in place of a notice
+	typing  script.Typing
 }
 
 func (b *background) snapshot(tailSize int) Background {
@@ -119,7 +128,9 @@ func (s *Shell) pollsBackground(line string) bool {
 	})
 }
 
-func (s *Shell) runInBackground(ctx context.Context, c effect.Command, timeout time.Duration) (tool.Result, error) {
+func (s *Shell) runInBackground(
+	ctx context.Context, rt tool.Runtime, c effect.Command, tty bool, timeout time.Duration,
+) (tool.Result, error) {
 	file, err := s.createOutput("job")
 	if err != nil {
 		return tool.Result{}, fmt.Errorf("cannot make the job's output file: %w", err)
@@ -128,64 +139,83 @@ func (s *Shell) runInBackground(ctx context.Context, c effect.Command, timeout t
 	b := &background{
 		info: Background{ID: id, Command: c.Line, Output: file.path(), State: Running},
 		tail: tail{size: backgroundTail}, ended: make(chan struct{}),
+		where: c.Where, timed: timeout > 0, unseen: excerpt{tail: tail{size: tool.MaxResult}},
+		typing: script.Typing{Dir: c.Dir},
 	}
 	output := &cleaner{emit: func(text []byte) {
 		file.add(text)
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		b.tail.add(text)
+		b.unseen.add(text)
+		b.heard = time.Now()
 	}}
-	b.run, err = s.start(ctx, c, output)
+	b.output = output
+	b.run, err = s.start(ctx, c, tty, output)
 	if err != nil {
 		file.close()
 		_ = os.Remove(file.path())
 		return tool.Result{}, err
 	}
-	ctx, stop := context.WithCancel(context.WithoutCancel(ctx)) // a background command outlives its turn
+	lasting, stop := context.WithCancel(context.WithoutCancel(ctx)) // a background command outlives its turn
 	b.stop = stop
 	s.mu.Lock()
 	s.backgrounds = append(s.backgrounds, b)
 	s.mu.Unlock()
 
-	go s.supervise(ctx, b, output, timeout)
+	if tty {
+		b.attend()
+	}
+	go s.supervise(lasting, b, timeout)
 	go func() { // what the command leaves running keeps writing to its file
 		defer crash.Guard(ctx)
 		tickUntil(b.run.drained, output.flush)
 		output.close()
 		file.close()
 	}()
+	if tty {
+		b.settle(ctx, time.Now(), patience{limit: startWait, quiet: quietTime})
+		note := fmt.Sprintf("[it has a terminal: job: %q with input types into it; \\u0003 is Ctrl+C]\n", id)
+		return b.report(rt, note+jailNote(c.Where, 0, "")), nil
+	}
 	text := fmt.Sprintf("started %s; read its output in %s\nA notice will report its end; stop: %q ends it.\n%s",
 		id, file.path(), id, jailNote(c.Where, 0, ""))
 	return tool.Result{Text: strings.TrimSpace(text), Untrusted: true}, nil
 }
 
-func (s *Shell) supervise(ctx context.Context, b *background, output *cleaner, timeout time.Duration) {
+func (s *Shell) supervise(ctx context.Context, b *background, timeout time.Duration) {
 	defer crash.Guard(ctx)
 	o := b.run.wait(ctx, timeout)
-	output.finish()
+	b.output.finish()
+	hint := b.output.hint()
 	b.mu.Lock()
-	b.info.State, b.info.ExitCode = o.state, o.code
+	b.info.State, b.info.ExitCode, b.info.Hint = o.state, o.code, hint
+	reported := b.waiting > 0
 	b.mu.Unlock()
 	close(b.ended)
 
 	s.mu.Lock()
 	closed := s.closed
 	s.mu.Unlock()
-	if o.state != Stopped && !closed && s.options.BackgroundEnded != nil {
+	if o.state != Stopped && !closed && !reported && s.options.BackgroundEnded != nil {
 		s.options.BackgroundEnded(b.snapshot(backgroundTail))
 	}
+}
+
+func (s *Shell) unknown(id string) error {
+	var ids []string
+	for _, other := range s.Backgrounds() {
+		if other.State == Running {
+			ids = append(ids, other.ID)
+		}
+	}
+	return fmt.Errorf("there is no job %q; running: %s", id, cmp.Or(strings.Join(ids, ", "), "none"))
 }
 
 func (s *Shell) planStop(id string, withCommand bool) (*tool.Plan, error) {
 	b := s.find(id)
 	if b == nil {
-		var ids []string
-		for _, other := range s.Backgrounds() {
-			if other.State == Running {
-				ids = append(ids, other.ID)
-			}
-		}
-		return nil, fmt.Errorf("there is no job %q; running: %s", id, cmp.Or(strings.Join(ids, ", "), "none"))
+		return nil, s.unknown(id)
 	}
 	return &tool.Plan{Subject: "stop " + b.info.ID, Run: func(_ context.Context, rt tool.Runtime) (tool.Result, error) {
 		b.halt()

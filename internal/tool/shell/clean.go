@@ -20,6 +20,7 @@ type cleaner struct {
 	mu      sync.Mutex
 	emit    func(text []byte) // must not keep text; nil once closed
 	pending []byte
+	garbled bool // bytes that are not text have been passed on
 	midLine bool // the start of the pending line has been passed on
 }
 
@@ -53,6 +54,27 @@ func (c *cleaner) flush() {
 	}
 }
 
+// reveal passes on an unfinished line, whatever it is.
+func (c *cleaner) reveal() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.pass(complete(c.pending))
+}
+
+const notUTF8 = "[some output was not UTF-8, and shows as \ufffd; pipe it through iconv -f ENCODING -t UTF-8, " +
+	"or od -c if it is binary]\n"
+
+// hint explains the bytes that have been replaced since it was last called, if any.
+func (c *cleaner) hint() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.garbled {
+		return ""
+	}
+	c.garbled = false
+	return notUTF8
+}
+
 // finish passes on all that is held back.
 func (c *cleaner) finish() {
 	c.mu.Lock()
@@ -69,6 +91,7 @@ func (c *cleaner) close() {
 }
 
 func (c *cleaner) pass(n int) {
+	c.garbled = c.garbled || !utf8.Valid(c.pending[:n]) || looksLikeUTF16(c.pending[:n])
 	text := clean(c.pending[:n])
 	if len(text) > 0 {
 		if c.midLine && c.pending[0] == '\r' && text[0] != '\n' {
@@ -78,6 +101,11 @@ func (c *cleaner) pass(n int) {
 		c.midLine = text[len(text)-1] != '\n'
 	}
 	c.drop(n)
+}
+
+// looksLikeUTF16 tells its many NULs from the few that separate names, as after find -print0.
+func looksLikeUTF16(data []byte) bool {
+	return len(data) >= 4 && bytes.Count(data, []byte{0})*5 >= len(data)*2
 }
 
 func (c *cleaner) drop(n int) {

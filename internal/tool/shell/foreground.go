@@ -22,7 +22,7 @@ func (s *Shell) run(
 ) (tool.Result, error) {
 	output := newCapture(s.createOutput, cmp.Or(rt.Limit, tool.MaxResult))
 	stdout, stderr := output.into(&output.stdout), output.into(&output.stderr)
-	r, err := s.start(ctx, c, stdout, stderr)
+	r, err := s.start(ctx, c, false, stdout, stderr)
 	if err != nil {
 		return tool.Result{}, err
 	}
@@ -49,6 +49,7 @@ func (s *Shell) run(
 	case r.held() && c.Where != effect.Scratch:
 		footer = "[it left a process running, whose further output is dropped; use background to keep it]\n"
 	}
+	footer += cmp.Or(stdout.hint(), stderr.hint())
 	footer += jailNote(c.Where, o.code, output.stdout.tail.last(maxLive)+output.stderr.tail.last(maxLive))
 	footer += fmt.Sprintf("exitcode=%d", o.code)
 	text := output.result(footer)

@@ -9,7 +9,10 @@ import (
 	"cell/internal/sys/text"
 )
 
-const maxFile = store.MaxOutputFile
+const (
+	maxFile    = store.MaxOutputFile
+	fullNotice = "\n[output past 64 MiB was not saved]\n"
+)
 
 // outputFile is a file in the session's output folder, held to maxFile bytes.
 type outputFile struct {
@@ -29,12 +32,11 @@ func (s *Shell) createOutput(kind string) (*outputFile, error) {
 }
 
 func (f *outputFile) add(data []byte) {
-	const notice = "\n[output past 64 MiB was not saved]\n"
 	if f.full || f.err != nil {
 		return
 	}
-	if room := maxFile - len(notice) - f.size; len(data) > room {
-		data, f.full = []byte(text.Head(string(data), room)+notice), true
+	if room := maxFile - len(fullNotice) - f.size; len(data) > room {
+		data, f.full = []byte(text.Head(string(data), room)+fullNotice), true
 	}
 	f.size += len(data)
 	_, f.err = f.file.Write(data)

@@ -23,12 +23,17 @@ func newPipe(ctx context.Context, output io.Writer) (*pipe, *os.File, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	return readFrom(ctx, r, output), w, nil
+}
+
+// readFrom takes over r, which may be a terminal too.
+func readFrom(ctx context.Context, r *os.File, output io.Writer) *pipe {
 	p := &pipe{file: r, caughtUp: make(chan struct{}), closed: make(chan struct{})}
 	go func() {
 		defer crash.Guard(ctx)
 		p.copyTo(output)
 	}()
-	return p, w, nil
+	return p
 }
 
 func (p *pipe) copyTo(output io.Writer) {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -26,22 +27,31 @@ type running struct {
 	guard   context.Context // for [crash.Guard] in the goroutines that serve it
 	process proc.Process
 	pipes   []*pipe
-	exited  chan struct{}
-	code    int
-	err     error
-	drained chan struct{} // closed once no one holds the pipes
+	// keyboard is its terminal, if it has one. It stays open until the command has ended,
+	// so that one which closes its output is not hung up on.
+	keyboard *os.File
+	exited   chan struct{}
+	kept     atomic.Bool // it is to outlive cell
+	code     int
+	err      error
+	drained  chan struct{} // closed once no one holds the pipes
 }
 
 // start runs a command. With one writer, stdout and stderr share it in order.
-func (s *Shell) start(ctx context.Context, c effect.Command, outputs ...io.Writer) (*running, error) {
+func (s *Shell) start(ctx context.Context, c effect.Command, tty bool, outputs ...io.Writer) (_ *running, err error) {
 	runner, err := s.runnerFor(c)
 	if err != nil {
 		return nil, err
 	}
 	r := &running{guard: ctx, exited: make(chan struct{}), drained: make(chan struct{})}
+	defer func() {
+		if err != nil && r.keyboard != nil {
+			_ = r.keyboard.Close()
+		}
+	}()
 	var ends []*os.File
 	for _, output := range outputs {
-		p, end, err := newPipe(ctx, output)
+		p, end, err := r.connect(ctx, tty, output)
 		if err != nil {
 			return nil, err
 		}
@@ -50,13 +60,19 @@ func (s *Shell) start(ctx context.Context, c effect.Command, outputs ...io.Write
 	}
 	argv, env := s.interpreter().invoke(c.Line)
 	env = append(environment(s.options.Environ, s.options.Secrets, c.Dir), env...)
+	if tty {
+		env = append(env, "PYTHON_BASIC_REPL=1") // the other one redraws its line at every key
+	}
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
 		return nil, errors.New("cannot start a command: the session is closing")
 	}
-	r.process, err = runner.Start(proc.Spec{Argv: argv, Dir: c.Dir, Env: env, Stdout: ends[0], Stderr: ends[len(ends)-1]})
+	r.process, err = runner.Start(proc.Spec{
+		Argv: argv, Dir: c.Dir, Env: env, Stdout: ends[0], Stderr: ends[len(ends)-1],
+		Terminal: tty, Keepable: c.Background && s.options.Keepable,
+	})
 	if errors.Is(err, syscall.E2BIG) {
 		return nil, fmt.Errorf("the command is too long for the system (%d bytes); write it to a file and run that",
 			len(c.Line))
@@ -66,6 +82,24 @@ func (s *Shell) start(ctx context.Context, c effect.Command, outputs ...io.Write
 	s.active[r] = struct{}{}
 	go s.watch(r)
 	return r, nil
+}
+
+// connect makes a pipe or a terminal that leads to output, and returns the command's end of it.
+func (r *running) connect(ctx context.Context, tty bool, output io.Writer) (*pipe, *os.File, error) {
+	if !tty {
+		return newPipe(ctx, output)
+	}
+	ours, theirs, err := openTerminal()
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot open a terminal: %w", err)
+	}
+	r.keyboard = ours
+	screen, err := duplicate(ours)
+	if err != nil {
+		_ = theirs.Close()
+		return nil, nil, fmt.Errorf("cannot open a terminal: %w", err)
+	}
+	return readFrom(ctx, screen, output), theirs, nil
 }
 
 func (s *Shell) runnerFor(c effect.Command) (proc.Runner, error) {
@@ -86,6 +120,9 @@ func (s *Shell) watch(r *running) {
 	close(r.exited)
 	for _, p := range r.pipes {
 		<-p.closed
+	}
+	if r.keyboard != nil {
+		_ = r.keyboard.Close()
 	}
 	close(r.drained)
 	s.mu.Lock()
@@ -116,7 +153,7 @@ func (r *running) wait(ctx context.Context, timeout time.Duration) outcome {
 	case <-ctx.Done():
 		o = outcome{state: Stopped, code: codeStopped}
 	}
-	if o.state != Exited {
+	if o.state != Exited && !r.kept.Load() {
 		r.process.Kill()
 	}
 	var wg sync.WaitGroup

@@ -11,6 +11,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -41,6 +43,8 @@ type Options struct {
 	// BackgroundEnded, if set, is called on a goroutine of its own when a background command
 	// ends by itself or times out: not when it is stopped, nor by Close.
 	BackgroundEnded func(Background)
+	// Keepable starts background commands so that [Shell.Keep] can leave them running.
+	Keepable bool
 }
 
 // Shell is one agent's exec tool.
@@ -66,16 +70,17 @@ func New(o Options) *Shell {
 // Spec describes exec.
 func (s *Shell) Spec() chat.ToolSpec {
 	return tool.NewSpec(chat.CommandTool, "exec",
-		"Run a command in a fresh "+s.interpreter().name+" (cd and variables do not persist), with no stdin or terminal. "+
+		"Run a command in a fresh "+s.interpreter().name+" (cd and variables do not persist), with no stdin. "+
 			"Long output is cut and saved to a file.",
 		tool.Param{Name: "cmd", Type: "string"},
-		tool.Param{Name: "timeout", Type: "integer", Doc: "Seconds: default 120 (none in background), max 3600"},
+		tool.Param{Name: "timeout", Type: "integer", Doc: "Seconds: default 120, max 3600"},
 		tool.Param{Name: "wd", Type: "string", Doc: "Working directory"},
-		tool.Param{
-			Name: "background", Type: "boolean", Doc: "Return a job id and output file at once; a notice reports its end",
-		},
-		tool.Param{Name: "stop", Type: "string", Doc: "Job id to end, instead of cmd"},
-		tool.Param{Name: "unjailed", Type: "boolean", Doc: "Ask the user to run it outside the jail, if that blocked it"},
+		tool.Param{Name: "background", Type: "boolean", Doc: "Return a job id at once; a notice reports its end"},
+		tool.Param{Name: "tty", Type: "boolean", Doc: "Background, taking input"},
+		tool.Param{Name: "job", Type: "string", Doc: "Job id to poll"},
+		tool.Param{Name: "input", Type: "string", Doc: `Keys for job; \n is Enter`},
+		tool.Param{Name: "stop", Type: "string", Doc: "Job id to end"},
+		tool.Param{Name: "unjailed", Type: "boolean", Doc: "Ask to run outside the jail, if that blocked it"},
 	)
 }
 
@@ -84,22 +89,28 @@ type arguments struct {
 	Timeout    tool.Arg[float64] `json:"timeout"`
 	Dir        tool.Arg[string]  `json:"wd"`
 	Background tool.Arg[bool]    `json:"background"`
+	TTY        tool.Arg[bool]    `json:"tty"`
+	Job        tool.Arg[string]  `json:"job"`
+	Input      tool.Arg[string]  `json:"input"`
 	Stop       tool.Arg[string]  `json:"stop"`
 	Unjailed   tool.Arg[bool]    `json:"unjailed"`
 }
+
+// background includes a command in a terminal, which would otherwise wait for input that cannot come.
+func (a arguments) background() bool { return a.Background.Value || a.TTY.Value }
 
 // timeout is zero for none.
 func (a arguments) timeout() time.Duration {
 	switch {
 	case a.Timeout.Value > 0:
 		return max(time.Millisecond, time.Duration(min(a.Timeout.Value, maxTimeout.Seconds())*float64(time.Second)))
-	case a.Background.Value:
+	case a.background():
 		return 0
 	}
 	return defaultTimeout
 }
 
-// Plan plans a command, or the stopping of a background command.
+// Plan plans a command, or for a background command, its input, a poll or its end.
 func (s *Shell) Plan(raw []byte) (*tool.Plan, error) {
 	var args arguments
 	if err := tool.Decode(raw, &args); err != nil {
@@ -107,10 +118,22 @@ func (s *Shell) Plan(raw []byte) (*tool.Plan, error) {
 	}
 	line, stop := args.Cmd.Value, strings.TrimSpace(args.Stop.Value)
 	blank := strings.TrimSpace(line) == ""
+	job, input := strings.TrimSpace(args.Job.Value), args.Input.Value
 	switch {
-	// Beside cmd, a stop that names nothing known is only a placeholder from the model.
+	case input != "" && (job == "" || !blank || stop != ""):
+		return nil, errors.New("input goes with job, in a call of its own; start the program first, with cmd and tty: true")
+	case input != "" && (args.Unjailed.Value || filepath.Clean(args.Dir.Value) != "."):
+		return nil, errors.New("wd and unjailed do not go with input, which acts where its job already runs")
+	// Beside cmd, a stop or job that names nothing known is only a placeholder from the model.
 	case stop != "" && (blank || s.find(stop) != nil):
 		return s.planStop(stop, !blank)
+	case job != "" && blank:
+		args.Background.Value = true // so that it has no default timeout
+		return s.planInput(job, input, args.timeout())
+	case job != "" && s.find(job) != nil:
+		return nil, errors.New("give cmd to run a new command, or job with input to type into that job, but not both")
+	case args.TTY.Value && runtime.GOOS == "windows":
+		return nil, errNoTerminal
 	case blank:
 		return nil, tool.Missing("cmd")
 	case strings.ContainsRune(line, 0):
@@ -122,14 +145,14 @@ func (s *Shell) Plan(raw []byte) (*tool.Plan, error) {
 	}
 	command := &effect.Command{
 		Line: line, Dir: dir, PowerShell: s.interpreter().powerShell,
-		Background: args.Background.Value, Unjailed: args.Unjailed.Value,
+		Background: args.background(), Unjailed: args.Unjailed.Value,
 	}
 	run := func(ctx context.Context, rt tool.Runtime) (tool.Result, error) {
 		if err := ctx.Err(); err != nil {
 			return tool.Result{}, fmt.Errorf("the command was not started: %w", err)
 		}
 		if command.Background {
-			return s.runInBackground(ctx, *command, args.timeout())
+			return s.runInBackground(ctx, rt, *command, args.TTY.Value, args.timeout())
 		}
 		return s.run(ctx, rt, *command, args.timeout())
 	}

@@ -19,6 +19,7 @@ import (
 	"cell/internal/safety/jail"
 	"cell/internal/safety/untrusted"
 	"cell/internal/state/config"
+	"cell/internal/tool/shell"
 	"cell/internal/ui/selftest"
 	termui "cell/internal/ui/term"
 )
@@ -27,6 +28,10 @@ import (
 // build information.
 func Main(version string, args []string) int {
 	code, handled := jail.Main(args)
+	if handled {
+		return code
+	}
+	code, handled = shell.Main(args)
 	if handled {
 		return code
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -36,6 +37,7 @@ func newFlags() *flags {
 	s.StringVarP(&f.prompt, "prompt", "p", "", "run one turn on `TEXT` and exit")
 	s.BoolVar(&f.json, "json", false, "headless: print events, one JSON object a line")
 	s.BoolVar(&f.stdin, "stdin", false, "headless: wait for stdin, however slow")
+	s.BoolVar(&f.app.KeepJobs, "keep-jobs", false, "headless: leave background jobs running at the end")
 	s.BoolVarP(&f.app.Continue, "continue", "c", false, "resume the session last used in this directory")
 	s.BoolVar(&f.app.New, "new", false, "start a new session")
 	s.StringVar(&f.app.Session, "session", "", "resume the session with this `ID`, or unique prefix")
@@ -81,6 +83,10 @@ func (f *flags) parse(args []string) error {
 		return errors.New("give only one of --new, --continue and --session")
 	case f.given("session") && o.Session == "":
 		return errors.New("--session needs an id")
+	case o.KeepJobs && runtime.GOOS == "windows":
+		return errors.New("--keep-jobs is not available on Windows")
+	case o.KeepJobs && (f.acp || f.interactive()):
+		return errors.New("--keep-jobs is for headless runs; give a task with -p")
 	case o.MaxRounds < 0:
 		return errors.New("--max-rounds cannot be negative")
 	}

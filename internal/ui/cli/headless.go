@@ -11,6 +11,7 @@ import (
 	"cell/internal/app"
 	"cell/internal/app/input"
 	"cell/internal/chat"
+	"cell/internal/safety/untrusted"
 	"cell/internal/ui/headless"
 )
 
@@ -58,7 +59,22 @@ func headlessTurn(ctx context.Context, f *flags, ui *headless.UI) (outcome chat.
 	outcome, err = ui.Run(ctx, a, in)
 	a.Session().Team.Wait(ctx)
 	ui.Waiting = a.Session().Team.Waiting()
+	if f.app.KeepJobs {
+		err = cmp.Or(err, keepJobs(a))
+	}
 	return outcome, cmp.Or(err, a.Close(), cancelled(ctx, outcome))
+}
+
+// keepJobs leaves the background commands running, and names them on stderr.
+func keepJobs(a *app.App) (err error) {
+	for _, kept := range a.Session().Main.KeepBackground() {
+		if kept.Err != nil {
+			err = errors.Join(err, errors.New(kept.String()))
+			continue
+		}
+		fmt.Fprintln(os.Stderr, "cell:", untrusted.Printable(kept.String()))
+	}
+	return err
 }
 
 // cancelled reports a signal that came after the turn, while teams were running.

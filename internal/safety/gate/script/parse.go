@@ -2,6 +2,7 @@ package script
 
 import (
 	"cmp"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -9,13 +10,6 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
-)
-
-// Limits on the work that one line can cause.
-const (
-	maxDepth = 8       // of scripts within scripts
-	maxLine  = 1 << 20 // no system starts a longer command
-	maxWords = 1 << 16 // after braces are expanded
 )
 
 const setsVariables = "it sets variables"
@@ -26,6 +20,8 @@ type reader struct {
 	dirUnknown bool
 	depth      int
 	words      int
+	work       int
+	printer    *syntax.Printer
 }
 
 // Parse reads a POSIX or bash command line that starts in dir. vars are the
@@ -40,8 +36,8 @@ func Parse(line, dir string, vars map[string]string) Script {
 // otherwise nil.
 func Words(line string) (texts []string) {
 	var r reader
-	for w, err := range syntax.NewParser().WordsSeq(strings.NewReader(line)) {
-		if err != nil || w.Pos().Line() > 1 {
+	for w, err := range syntax.NewParser().WordsSeq(shallowReader{strings.NewReader(line)}) {
+		if err != nil || w.Pos().Line() > 1 || tooDeep(w) {
 			return nil
 		}
 		for _, word := range r.expand(w) {
@@ -57,14 +53,19 @@ func Words(line string) (texts []string) {
 func (r *reader) opaque(why string) { r.Opaque = cmp.Or(r.Opaque, why) }
 
 func (r *reader) parse(line string) {
-	if r.depth == maxDepth || len(line) > maxLine {
-		r.opaque("it is too long or too deeply nested")
-		r.unread = true
+	if r.depth == maxDepth {
+		r.giveUp(errTooDeep)
+	}
+	if !r.spend(len(line)) {
 		return
 	}
 	r.depth++
 	defer func() { r.depth-- }()
-	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
+	file, err := Tree(line)
+	if errors.Is(err, errTooDeep) || errors.Is(err, errTooLarge) {
+		r.giveUp(err)
+		return
+	}
 	if err != nil {
 		// A shell runs the lines before the one that it cannot parse.
 		r.opaque("it does not parse")
@@ -76,6 +77,9 @@ func (r *reader) parse(line string) {
 }
 
 func (r *reader) visit(node syntax.Node) bool {
+	if r.Err != nil {
+		return false
+	}
 	switch n := node.(type) {
 	case *syntax.Stmt:
 		r.statement(n)
@@ -152,7 +156,7 @@ func (r *reader) statement(s *syntax.Stmt) {
 	r.command(words, 0)
 	for _, document := range input {
 		if len(words) > 0 && document != nil && oneOf(program(words[0].Text), shells) {
-			r.nested(source(document))
+			r.nested(r.source(document))
 		}
 	}
 }
@@ -170,11 +174,11 @@ func (r *reader) noteFiles(writes bool, words ...*syntax.Word) {
 func (r *reader) expand(words ...*syntax.Word) (expanded []Word) {
 	config := &expand.Config{Env: expand.FuncEnviron(func(name string) string { return r.vars[name] })}
 	for _, w := range words {
-		if w == nil {
+		if w == nil || r.Err != nil {
 			continue
 		}
 		if r.words < maxWords && r.known(w.Parts) {
-			if fields, err := expand.Fields(config, w); err == nil {
+			if fields, ok := r.fields(config, w); ok {
 				var glob *syntax.Word
 				if slices.ContainsFunc(fields, func(text string) bool { return strings.ContainsAny(text, "*?[") }) {
 					glob = w
@@ -182,13 +186,33 @@ func (r *reader) expand(words ...*syntax.Word) (expanded []Word) {
 				for _, text := range fields {
 					expanded = append(expanded, Word{Text: text, glob: glob})
 				}
-				r.words += len(fields)
 				continue
 			}
 		}
-		expanded = append(expanded, Word{Text: source(w), Computed: true})
+		text := r.source(w)
+		expanded = append(expanded, Word{Text: text, Computed: true})
 	}
 	return expanded
+}
+
+// fields expands one word within the limits.
+func (r *reader) fields(config *expand.Config, w *syntax.Word) (fields []string, ok bool) {
+	count := braces(w)
+	if count > maxNesting {
+		r.giveUp(errTooDeep)
+	}
+	if r.Err != nil {
+		return nil, false
+	}
+	for field, err := range expand.FieldsSeq(config, w) {
+		// Each field is put together anew at every brace.
+		if err != nil || !r.spend(wordCost+len(field)+count*(count+len(w.Parts))) {
+			return nil, false
+		}
+		fields = append(fields, field)
+		r.words++
+	}
+	return fields, true
 }
 
 // known reports whether the parts can be expanded without running the shell.
@@ -206,9 +230,13 @@ func (r *reader) known(parts []syntax.WordPart) bool {
 	})
 }
 
-func source(w *syntax.Word) string {
+func (r *reader) source(w *syntax.Word) string {
+	if r.printer == nil {
+		r.printer = syntax.NewPrinter()
+	}
 	var text strings.Builder
-	_ = syntax.NewPrinter().Print(&text, w) // a builder takes every write
+	_ = r.printer.Print(&text, w) // a builder takes every write
+	r.spend(text.Len() + wordCost)
 	return text.String()
 }
 

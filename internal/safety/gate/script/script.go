@@ -18,6 +18,8 @@ type Script struct {
 	Redirects []Redirect
 	// Opaque, if not empty, says why the line may do more than Commands shows.
 	Opaque string
+	// Err says that the line is past a limit, so that the rest is incomplete.
+	Err error
 
 	vars   map[string]string // the variables whose values are known
 	unread bool              // some of the line could not be parsed

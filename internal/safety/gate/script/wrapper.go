@@ -45,7 +45,7 @@ func wrapperNamed(name string) (w wrapper, ok bool) {
 
 // command records the command that starts at words[start], and those that it runs.
 func (r *reader) command(words []Word, start int) {
-	if start >= len(words) {
+	if start >= len(words) || !r.spend(len(r.dir)) {
 		return
 	}
 	c := Command{Words: words, Start: start, Dir: r.dir, dirUnknown: r.dirUnknown}
@@ -125,8 +125,7 @@ func (r *reader) wrapped(c Command, w wrapper) bool {
 		r.command(words, at)
 		r.depth--
 	} else {
-		r.opaque("it is too deeply nested")
-		r.unread = true
+		r.giveUp(errTooDeep)
 	}
 	return !w.hasEffects
 }
