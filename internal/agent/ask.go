@@ -102,7 +102,7 @@ func (t *turn) request(ctx context.Context) (llm.Reply, error) {
 		took.Seconds(), cmp.Or(first, took).Seconds(), len(m.Calls), reply.Attempts)
 	t.emit(chat.RoundEnded{
 		Model: t.Model.Name(), Usage: m.Usage,
-		Context: cmp.Or(m.Usage.Input, req.Tokens) + m.Usage.Output, Window: t.Model.Window(),
+		Context: cmp.Or(m.Usage.Input, req.Tokens) + m.Usage.Output, Window: t.window(),
 	})
 	return reply, nil
 }

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,18 +19,33 @@ type Compaction struct {
 	Model func(context.Context) (llm.Model, error)
 	// Auto compacts before a request that nears the window.
 	Auto bool
-	// AfterTurn compacts after a turn of real work that ends above half the
-	// window, so that the next does not have to stop for it.
-	AfterTurn bool
+	// Budget returns the most tokens that a model's context is worth paying for in
+	// every round, or zero if its whole window is.
+	Budget func(model string) int
+	// Early says when to compact after a turn of real work that ends above half of that.
+	Early Moment
 	// MaxMessages compacts a history that is longer, unless it is zero.
 	MaxMessages int
 	// State says what a summary cannot know: the mode, and what is running in the background.
 	State func() string
+	// Keep saves the text of an archive where the model can read it, and says where.
+	Keep func(archive, text string) (where string, err error)
 	// Done is told when earlier results have left the context.
 	Done func(report string)
 }
 
-// Shares of the window, in percent.
+// Moment is a time between two turns.
+type Moment int
+
+// The moments.
+const (
+	Never     Moment = iota
+	AfterTurn        // while the person reads the answer
+	// BeforeNext is for a run that exits after its answer. There may be no next turn.
+	BeforeNext
+)
+
+// Shares of the working window, in percent.
 const (
 	nearlyFull = 85 // compact before a request
 	halfFull   = 50 // compact after a turn
@@ -60,7 +76,16 @@ func (l *Loop) Compact(ctx context.Context, unfinished bool) (string, error) {
 
 func (t *turn) tokens() int { return t.meter.tokens(t.Transcript.History()) }
 
-func (t *turn) above(percent int) bool { return t.tokens() > t.Model.Window()*percent/100 }
+// window is what compaction works to: the model's own, or the budget if that is less.
+func (t *turn) window() int {
+	window := t.Model.Window()
+	if t.Compaction.Budget == nil || t.overBudget {
+		return window
+	}
+	return min(window, cmp.Or(t.Compaction.Budget(t.Model.Name()), window))
+}
+
+func (t *turn) above(percent int) bool { return t.tokens() > t.window()*percent/100 }
 
 // hasWork reports whether a summary would replace anything but another summary.
 func hasWork(history []*chat.Message) bool {
@@ -73,7 +98,8 @@ func hasWork(history []*chat.Message) bool {
 // compactIfFull compacts before a request, if the window is nearly full.
 func (t *turn) compactIfFull(ctx context.Context) error {
 	history, c := t.Transcript.History(), t.Compaction
-	due := c.Auto && t.above(nearlyFull) || c.MaxMessages > 0 && len(history) > c.MaxMessages
+	putOff := c.Early == BeforeNext && t.outcome.Rounds == 0 && followsRealWork(history) && t.above(halfFull)
+	due := putOff || c.Auto && t.above(nearlyFull) || c.MaxMessages > 0 && len(history) > c.MaxMessages
 	if !due || t.summaryFailed || !hasWork(history) {
 		return nil
 	}
@@ -81,15 +107,30 @@ func (t *turn) compactIfFull(ctx context.Context) error {
 		t.summaryFailed = true // the server will say when the window is really full
 		return ctx.Err()
 	}
+	// What cannot be summarised may pass the budget, which is about cost, but not the window.
+	t.overBudget = t.overBudget || t.above(stillFull)
 	if t.above(stillFull) {
 		return t.tooFull("compaction freed too little")
 	}
 	return nil
 }
 
+// followsRealWork reports whether a turn has just been opened, and the one before made several calls.
+func followsRealWork(history []*chat.Message) bool {
+	turn, calls := history[len(history)-1].Turn, 0
+	for _, m := range slices.Backward(history) {
+		if m.Turn == turn && m.Role == chat.Assistant || m.Turn < turn-1 {
+			break
+		}
+		calls += len(m.Calls)
+	}
+	return calls >= manyCalls
+}
+
 // compactAfterTurn spares the next turn a stop. The answer stands, whatever comes of it.
 func (t *turn) compactAfterTurn(ctx context.Context) {
-	if t.Compaction.AfterTurn && t.outcome.Calls >= manyCalls && t.above(halfFull) && hasWork(t.Transcript.History()) {
+	realWork := t.outcome.Calls >= manyCalls && hasWork(t.Transcript.History())
+	if t.Compaction.Early == AfterTurn && realWork && t.above(halfFull) {
 		t.tryCompact(ctx, false)
 	}
 }
@@ -142,17 +183,24 @@ func (t *turn) tryCompact(ctx context.Context, unfinished bool) bool {
 	return err == nil
 }
 
-// compact archives the transcript, and then replaces it. After an error it is as it was.
+// compact writes a summary, archives the transcript, and then replaces it.
+// After an error it is as it was.
 func (t *turn) compact(ctx context.Context, unfinished bool) (report string, err error) {
 	t.emit(chat.Compacting{})
 	history, before := t.Transcript.History(), t.tokens()
+	record := render(history)
+	summary, err := t.summarise(ctx, record)
+	if err != nil {
+		return "", err
+	}
 	archive, err := t.Transcript.Archive()
 	if err != nil {
 		return "", err
 	}
-	summary, err := t.summarise(ctx, history)
-	if err != nil {
-		return "", err
+	if where, err := t.Compaction.Keep(archive, record); err == nil {
+		summary += "\n\nAll that this summary replaces is in " + where + "; use rg or read for details."
+	} else {
+		t.emit(chat.Info{Warning: true, Text: "the model cannot look into this archive: " + err.Error()})
 	}
 
 	turn, now := t.Transcript.Turn(), time.Now().UTC().Truncate(time.Millisecond)
@@ -183,7 +231,7 @@ func lasting(m *chat.Message) bool {
 // survivors are the messages that no summary may reword: instructions, and what
 // the user said in this turn and, within a budget, in the latest before it.
 func (t *turn) survivors(history []*chat.Message, turn int) (kept []*chat.Message) {
-	budget, spoke := t.meter.bytes(t.Model.Window()*earlierWords/100), false
+	budget, spoke := t.meter.bytes(t.window()*earlierWords/100), false
 	for _, m := range slices.Backward(history) {
 		survivor := *m
 		survivor.Break = "" // the summary's own break covers everything before it

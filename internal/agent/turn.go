@@ -23,6 +23,8 @@ type turn struct {
 	cut     bool // the last reply was text that the output limit cut
 	// summaryFailed keeps a failing summariser from being asked before every request.
 	summaryFailed bool
+	// overBudget says that a compaction could not get within the budget, so only the window counts.
+	overBudget bool
 }
 
 func (l *Loop) newTurn() *turn {

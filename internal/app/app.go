@@ -31,6 +31,8 @@ type Options struct {
 	// Interactive makes the default to resume Dir's last interactive session,
 	// and not to start a new one.
 	Interactive bool
+	// OneShot says that cell exits after one input.
+	OneShot bool
 
 	Allow     []string // rules for this run
 	MaxRounds int

@@ -40,7 +40,7 @@ type Session struct {
 func (a *App) newSession(ctx context.Context, stored *session.Session) (*Session, error) {
 	ws, err := workspace.New(workspace.Options{
 		Dir: stored.Dir, Added: a.options.Added, Home: a.Home,
-		DataRoot: a.Root, Output: stored.Output(), Globs: a.Config().ProtectedPaths,
+		DataRoot: a.Root, Output: stored.Output(), Archives: stored.ArchivePath(""), Globs: a.Config().ProtectedPaths,
 	})
 	if err != nil {
 		return nil, err

@@ -70,7 +70,7 @@ func (o Options) planner() func() policy {
 		}
 		p.Hidden = w.Secrets()
 		if w.DataRoot != "" {
-			p.Readable = existing(filepath.Join(w.DataRoot, "skills"), w.Output)
+			p.Readable = existing(filepath.Join(w.DataRoot, "skills"), w.Output, w.Archives)
 		}
 		return p
 	}

@@ -11,6 +11,7 @@ package config
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"cell/internal/chat"
 )
@@ -32,6 +33,7 @@ type Config struct {
 	JailWritable   []string  `json:"jail_writable,omitempty"`
 	JailNetwork    bool      `json:"jail_network"`
 
+	ContextBudget   int    `json:"context_budget"` // tokens; zero for none
 	CompactAuto     bool   `json:"compact_auto"`
 	CompactProvider string `json:"compact_provider,omitempty"`
 	CompactModel    string `json:"compact_model,omitempty"`
@@ -65,6 +67,7 @@ func Default() *Config {
 	return &Config{
 		Tools:               true,
 		Mode:                chat.FullAccess,
+		ContextBudget:       200_000,
 		CompactAuto:         true,
 		ThreadPoolSize:      16,
 		TeamworkMaxChildren: 5,
@@ -134,4 +137,14 @@ func (c *Config) SetMode(m chat.Mode) {
 		c.Autoallow = false
 	}
 	c.Mode = m
+}
+
+// BudgetFor returns the context budget of a model named as "provider:model", or
+// zero if it has none. A window that the user set by hand wins over the budget.
+func (c *Config) BudgetFor(name string) int {
+	provider, model, _ := strings.Cut(name, ":")
+	if p := c.Provider(provider); p != nil && p.ModelContextWindows[model] > 0 {
+		return 0
+	}
+	return c.ContextBudget
 }

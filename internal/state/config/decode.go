@@ -54,6 +54,7 @@ func (d *document) decode() (*Config, error) {
 	top.get("teamwork_max_reviews").integer(&c.TeamworkMaxReviews, 1, unlimited)
 	top.get("log_max_lines").integer(&c.LogMaxLines, 1, unlimited)
 	top.get("undo_keep_days").integer(&c.UndoKeepDays, 1, unlimited)
+	top.get("context_budget").integer(&c.ContextBudget, 0, unlimited)
 	top.get("storage_max_mib").integer(&c.StorageMaxMiB, 1, unlimited)
 
 	c.MCPServers = decodeServers(top)

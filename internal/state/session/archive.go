@@ -75,6 +75,16 @@ const savedFolder = "saved"
 // ArchivePath returns the file of one of the session's archives.
 func (s *Session) ArchivePath(name string) string { return filepath.Join(s.archives, name) }
 
+// ArchiveTextPath returns the file that has a compacted archive as plain text, for the model to read.
+func (s *Session) ArchiveTextPath(name string) string {
+	return s.ArchivePath(strings.TrimSuffix(name, ".jsonl") + ".txt")
+}
+
+// RemoveArchive deletes an archive, and its text if it has one.
+func (s *Session) RemoveArchive(name string) error {
+	return errors.Join(os.RemoveAll(s.ArchiveTextPath(name)), os.Remove(s.ArchivePath(name)))
+}
+
 // Archives lists the session's archives by name, oldest first.
 func (s *Session) Archives() (names []string) {
 	entries, _ := os.ReadDir(s.archives)

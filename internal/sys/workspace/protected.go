@@ -88,7 +88,7 @@ func (w *Workspace) protected(path string, writing bool) string {
 func (w *Workspace) readable(s secret, path string) bool {
 	switch s.what {
 	case ownData:
-		return Within(w.Output, path) || Within(filepath.Join(w.DataRoot, "skills"), path)
+		return Within(w.Output, path) || Within(w.Archives, path) || Within(filepath.Join(w.DataRoot, "skills"), path)
 	case privateKey:
 		if path != s.path {
 			return publicSSHFile(filepath.Base(path))

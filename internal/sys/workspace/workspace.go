@@ -29,6 +29,7 @@ type Options struct {
 	Home     string
 	DataRoot string
 	Output   string   // the session's output folder, inside DataRoot
+	Archives string   // the folder of its archives, likewise
 	Globs    []string // protected_paths
 }
 
@@ -46,7 +47,7 @@ func New(o Options) (*Workspace, error) {
 			return nil, fmt.Errorf("%s is not a folder", *p)
 		}
 	}
-	for _, p := range append(folders, &o.Home, &o.DataRoot, &o.Output) {
+	for _, p := range append(folders, &o.Home, &o.DataRoot, &o.Output, &o.Archives) {
 		if *p == "" {
 			continue
 		}

@@ -52,6 +52,7 @@ func headlessTurn(ctx context.Context, f *flags, ui *headless.UI) (outcome chat.
 		return outcome, errors.New(noProvider)
 	}
 
+	f.app.OneShot = true
 	a, err := app.Open(ctx, host, cfg, f.appOptions(ui.Sink, ui.Ask))
 	if err != nil {
 		return outcome, err

@@ -33,7 +33,7 @@ func saved(c *call) error {
 		return err
 	}
 	if c.arg(0) == "rm" {
-		if err = os.Remove(s.ArchivePath(name)); err == nil {
+		if err = s.RemoveArchive(name); err == nil {
 			c.printf("deleted %s", name)
 		}
 		return err

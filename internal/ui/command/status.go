@@ -60,6 +60,10 @@ func showContext(c *call) error {
 	}
 	c.printf("%-9s %8d tokens, estimated: %d%% of the window", "total", fill.Total, 100*fill.Total/window)
 	c.printf("%-9s %8d for %s, from %s", "window", window, model, source)
+	cfg := c.app.Config()
+	if budget := cfg.BudgetFor(p.Name + ":" + model); cfg.CompactAuto && 0 < budget && budget < window {
+		c.printf("%-9s %8d from context_budget, which compaction works to", "budget", budget)
+	}
 	return nil
 }
 

@@ -176,3 +176,6 @@ func (r *Request) add(m Message) error {
 	}
 	return nil
 }
+
+// Cached returns how many of the tokens an earlier request shared.
+func (r *Request) Cached() int { return r.cached }
