@@ -39,7 +39,7 @@ func dataFiles(w *celltest.World) map[string]string {
 func TestCommandRules(t *testing.T) {
 	t.Parallel()
 	w := celltest.New(t, llmtest.Always(llmtest.Say("ok")))
-	slashOK(t, w, "/help", "/provide NAME", "/think [off|", "/usages")
+	slashOK(t, w, "/help", "/provide NAME", "/think [auto|off|", "/usages")
 	w.Run("-p", "/thnik high").WantCode(1).WantStderr("did you mean /think?")
 	slashOK(t, w, `/think "low"`, "think: low")
 	w.Run("-p", "/usr/bin/x crashes").WantAnswer("ok")
@@ -53,7 +53,7 @@ func TestSettingsCommandsNeedNoProvider(t *testing.T) {
 	w := celltest.New(t, nil, celltest.NoConfig())
 	w.Setenv("CELL_JAIL", "none")
 	for _, step := range [][]string{
-		{"/think", "think: off"}, {"/think high", "think: high"}, {"/think", "think: high"},
+		{"/think", "think: auto"}, {"/think high", "think: high"}, {"/think", "think: high"},
 		{"/tool", "tools: on"}, {"/tool off", "tools: off"}, {"/context", "tools 0", "no provider"},
 		{"/sandbox edit", "sandbox: edit-only"}, {"/autoallow on", "autoallow: on"},
 		{"/sandbox", "edit-only autoallow: on jail: "}, {"/sandbox full", "unconfined"}, {"/autoallow", "autoallow: off"},

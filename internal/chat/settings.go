@@ -9,9 +9,10 @@ import (
 // Think is how hard a model is asked to reason.
 type Think int
 
-// The levels. ThinkOff sends nothing, so the model's own default applies.
+// The levels.
 const (
-	ThinkOff Think = iota
+	ThinkAuto Think = iota // the model's usual level for work
+	ThinkOff               // the lowest level that the model has
 	ThinkLow
 	ThinkMed
 	ThinkHigh
@@ -19,8 +20,11 @@ const (
 )
 
 func (t Think) String() string {
-	return [...]string{"off", "low", "med", "high", "max"}[t]
+	return [...]string{"auto", "off", "low", "med", "high", "max"}[t]
 }
+
+// number is how people and files count the levels: 0 for off to 4 for max. Auto has none.
+func (t Think) number() string { return strconv.Itoa(int(t - ThinkOff)) }
 
 // ParseThink reads a level's name or its number.
 func ParseThink(s string) (Think, error) {
@@ -28,12 +32,27 @@ func ParseThink(s string) (Think, error) {
 	if name == "medium" {
 		return ThinkMed, nil
 	}
-	for t := ThinkOff; t <= ThinkMax; t++ {
-		if name == t.String() || name == strconv.Itoa(int(t)) {
+	for t := ThinkAuto; t <= ThinkMax; t++ {
+		if name == t.String() || t != ThinkAuto && name == t.number() {
 			return t, nil
 		}
 	}
-	return ThinkOff, fmt.Errorf("unknown think level %q: use off, low, med, high, max or 0 to 4", s)
+	return ThinkAuto, fmt.Errorf("unknown think level %q: use auto, off, low, med, high, max or 0 to 4", s)
+}
+
+// MarshalJSON writes the level's number, or "auto".
+func (t Think) MarshalJSON() ([]byte, error) {
+	if t == ThinkAuto {
+		return []byte(`"auto"`), nil
+	}
+	return []byte(t.number()), nil
+}
+
+// UnmarshalJSON reads a level's number or name. Anything else is auto, so that a file
+// which was edited by hand still opens.
+func (t *Think) UnmarshalJSON(data []byte) error {
+	*t, _ = ParseThink(strings.Trim(string(data), `"`))
+	return nil
 }
 
 // Mode is how much an agent may do.

@@ -37,14 +37,6 @@ func May(name string, value any) Field { return Field{name, value, Optional} }
 // Want returns a field that carries the think level.
 func Want(name string, value any) Field { return Field{name, value, Wanted} }
 
-// Budget is a think level in tokens.
-func Budget(t chat.Think) int { return 512 << t }
-
-// Effort is a think level by name. Services differ in what they call the highest.
-func Effort(t chat.Think, highest string) string {
-	return [...]string{"", "low", "medium", "high", highest}[t]
-}
-
 // encode returns the request's body in pieces, the largest of which are shared
 // with earlier requests. It lowers req's output limit to what the server takes.
 func (c *client) encode(req *Request) ([][]byte, error) {

@@ -120,19 +120,7 @@ func (c *client) adapt(req *Request, e *Error, emit func(chat.Happening)) bool {
 		c.ceiling = limit
 		return true
 	}
-	for _, f := range c.dialect.Fields(*req) {
-		if f.Need != Required && !slices.Contains(c.rejected, f.Name) && e.names(f.Name) {
-			c.rejected = append(c.rejected, f.Name)
-			if f.Need == Wanted {
-				emit(chat.Info{
-					Warning: true,
-					Text:    c.Name() + " does not take " + f.Name + ", so the think level is left to the model",
-				})
-			}
-			return true
-		}
-	}
-	return false
+	return c.dropRejected(*req, e, emit)
 }
 
 // Learn sets one of a dialect's options, and reports whether its value changed.

@@ -87,6 +87,7 @@ type Endpoint struct {
 	Headers   map[string]string
 	ExtraBody []byte // a JSON object whose members override the request's
 	HTTP      *http.Client
+	Efforts   Efforts
 	// Thinking is what the service's model list says of this model's reasoning,
 	// if that is known by now. It may be nil.
 	Thinking func() (ThinkingSupport, bool)

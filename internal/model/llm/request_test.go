@@ -145,7 +145,7 @@ func TestRequests(t *testing.T) {
 		{style: llm.OpenAIChat, host: "api.mistral.ai", path: "X-Affinity", want: "key"},
 		{style: llm.OpenAIChat, host: "api.deepseek.com", path: "messages.#.reasoning_content", want: `["hm",""]`},
 		{style: llm.OpenAIChat, host: "api.z.ai", path: "[thinking.clear_thinking,tool_stream]", want: "[false,true]"},
-		{style: llm.OpenAIChat, host: "dashscope.aliyuncs.com", path: "thinking_budget", want: "8192"},
+		{style: llm.OpenAIChat, host: "dashscope.aliyuncs.com", path: "thinking_budget", want: "32768"},
 		{
 			style: llm.OpenAIChat,
 			host:  "openrouter.ai",
@@ -268,7 +268,7 @@ func TestRequests(t *testing.T) {
 		{style: llm.Anthropic, first: "unknown field cache_control", path: "@dig:cache_control|#", want: "0"},
 		{style: llm.Anthropic, path: "X-Api-Key", want: "k"},
 		{style: llm.Anthropic, path: "@dig:cache_control|#", want: "3"},
-		{style: llm.Anthropic, model: "claude-sonnet-4-20250514", path: "thinking.budget_tokens", want: "8192"},
+		{style: llm.Anthropic, model: "claude-sonnet-4-20250514", path: "thinking.budget_tokens", want: "24000"},
 		{
 			style: llm.Anthropic,
 			model: "claude-opus-4-6",

@@ -132,6 +132,7 @@ func TestCatalogue(t *testing.T) {
 		Window:    200_000,
 		MaxOutput: 64_000,
 		Price:     &config.Price{Input: 1, Output: 5, CacheRead: 0.1, CacheWrite: 1.25},
+		Efforts:   []string{"none", "on"},
 	}
 	d := cmp.Diff(want, lookUp("api.anthropic.com", want.ID))
 	if d != "" {
@@ -144,7 +145,7 @@ func TestCatalogue(t *testing.T) {
 		}
 	}
 	for _, preset := range Presets() {
-		if !preset.Local && preset.Name != "mistral" && lookUp(hostname(preset.Base), preset.Model).MaxOutput == 0 {
+		if !preset.Local && lookUp(hostname(preset.Base), preset.Model).MaxOutput == 0 {
 			t.Errorf("%s's default model is not in the catalogue", preset.Name)
 		}
 	}

@@ -41,7 +41,7 @@ func (pool *Pool) Open(p config.Provider, name string, warn func(string)) (llm.M
 		return nil, err
 	}
 	m := &model{link: l, name: name, warn: warn, configured: configured(p, name), catalogued: lookUp(l.host, name)}
-	m.endpoint.Model = name
+	m.endpoint.Model, m.endpoint.Efforts = name, m.catalogued.Efforts
 	m.key.find, m.endpoint.Key = m.endpoint.Key, m.key.get
 	m.endpoint.Thinking = func() (llm.ThinkingSupport, bool) {
 		support := m.info().Thinking
@@ -165,7 +165,7 @@ func (m *model) outputLimit(req llm.Request) int {
 }
 
 func (m *model) price(message *chat.Message) {
-	p, u := m.info().Price, message.Usage
+	p, u := m.priceAt(message.Usage.Input), message.Usage
 	if p == nil || u.Cost > 0 { // the service's own figure is the better one
 		return
 	}

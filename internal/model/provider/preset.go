@@ -34,25 +34,25 @@ const (
 func Presets() []Preset {
 	const chat = config.OpenAIChat
 	return []Preset{
-		{"anthropic", "Anthropic", config.Anthropic, "https://api.anthropic.com", anthropicKey, "claude-sonnet-5", false},
-		{"openai", "OpenAI", config.OpenAIResponses, "https://api.openai.com/v1", openAIKey, "gpt-5.6-sol", false},
+		{"anthropic", "Anthropic", config.Anthropic, "https://api.anthropic.com", anthropicKey, "claude-sonnet-5-5", false},
+		{"openai", "OpenAI", config.OpenAIResponses, "https://api.openai.com/v1", openAIKey, "gpt-6.2-sol", false},
 		{
 			"openrouter", "OpenRouter", chat, "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY",
-			"anthropic/claude-sonnet-4.6", false,
+			"anthropic/claude-sonnet-5.5", false,
 		},
 		{"deepseek", "DeepSeek", chat, "https://api.deepseek.com", "DEEPSEEK_API_KEY", "deepseek-v4-pro", false},
 		{
 			"gemini", "Google Gemini", chat, "https://generativelanguage.googleapis.com/v1beta/openai",
-			"GEMINI_API_KEY", "gemini-3.7-flash", false,
+			"GEMINI_API_KEY", "gemini-3.8-flash", false,
 		},
-		{"xai", "xAI", chat, "https://api.x.ai/v1", "XAI_API_KEY", "grok-4.5", false},
+		{"xai", "xAI", chat, "https://api.x.ai/v1", "XAI_API_KEY", "grok-4.7", false},
 		{"mistral", "Mistral", chat, "https://api.mistral.ai/v1", "MISTRAL_API_KEY", "mistral-large-latest", false},
-		{"groq", "Groq", chat, "https://api.groq.com/openai/v1", "GROQ_API_KEY", "moonshotai/kimi-k2-instruct-0905", false},
-		{"moonshot", "Moonshot Kimi", chat, "https://api.moonshot.ai/v1", "MOONSHOT_API_KEY", "kimi-k3", false},
-		{"zai", "Z.AI coding plan", chat, "https://api.z.ai/api/coding/paas/v4", "ZAI_API_KEY", "glm-5.2", false},
+		{"groq", "Groq", chat, "https://api.groq.com/openai/v1", "GROQ_API_KEY", "openai/gpt-oss-120b", false},
+		{"moonshot", "Moonshot Kimi", chat, "https://api.moonshot.ai/v1", "MOONSHOT_API_KEY", "kimi-k3.1-pro", false},
+		{"zai", "Z.AI coding plan", chat, "https://api.z.ai/api/coding/paas/v4", "ZAI_API_KEY", "glm-5.4", false},
 		{
 			"dashscope", "Alibaba DashScope", chat,
-			"https://dashscope-intl.aliyuncs.com/compatible-mode/v1", "DASHSCOPE_API_KEY", "qwen3.6-plus", false,
+			"https://dashscope-intl.aliyuncs.com/compatible-mode/v1", "DASHSCOPE_API_KEY", "qwen3.7-plus", false,
 		},
 		{"ollama", "Ollama", chat, "http://localhost:11434/v1", "OLLAMA_API_KEY", "", true},
 		{"llama-cpp", "llama.cpp", chat, "http://localhost:8080/v1", "LLAMA_API_KEY", "", true},

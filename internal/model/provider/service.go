@@ -18,6 +18,9 @@ type ModelInfo struct {
 	MaxOutput int
 	Price     *config.Price
 	Thinking  *llm.ThinkingSupport
+	// Only the catalogue has these.
+	Efforts llm.Efforts
+	Tiers   []Tier // lowest first
 }
 
 // or fills the gaps in m from other.

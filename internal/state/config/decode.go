@@ -75,7 +75,7 @@ func (c *Config) decodeThink(top field) {
 	var err error
 	c.Think, err = chat.ParseThink(strings.TrimSuffix(f.word(), ".0"))
 	if err != nil {
-		f.warnNot("off, low, med, high, max or 0 to 4")
+		f.warnNot("auto, off, low, med, high, max or 0 to 4")
 	}
 }
 

@@ -110,7 +110,7 @@ func changeAtRandom(c *config.Config, r *rand.Rand) {
 	case n == 5:
 		c.Allow = slices.DeleteFunc(c.Allow, func(string) bool { return r.IntN(2) == 0 })
 	case n == 6:
-		c.Think, c.Tools = chat.Think(r.IntN(5)), !c.Tools
+		c.Think, c.Tools = chat.Think(r.IntN(6)), !c.Tools
 	case n == 7:
 		_ = p.SetAPIStyle([]string{"anthropic", "openai-chat", "openai-responses"}[r.IntN(3)])
 		p.Base, p.Key = "https://api.openai.com/v1", ""

@@ -66,7 +66,7 @@ func tighten(key string, value any) any {
 		return []any{as[string](value)}
 	case "think":
 		if level, err := chat.ParseThink(fmt.Sprint(value)); err == nil {
-			return int(level)
+			return level.String()
 		}
 		return nil
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"cell/internal/chat"
 	"cell/internal/sys/text"
 	"cell/internal/team/job"
 )
@@ -174,7 +173,7 @@ func (js Jobs) describe(b *strings.Builder, j *job.Job, c *job.Child) {
 	}
 	add("provider", c.Provider)
 	add("model", c.Model)
-	if c.Think != nil && chat.ThinkOff <= *c.Think && *c.Think <= chat.ThinkMax { // the file may have been edited
+	if c.Think != nil {
 		add("think", c.Think.String())
 	}
 	add("reuses", c.Reuse)

@@ -48,7 +48,7 @@ func newFlags() *flags {
 	s.StringVar(&f.setup.Proxy, "proxy", "", "its HTTP(S) or SOCKS proxy `URL`")
 	s.StringVar(&f.key, "key", "", "store its API `KEY` in the vault; - asks without echo")
 	s.StringVar(&f.setup.Model, "model", "", "the `MODEL` to use")
-	s.StringVar(&f.think, "think", "", "reasoning `LEVEL`: off, low, med, high or max")
+	s.StringVar(&f.think, "think", "", "reasoning `LEVEL`: auto, off, low, med, high or max")
 	s.StringVar(&f.system, "system", "", "replace the system prompt with `TEXT`")
 	s.StringVar(&f.sandbox, "sandbox", "", "the `MODE`: read-only, edit-only or full-access")
 	s.BoolVar(&f.app.NoSave, "no-save", false, "keep the settings above for this run only")

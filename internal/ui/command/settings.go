@@ -13,10 +13,10 @@ func settingsCommands() []Command {
 	return []Command{
 		{
 			Name:     "/think",
-			Usage:    "[off|low|med|high|max]",
+			Usage:    "[auto|off|low|med|high|max]",
 			Summary:  "how hard the model reasons",
 			run:      think,
-			complete: oneOf("off", "low", "med", "high", "max"),
+			complete: oneOf("auto", "off", "low", "med", "high", "max"),
 		},
 		switchCommand("/tool", "whether the model is offered tools", "tools", func(cfg *config.Config) *bool {
 			return &cfg.Tools

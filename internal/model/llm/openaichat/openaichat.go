@@ -6,7 +6,6 @@ package openaichat
 import (
 	"strings"
 
-	"cell/internal/chat"
 	"cell/internal/model/llm"
 )
 
@@ -14,11 +13,11 @@ import (
 func New(e llm.Endpoint) llm.Client {
 	d := &dialect{
 		Endpoint: e, service: e.Service(llm.OpenAIChat),
-		limitName: "max_tokens", highest: "high", ids: llm.IDRule{Longest: 40},
+		limitName: "max_tokens", ids: llm.IDRule{Longest: 40},
 	}
 	switch {
 	case e.On("openai.com", "azure.com"):
-		d.limitName, d.highest = "max_completion_tokens", "xhigh"
+		d.limitName = "max_completion_tokens"
 	case e.On("deepseek.com", "moonshot.ai", "moonshot.cn", "kimi.com"):
 		d.replay = always
 	case e.On("groq.com"):
@@ -28,7 +27,7 @@ func New(e llm.Endpoint) llm.Client {
 	case e.On("googleapis.com"):
 		d.signsCalls = true
 	case e.On("openrouter.ai"):
-		d.highest, d.marksCache = "xhigh", strings.Contains(e.Model, "claude")
+		d.marksCache = strings.Contains(e.Model, "claude")
 	}
 	return llm.NewClient(e, llm.Wire{Style: llm.OpenAIChat, Path: "/chat/completions", List: "messages"}, d)
 }
@@ -37,7 +36,7 @@ type dialect struct {
 	llm.Endpoint
 	service    string
 	limitName  string // the member that limits the output
-	highest    string // the effort for the highest think level
+	effortCap  llm.EffortCap
 	ids        llm.IDRule
 	replay     replay
 	alternates bool // a user message may not follow a result
@@ -74,34 +73,6 @@ func (d *dialect) Fields(req llm.Request) []llm.Field {
 	return append(fields, d.thinking(req.Think)...)
 }
 
-func (d *dialect) thinking(level chat.Think) []llm.Field {
-	type thinking struct {
-		Type  string `json:"type"`
-		Clear *bool  `json:"clear_thinking,omitempty"`
-	}
-	effort := llm.Effort(level, d.highest)
-	switch {
-	case level == chat.ThinkOff:
-		return nil
-	case d.On("openrouter.ai"):
-		return []llm.Field{llm.Want("reasoning", map[string]string{"effort": effort})}
-	case d.On("z.ai", "bigmodel.cn"):
-		return []llm.Field{llm.Want("thinking", thinking{"enabled", new(false)})}
-	case d.On("moonshot.ai", "moonshot.cn", "kimi.com"):
-		return []llm.Field{llm.Want("thinking", thinking{Type: "enabled"})}
-	case d.On("aliyuncs.com"):
-		return []llm.Field{
-			llm.Want("enable_thinking", true), llm.Want("thinking_budget", llm.Budget(level)),
-			llm.May("preserve_thinking", true),
-		}
-	case strings.Contains(strings.ToLower(d.Model), "qwen"):
-		return []llm.Field{
-			llm.Want("reasoning_effort", effort), llm.May("chat_template_kwargs", map[string]bool{"enable_thinking": true}),
-		}
-	}
-	return []llm.Field{llm.Want("reasoning_effort", effort)}
-}
-
 func (d *dialect) Adapt(req llm.Request, e *llm.Error) bool {
 	switch {
 	case e.Mentions("reasoning_content") && e.Mentions("passed back", "is missing", "is required"):
@@ -122,8 +93,6 @@ func (d *dialect) Adapt(req llm.Request, e *llm.Error) bool {
 		return llm.Learn(&d.marksCache, false)
 	case e.Mentions("'max_completion_tokens' instead"):
 		return llm.Learn(&d.limitName, "max_completion_tokens")
-	case req.Think == chat.ThinkMax && e.Mentions("xhigh"):
-		return llm.Learn(&d.highest, "high")
 	}
-	return false
+	return d.effortCap.Learn(d.effort(req.Think), e)
 }

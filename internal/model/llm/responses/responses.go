@@ -12,13 +12,13 @@ import (
 
 // New returns a client for the endpoint.
 func New(e llm.Endpoint) llm.Client {
-	d := &dialect{Endpoint: e, highest: "xhigh", summary: "auto"}
+	d := &dialect{Endpoint: e, summary: "auto"}
 	return llm.NewClient(e, llm.Wire{Style: llm.OpenAIResponses, Path: "/responses", List: "input"}, d)
 }
 
 type dialect struct {
 	llm.Endpoint
-	highest     string // the effort for the highest think level
+	effortCap   llm.EffortCap
 	summary     string // empty for an account that may not have summaries
 	textResults bool   // a result cannot hold media
 
@@ -36,19 +36,24 @@ func (d *dialect) Fields(req llm.Request) []llm.Field {
 	if req.CacheKey != "" {
 		fields = append(fields, llm.May("prompt_cache_key", req.CacheKey))
 	}
-	if req.Think != chat.ThinkOff {
+	effort := d.effort(req.Think)
+	if effort != "" {
 		fields = append(fields, llm.Want("reasoning", struct {
 			Effort  string `json:"effort"`
 			Summary string `json:"summary,omitempty"`
-		}{llm.Effort(req.Think, d.highest), d.summary}))
+		}{effort, d.summary}))
 	}
 	return fields
 }
 
+func (d *dialect) effort(level chat.Think) string {
+	return d.effortCap.Apply(d.Effort(level, "xhigh"))
+}
+
 func (d *dialect) Adapt(req llm.Request, e *llm.Error) bool {
 	switch {
-	case req.Think == chat.ThinkMax && e.Mentions("xhigh"):
-		return llm.Learn(&d.highest, "high")
+	case d.effortCap.Learn(d.effort(req.Think), e):
+		return true
 	case e.Mentions("reasoning.summary", "reasoning summaries"):
 		return llm.Learn(&d.summary, "")
 	case e.Mentions("output of tool call"):
