@@ -84,7 +84,9 @@ func (t *turn) request(ctx context.Context) (llm.Reply, error) {
 	start := time.Now()
 	var first time.Duration
 	reply, err := t.Model.Stream(ctx, req, func(what chat.Happening) {
-		first = cmp.Or(first, time.Since(start))
+		if _, notice := what.(chat.Info); !notice {
+			first = cmp.Or(first, time.Since(start))
+		}
 		t.emit(what)
 	})
 	m, took := reply.Message, time.Since(start)

@@ -75,7 +75,8 @@ func (t *turn) consult(ctx context.Context, model llm.Model, system, prompt stri
 		Tokens:   t.meter.estimate(len(system) + len(prompt)),
 	}
 	reply, err := model.Stream(ctx, req, func(what chat.Happening) {
-		if _, ok := what.(chat.Retry); ok {
+		switch what.(type) {
+		case chat.Retry, chat.Info:
 			t.emit(what)
 		}
 	})

@@ -18,18 +18,24 @@ import (
 
 const maxErrorBody = 64 << 10
 
+// The hints for an account's limits.
+const (
+	creditHint    = "the account's credit or quota is spent: add to it, or choose another provider"
+	perMinuteHint = "the request exceeds the account's tokens per minute: raise that limit, or run /compact"
+)
+
 // ErrorFrom reads and classifies a response that is not 200. The result is an
 // [*Error]. The caller closes the body.
 func ErrorFrom(resp *http.Response) error {
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBody)) // the status is enough to go on
 	e := classify(resp.StatusCode, string(body))
-	e.RetryAfter = retryAfter(resp.Header)
+	e.RetryAfter = cmp.Or(retryAfter(resp.Header), e.RetryAfter)
 	retry := resp.Header.Get("X-Should-Retry")
 	switch {
 	case retry == "true" && e.Fault == Permanent:
 		e.Fault = Passing
 	case retry == "false" && (e.Fault == Passing || e.Fault == Throttled):
-		e.Fault = Permanent
+		e.Fault, e.unavailable = Permanent, true
 	}
 	return e
 }
@@ -50,11 +56,14 @@ func classify(status int, body string) *Error {
 	if e.Fault == Permanent && e.Hint == "" {
 		e.Fault, e.Hint = e.byStatus(status)
 	}
+	e.RetryAfter = e.namedWait()
+	e.unavailable = e.Hint == creditHint || e.Hint == perMinuteHint
 	if e.Fault == Overflow {
 		e.Window = e.number(`"n_ctx": ?(\d+)`, `context (?:length|size|window) (?:is|of only|of) (\d+)`,
 			`context (?:length|size) \((\d+)`,
 			`> (\d+) maximum`, `\+ \d+ > (\d+)`, `length should be \[\d+, ?(\d+)`, `token limit: (\d+)`,
-			`model with (\d+)`, `tokens allowed \((\d+)`, `input length of (\d+)`)
+			`model with (\d+)`, `tokens allowed \((\d+)`, `input length of (\d+)`,
+			`maximum prompt length is (\d+)`, `exceeds the limit of (\d+)`)
 	}
 	return e
 }
@@ -91,11 +100,11 @@ func (e *Error) byWords(status int) (Fault, string) {
 	case e.Mentions("#token-limit", "too many tokens, please wait"):
 		return Throttled, ""
 	case status == http.StatusPaymentRequired, e.outOfCredit():
-		return Permanent, "the account's credit or quota is spent: add to it, or choose another provider"
+		return Permanent, creditHint
 	case e.Mentions("tokens per min"):
 		limit := e.number(`limit:? (\d+)`)
 		if limit > 0 && e.number(`requested:? (\d+)`) > limit {
-			return Permanent, "the request exceeds the account's tokens per minute: raise that limit, or run /compact"
+			return Permanent, perMinuteHint
 		}
 		return Throttled, ""
 	case e.Mentions("loading model", "model is loading"):
@@ -136,6 +145,10 @@ func (e *Error) overflows() bool {
 	if e.code == 1261 || e.Mentions("input token count") && e.Mentions("exceeds the maximum") {
 		return true
 	}
+	// Copilot's wording, which without the tokens could be about a file's size or a rate.
+	if e.Mentions("exceeds the limit of") && e.Mentions("prompt token", "prompt_token") {
+		return true
+	}
 	return e.Mentions(
 		"prompt is too long", "context_length_exceeded", "exceeds the context window", "maximum context length",
 		"maximum allowed input length", "exceed_context_size_error", "exceeds the available context size",
@@ -143,6 +156,8 @@ func (e *Error) overflows() bool {
 		"context size has been exceeded", "cannot truncate prompt", "context length of only",
 		"range of input length should be", "prompt exceeds max length", `"1261"`, "exceeded model token limit",
 		"too large for model with", "reduce the length of the messages", "exceed context limit",
+		"maximum prompt length is", "input is too long", "context window exceeds limit", "context window exceeded",
+		"longer than the model's context length", "model_context_window_exceeded",
 	)
 }
 
@@ -192,6 +207,21 @@ func (e *Error) number(patterns ...string) int {
 		}
 	}
 	return 0
+}
+
+// namedWait returns the wait that the body asks for, or zero if it names none. Services
+// write "try again in 1m2.5s", "retry after 20 seconds" or "retryDelay": "41s".
+func (e *Error) namedWait() time.Duration {
+	const amount = `\d+(?:\.\d+)? ?(?:milliseconds?|seconds?|secs?|minutes?|mins?|hours?|ms|s|m|h)`
+	named := regexp.MustCompile(`(?:(?:try again|retry) (?:in|after) |retrydelay[\\": ]+)((?:` + amount + `)+)\b`)
+	m := named.FindStringSubmatch(e.body)
+	if m == nil {
+		return 0
+	}
+	units := strings.NewReplacer(" ", "", "milliseconds", "ms", "millisecond", "ms", "seconds", "s", "second", "s",
+		"secs", "s", "sec", "s", "minutes", "m", "minute", "m", "mins", "m", "min", "m", "hours", "h", "hour", "h")
+	wait, _ := time.ParseDuration(units.Replace(m[1])) // a figure out of range names no wait
+	return wait
 }
 
 // retryAfter returns the wait that the headers ask for, or zero if they name none.

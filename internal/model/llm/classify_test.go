@@ -42,6 +42,18 @@ func TestFaults(t *testing.T) {
 		{400, `Too many tokens, please wait`, llm.Throttled, 0, ""},
 		{429, `{"error":{"code":"insufficient_quota","message":"see #token-limit"}}`, llm.Throttled, 0, ""},
 		{400, `string too long`, llm.Permanent, 0, "/undo"},
+		{400, `prompt token count of 130000 exceeds the limit of 128000`, llm.Overflow, 128000, ""},
+		{400, `maximum prompt length is 131072 but the request contains 140000`, llm.Overflow, 131072, ""},
+		{400, `the number of tools exceeds the limit of 128`, llm.Permanent, 0, ""},
+		{429, `your rate exceeds the limit of 60`, llm.Throttled, 0, ""},
+		{429, `Request too large on tokens per min (TPM): Limit 30000, Requested 45000`, llm.Permanent, 0, "per minute"},
+		{200, events(`{"error":{"type":"overloaded_error"}}`), llm.Passing, 0, ""},
+		{200, events(`{"error":{"type":"api_error"}}`), llm.Passing, 0, ""},
+		{200, events(`{"error":{"type":"server_error"}}`), llm.Passing, 0, ""},
+		{200, events(`{"error":{"code":"server_is_overloaded"}}`), llm.Passing, 0, ""},
+		{200, events(`{"error":{"code":"rate_limit_exceeded"}}`), llm.Throttled, 0, ""},
+		{200, events(deltas("error")), llm.Passing, 0, ""},
+		{200, events(`{"choices":[{"finish_reason":"stop","native_finish_reason":"network_error"}]}`), llm.Passing, 0, ""},
 		{402, ``, llm.Permanent, 0, "credit"},
 		{401, `no`, llm.Permanent, 0, "API key"},
 		{404, ``, llm.Permanent, 0, "Not Found"},
@@ -65,6 +77,9 @@ func TestFaults(t *testing.T) {
 		"Cannot truncate prompt", "context length of only",
 		"Range of input length should be", "Prompt exceeds max length", `{"code":"1261"}`,
 		"exceeded model token limit", "reduce the length of the messages",
+		"This model's maximum prompt length is x", "Input is too long for requested model.",
+		"invalid params, context window exceeds limit", "is longer than the model's context length",
+		"litellm: Context window exceeded",
 	} {
 		rows = append(rows, row{400, said, llm.Overflow, 0, ""})
 	}

@@ -29,6 +29,10 @@ type Draft struct {
 	unsized  int // the bytes of events taken since the size was last checked
 	stop     Stop
 	finished bool
+	limit    int // the most bytes of text and arguments that are not a runaway
+	thought  int // the bytes of all reasoning
+	arriving int // the bytes given to Arriving
+	lastSize int // the size when grew was last called
 }
 
 // Thought is a block of reasoning in a [Draft].
@@ -45,7 +49,7 @@ type DraftCall struct {
 }
 
 // newDraft returns an empty draft that reports to emit.
-func newDraft(emit func(chat.Happening)) *Draft { return &Draft{emit: emit} }
+func newDraft(emit func(chat.Happening)) *Draft { return &Draft{emit: emit, limit: replyLimit(0, nil)} }
 
 // Say adds to the text. What a leading <think> tag encloses becomes reasoning.
 func (d *Draft) Say(s string) { d.add(d.tags.split(s)) }
@@ -60,7 +64,7 @@ func (d *Draft) add(reasoning, text string) {
 	}
 	if text != "" {
 		d.text.WriteString(text)
-		d.emit(chat.TextDelta{Text: text})
+		d.show(chat.TextDelta{Text: text})
 	}
 }
 
@@ -76,7 +80,8 @@ func (d *Draft) Think(t *Thought, s string) {
 	if s != "" {
 		t.text.WriteString(s)
 		t.Text = t.text.String()
-		d.emit(chat.ReasoningDelta{Text: s})
+		d.thought += len(s)
+		d.show(chat.ReasoningDelta{Text: s})
 	}
 }
 
@@ -128,6 +133,9 @@ func (d *Draft) take(assemble func(string) error, data string) error {
 	if err := assemble(data); err != nil {
 		return err
 	}
+	if d.saidTooMuch() {
+		return d.runaway()
+	}
 	// Sizing walks every part, so after each event it would take quadratic time.
 	const sizeEvery = 256 << 10
 	d.unsized += len(data)
@@ -138,7 +146,7 @@ func (d *Draft) take(assemble func(string) error, data string) error {
 	if d.size() > maxReply {
 		return errTooLarge()
 	}
-	return nil
+	return d.runaway()
 }
 
 func errTooLarge() error {
@@ -151,6 +159,9 @@ func errTooLarge() error {
 // reply closes the draft, given the error that ended its stream, if any.
 func (d *Draft) reply(err error) (Reply, error) {
 	d.add(d.tags.flush())
+	if runaway := d.runaway(); runaway != nil {
+		return Reply{Message: d.opening(), Attempts: 1}, runaway
+	}
 	if err == nil && !d.finished {
 		err = &Error{Fault: Passing, Message: "the stream ended before the reply did"}
 	}

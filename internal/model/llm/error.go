@@ -33,6 +33,9 @@ type Error struct {
 
 	body string // all that the server said, in lower case
 	code int    // its own number for the failure, if any
+
+	unavailable bool // permanent here, but no fault of the request
+	stalled     bool // the request timed out
 }
 
 // Mentions reports whether the server said any of the lower-case phrases, in
@@ -46,6 +49,13 @@ func (e *Error) Error() string {
 		return e.Message
 	}
 	return e.Message + " (" + e.Hint + ")"
+}
+
+// Unavailable reports whether err lies with the service or the account and not with
+// the request, so that another service might answer it.
+func Unavailable(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && (e.unavailable || slices.Contains([]Fault{Passing, Throttled, Unreachable, Loading}, e.Fault))
 }
 
 // FaultOf returns the kind of err. Anything but an [*Error] is permanent.

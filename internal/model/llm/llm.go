@@ -6,6 +6,7 @@ package llm
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"cell/internal/chat"
 )
@@ -88,6 +89,8 @@ type Endpoint struct {
 	ExtraBody []byte // a JSON object whose members override the request's
 	HTTP      *http.Client
 	Efforts   Efforts
+	// Timeout is how long a reply may make no progress. Zero means ten minutes.
+	Timeout time.Duration
 	// Thinking is what the service's model list says of this model's reasoning,
 	// if that is known by now. It may be nil.
 	Thinking func() (ThinkingSupport, bool)

@@ -13,7 +13,9 @@ import (
 )
 
 const (
-	passingTries = 5
+	passingTries = 10 // over five minutes, which outlasts a limit per minute
+	trustedWaits = 4  // how often the server's own wait may prove too short before backoff overrules it
+	stalledTries = 2  // each has taken the whole timeout
 	refusedTries = 2
 	loadingTries = 61 // two minutes of loadingWait
 	loadingWait  = 2 * time.Second
@@ -55,7 +57,7 @@ func (r retrying) Stream(ctx context.Context, req Request, emit func(chat.Happen
 	if wait >= time.Second {
 		emit(chat.Info{Text: fmt.Sprintf("the provider is limiting requests; waiting %v", wait.Round(time.Second))})
 	}
-	var failed, loading int // time spent loading a model uses up none of the other tries
+	var failed, loading, stalled int // time spent loading a model uses up none of the other tries
 	for {
 		for ; wait > 0; wait = r.cooldown.extend(0) {
 			select {
@@ -81,6 +83,13 @@ func (r retrying) Stream(ctx context.Context, req Request, emit func(chat.Happen
 		case Passing, Throttled:
 			failed++
 			retry.Attempt, retry.Of, wait = failed, passingTries, cmp.Or(e.RetryAfter, backoff(failed))
+			if failed > trustedWaits {
+				wait = max(wait, backoff(failed))
+			}
+			if e.stalled {
+				stalled++
+				retry.Attempt, retry.Of = stalled, stalledTries
+			}
 		default:
 			return reply, err
 		}
@@ -92,7 +101,7 @@ func (r retrying) Stream(ctx context.Context, req Request, emit func(chat.Happen
 		if e.Fault == Throttled {
 			wait = r.cooldown.extend(wait)
 		}
-		if retry.Attempt >= retry.Of {
+		if retry.Attempt >= retry.Of || failed >= passingTries {
 			return reply, err
 		}
 		retry.Wait = wait
@@ -100,8 +109,8 @@ func (r retrying) Stream(ctx context.Context, req Request, emit func(chat.Happen
 	}
 }
 
-// backoff is about 0.5, 2, 8 and then 30 seconds.
+// backoff is about 0.5, 2, 8, 32 and then 60 seconds.
 func backoff(failed int) time.Duration {
-	wait := min(time.Second/2<<(2*(failed-1)), 30*time.Second)
+	wait := min(time.Second/2<<(2*(failed-1)), time.Minute)
 	return wait*4/5 + rand.N(wait*2/5)
 }

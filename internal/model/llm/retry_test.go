@@ -26,13 +26,16 @@ func TestRetrySchedule(t *testing.T) {
 		tries               int
 		least, most         time.Duration
 	}{
-		{500, "", "X", "", 5, 32 * time.Second, 49 * time.Second},
-		{429, "", "Retry-After", "3", 5, 12 * time.Second, 12 * time.Second},
-		{503, "", "Retry-After-Ms", "250", 5, time.Second, time.Second},
+		{500, "", "X", "", 10, 270 * time.Second, 412 * time.Second},
+		{429, "", "Retry-After", "3", 10, 252 * time.Second, 372 * time.Second},
+		{503, "", "Retry-After-Ms", "250", 10, 241 * time.Second, 361 * time.Second},
 		{429, "", "Retry-After", "Sat, 01 Jan 2000 05:00:00 GMT", 1, 0, 0},
 		{503, "Loading model", "X", "", 61, 2 * time.Minute, 2 * time.Minute},
 		{500, "", "X-Should-Retry", "false", 1, 0, 0},
-		{400, "", "X-Should-Retry", "true", 5, 32 * time.Second, 49 * time.Second},
+		{400, "", "X-Should-Retry", "true", 10, 270 * time.Second, 412 * time.Second},
+		{429, "try again in 2m", "X", "", 10, 18 * time.Minute, 18 * time.Minute},
+		{429, "try again in 2h3m", "X", "", 1, 0, 0},
+		{402, "", "X", "", 1, 0, 0},
 		{400, "", "X", "", 1, 0, 0},
 	} {
 		synctest.Test(t, func(t *testing.T) {

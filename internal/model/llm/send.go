@@ -7,7 +7,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -23,8 +22,6 @@ import (
 )
 
 const (
-	// idleLimit is generous because a local server is silent while it reads a long prompt.
-	idleLimit = 15 * time.Minute
 	// lingerLimit is how long to wait, after the reply has finished, for its usage
 	// figures.
 	lingerLimit = 5 * time.Second
@@ -37,14 +34,14 @@ const (
 func (c *client) send(ctx context.Context, req Request, body [][]byte, d *Draft) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	silent := &Error{Fault: Passing, Message: fmt.Sprintf("the server was silent for %v", idleLimit)}
-	idle := time.AfterFunc(idleLimit, func() { cancel(silent) })
-	defer idle.Stop()
-
 	post, err := c.post(ctx, req, body)
 	if err != nil {
 		return err
 	}
+	watch := watchForStall(c.Endpoint, d.emit, cancel)
+	defer watch.stop()
+	d.emit, d.limit = watch.emit, replyLimit(req.MaxOutput, c.ExtraBody)
+
 	resp, err := c.do(post)
 	if err != nil {
 		return connectionError(cmp.Or(context.Cause(ctx), err))
@@ -54,11 +51,7 @@ func (c *client) send(ctx context.Context, req Request, body [][]byte, d *Draft)
 		return ErrorFrom(resp)
 	}
 
-	in := &stream{body: resp.Body, alive: func() {
-		if !d.finished {
-			idle.Reset(idleLimit)
-		}
-	}}
+	in := &stream{body: resp.Body}
 	assemble, events := c.dialect.Assembler(d), 0
 	for event, err := range sse.Read(in, &sse.ReadConfig{MaxEventSize: maxReply}) {
 		switch {
@@ -75,14 +68,16 @@ func (c *client) send(ctx context.Context, req Request, body [][]byte, d *Draft)
 		}
 		events++
 		if err := d.take(assemble, data); errors.Is(err, io.EOF) {
-			idle.Reset(drainLimit)
+			watch.endIn(drainLimit)
 			_, _ = io.Copy(io.Discard, resp.Body)
 			return nil
 		} else if err != nil {
 			return err
 		}
 		if d.finished {
-			idle.Reset(lingerLimit)
+			watch.endIn(lingerLimit)
+		} else if d.grew() {
+			watch.progress()
 		}
 	}
 	if events == 0 {
@@ -179,9 +174,8 @@ func notAStream(body string) error {
 
 // stream watches a response's body on its way to the event parser.
 type stream struct {
-	body  io.Reader
-	alive func()
-	head  []byte
+	body io.Reader
+	head []byte
 }
 
 // Read keeps reading until it has the end of a line. The parser scans an unfinished
@@ -190,7 +184,6 @@ func (s *stream) Read(p []byte) (n int, err error) {
 	for ended := false; !ended && err == nil && n < len(p); {
 		var got int
 		got, err = s.body.Read(p[n:])
-		s.alive()
 		ended = bytes.ContainsAny(p[n:n+got], "\r\n")
 		n += got
 	}

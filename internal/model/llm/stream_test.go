@@ -88,7 +88,7 @@ func streamCases() map[llm.Style][]streamCase {
 			{"error within", deltas("", `"content":"a"`) + "\n" + `{"error":{"code":502,"message":"gone"}}`, "a fault=1"},
 			{"network error", deltas("network_error"), " fault=1"},
 			{"out of resources", deltas("insufficient_system_resource"), " fault=1"},
-			{"finished by an error", deltas("error", `"content":"a"`), "a fault=0"},
+			{"finished by an error", deltas("error", `"content":"a"`), "a fault=1"},
 			{"filtered", deltas("content_filter", fragment("", "ls", "{}")), " stop=2"},
 			{"cut in the text", deltas("length", `"content":"a"`), "a stop=1"},
 			{

@@ -42,6 +42,7 @@ func (pool *Pool) Open(p config.Provider, name string, warn func(string)) (llm.M
 	}
 	m := &model{link: l, name: name, warn: warn, configured: configured(p, name), catalogued: lookUp(l.host, name)}
 	m.endpoint.Model, m.endpoint.Efforts = name, m.catalogued.Efforts
+	m.endpoint.Timeout = time.Duration(p.RequestTimeout) * time.Second
 	m.key.find, m.endpoint.Key = m.endpoint.Key, m.key.get
 	m.endpoint.Thinking = func() (llm.ThinkingSupport, bool) {
 		support := m.info().Thinking

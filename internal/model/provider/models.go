@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync"
 	"sync/atomic"
 
 	"cell/internal/model/llm"
@@ -18,6 +19,8 @@ type Models struct {
 	Warn     func(text string)
 
 	current atomic.Pointer[opened]
+	outages atomic.Pointer[outages]
+	named   sync.Map // the warnings given about fallback_models
 }
 
 // opened is a model, and the settings that it was opened with.
@@ -65,5 +68,14 @@ func (m *Models) open(ctx context.Context, cfg *config.Config, provider, model s
 			return nil, err
 		}
 	}
-	return m.Pool.Open(*p, model, m.Warn)
+	first, err := m.openAt(cfg, *p, model)
+	if err != nil {
+		return nil, err
+	}
+	return m.withFallbacks(cfg, first), nil
+}
+
+func (m *Models) openAt(cfg *config.Config, p config.Provider, model string) (llm.Model, error) {
+	p.RequestTimeout = cmp.Or(p.RequestTimeout, cfg.RequestTimeout)
+	return m.Pool.Open(p, model, m.Warn)
 }

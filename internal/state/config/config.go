@@ -38,6 +38,9 @@ type Config struct {
 	CompactProvider string `json:"compact_provider,omitempty"`
 	CompactModel    string `json:"compact_model,omitempty"`
 
+	FallbackModels []string `json:"fallback_models,omitempty"` // each is "provider:model"
+	RequestTimeout int      `json:"request_timeout,omitempty"` // seconds; a provider's own wins
+
 	ThreadPoolSize      int `json:"thread_pool_size"`
 	TeamworkMaxChildren int `json:"teamwork_max_children"`
 	TeamworkMaxReviews  int `json:"teamwork_max_reviews"`
@@ -92,6 +95,7 @@ func (c *Config) Clone() *Config {
 	}
 	d.Allow, d.Deny = slices.Clone(c.Allow), slices.Clone(c.Deny)
 	d.ProtectedPaths, d.JailWritable = slices.Clone(c.ProtectedPaths), slices.Clone(c.JailWritable)
+	d.FallbackModels = slices.Clone(c.FallbackModels)
 	d.MCPServers = maps.Clone(c.MCPServers)
 	for name, s := range d.MCPServers {
 		s.Args, s.Env, s.Headers = slices.Clone(s.Args), maps.Clone(s.Env), maps.Clone(s.Headers)

@@ -49,6 +49,9 @@ func (d *document) decode() (*Config, error) {
 	top.get("compact_provider").name(&c.CompactProvider)
 	top.get("compact_model").name(&c.CompactModel)
 
+	c.FallbackModels = top.get("fallback_models").list()
+	top.get("request_timeout").integer(&c.RequestTimeout, 1, unlimited)
+
 	top.get("thread_pool_size").integer(&c.ThreadPoolSize, 1, 128)
 	top.get("teamwork_max_children").integer(&c.TeamworkMaxChildren, 1, 100)
 	top.get("teamwork_max_reviews").integer(&c.TeamworkMaxReviews, 1, unlimited)
@@ -117,6 +120,7 @@ func decodeProvider(f field, styleKey string) Provider {
 	}
 	f.get("proxy").name(&p.Proxy)
 	p.Headers = f.get("headers").table()
+	f.get("request_timeout").integer(&p.RequestTimeout, 1, unlimited)
 	f.get("max_output_tokens").integer(&p.MaxOutputTokens, 0, unlimited)
 
 	// Each source of the style overrides the one before. cell.cpp stores any name as a

@@ -26,6 +26,8 @@ type Provider struct {
 	Headers   map[string]string `json:"headers,omitempty"`
 	ExtraBody json.RawMessage   `json:"extra_body,omitempty"`
 
+	RequestTimeout int `json:"request_timeout,omitempty"` // seconds
+
 	ModelContextWindows map[string]int   `json:"model_context_windows,omitempty"`
 	MaxOutputTokens     int              `json:"max_output_tokens,omitempty"`
 	ModelPrices         map[string]Price `json:"model_prices,omitempty"`

@@ -53,6 +53,9 @@ func (a *assembler) chunk(data string) error {
 	a.delta(choice.Get("delta"))
 
 	reason := choice.Get("finish_reason").Str
+	if choice.Get("native_finish_reason").Str == "network_error" { // OpenRouter may call this "stop"
+		reason = "network_error"
+	}
 	switch reason {
 	case "":
 	case "length", "model_length":
@@ -61,9 +64,7 @@ func (a *assembler) chunk(data string) error {
 		a.finish(llm.StopRefusal)
 	case "model_context_window_exceeded":
 		return a.Exhausted()
-	case "error":
-		return &llm.Error{Message: "the service ended the reply with an error", Hint: "run /reload to try again"}
-	case "network_error", "insufficient_system_resource":
+	case "error", "network_error", "insufficient_system_resource":
 		return &llm.Error{Fault: llm.Passing, Message: "the service ended the reply: " + reason}
 	default:
 		a.finish(llm.StopDone)

@@ -47,6 +47,8 @@ func (a *assembler) event(data string) error {
 		if a.reasoning().Text != "" {
 			a.Think(a.thought, "\n\n")
 		}
+	case "response.function_call_arguments.delta", "response.custom_tool_call_input.delta":
+		a.Arriving(len(event.Get("delta").Str))
 	case "response.output_item.done":
 		a.item(event.Get("item"))
 	case "response.completed", "response.incomplete":
