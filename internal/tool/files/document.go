@@ -50,6 +50,7 @@ func decode(raw []byte, named charset) (*document, error) {
 	if err != nil {
 		return nil, err
 	}
+	heap.MakeRoom(int(size))
 	var decoded strings.Builder
 	decoded.Grow(int(size))
 	_, err = io.Copy(&decoded, d.charset.codec.NewDecoder().Reader(bytes.NewReader(body)))

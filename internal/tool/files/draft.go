@@ -56,7 +56,7 @@ func (t editTool) draft(path string, r request) (draft, error) {
 	if _, read := t.reads.charset(path); !read && workspace.IsEnvFile(path) {
 		return draft{}, errors.New("you have not read it; read first, then repeat the edit")
 	}
-	revs, err := r.revisions(doc.text)
+	revs, err := r.placeIn(doc)
 	if err != nil {
 		return draft{}, err
 	}
@@ -64,6 +64,25 @@ func (t editTool) draft(path string, r request) (draft, error) {
 		return draft{}, err
 	}
 	return newDraft(path, doc, revs)
+}
+
+// placeIn finds the request's revisions. An inexact search copies the text, so a
+// document whose three layers all differ does without its decoded one meanwhile.
+func (r request) placeIn(doc *document) ([]revision, error) {
+	if doc.charset.codec == nil || doc.text == doc.decoded {
+		return r.revisions(doc.text)
+	}
+	doc.decoded = ""
+	revs, err := r.revisions(doc.text)
+	if err != nil {
+		return nil, err
+	}
+	again, err := decode(doc.raw, doc.charset)
+	if err != nil {
+		return nil, err
+	}
+	doc.decoded = again.decoded
+	return revs, nil
 }
 
 // newDraft makes ascending revisions. It uses doc up.

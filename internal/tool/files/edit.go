@@ -122,6 +122,9 @@ func (t editTool) plan(path string, a editArgs) (*tool.Plan, error) {
 		if err != nil {
 			return draft{}, t.explain(path, err)
 		}
+		if d.after != nil {
+			d.after.decoded = "" // undo needs the memory; run decodes it again
+		}
 		return d, nil
 	})
 	change := func() (*chat.Change, error) {
@@ -135,6 +138,10 @@ func (t editTool) plan(path string, a editArgs) (*tool.Plan, error) {
 		}
 		if d.change == nil {
 			return tool.Result{Text: d.report(t.ws.Show(path), room(rt))}, nil
+		}
+		d.after, err = decode(d.after.raw, d.after.charset)
+		if err != nil {
+			return tool.Result{}, err
 		}
 		if err := t.apply(ctx, d.change); err != nil {
 			return tool.Result{}, err

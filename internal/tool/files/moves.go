@@ -57,7 +57,7 @@ func (m *moves) check(lines lineRange) error {
 		for _, s := range change {
 			if s.old.first <= now.last && now.first <= s.old.last {
 				return fmt.Errorf("an earlier call in this reply changed the text at %v, so the numbers are in doubt "+
-					"and nothing was changed; repeat the edit with the numbers in that call's result, or with search", lines)
+					"and nothing was changed; repeat the edit with the numbers in its result, or with search", lines)
 			}
 		}
 		now.first, _ = follow(change, now.first)

@@ -56,7 +56,8 @@ func (p *printed) strike(lines map[int]string) {
 	}
 	maps.DeleteFunc(lines, func(_ int, line string) bool {
 		line = bare(plain(line))
-		return found[line] || slices.ContainsFunc(windows, func(window string) bool { return strings.Contains(line, window) })
+		inLine := func(window string) bool { return strings.Contains(line, window) }
+		return found[line] || slices.ContainsFunc(windows, inLine)
 	})
 }
 

@@ -7,6 +7,8 @@ import (
 	"hash/crc32"
 	"os"
 	"sort"
+
+	"cell/internal/sys/heap"
 )
 
 // A pack is a file that never changes once it has its name. Numbers are big-endian.
@@ -114,6 +116,7 @@ func (p *pack) read(offset, length int64) ([]byte, error) {
 	if offset < 0 || length < 0 || offset > p.size-length {
 		return nil, ErrDamaged
 	}
+	heap.MakeRoom(int(length))
 	data := make([]byte, length)
 	_, err := p.file.ReadAt(data, offset)
 	return data, err
