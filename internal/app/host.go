@@ -39,11 +39,13 @@ func NewHost(root, home string, environ []string, cfg *config.Config, mirror io.
 	getenv := func(name string) string { return proc.Getenv(environ, name) }
 	keys := vault.New(root, getenv(vault.PassphraseVariable))
 	log, sessions := store.OpenLog(root, cfg.LogMaxLines, mirror), session.NewStore(root)
+	providers := provider.NewPool(keys, getenv)
+	providers.Place = provider.Place{Root: root, Home: home, Environ: environ}
 	return &Host{
 		Root: root, Home: home, Environ: environ,
 		Log:       log,
 		Vault:     keys,
-		Providers: provider.NewPool(keys, getenv),
+		Providers: providers,
 		Usage:     usage.NewLedger(root),
 		Sessions:  sessions,
 		Bus:       notice.NewBus(sessions, log),

@@ -28,6 +28,7 @@ func (e Endpoint) Authorize(req *http.Request, style Style) error {
 		h.Set("Anthropic-Version", "2023-06-01")
 	}
 	key = strings.TrimSpace(key)
+	choices := e.KeyHeaderChoices(style)
 	switch {
 	case key == "":
 	case strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }):
@@ -35,15 +36,8 @@ func (e Endpoint) Authorize(req *http.Request, style Style) error {
 			Message: "the API key of " + e.Provider + " has a line break or another stray character",
 			Hint:    "set the key again",
 		}
-	case style == Anthropic && e.On("anthropic.com"):
-		h.Set("X-Api-Key", key)
-	case style == Anthropic: // gateways differ in which they want
-		h.Set("X-Api-Key", key)
-		h.Set("Authorization", "Bearer "+key)
-	case e.On("azure.com"):
-		h.Set("Api-Key", key)
-	default:
-		h.Set("Authorization", "Bearer "+key)
+	case len(choices) > 0:
+		SetKey(h, choices[0], key)
 	}
 	for name, value := range e.Headers {
 		h.Set(name, value)
@@ -58,8 +52,14 @@ func (e Endpoint) Authorize(req *http.Request, style Style) error {
 func (e Endpoint) WithoutKey(err error) error {
 	if failure, ok := errors.AsType[*Error](err); ok && e.Key != nil {
 		key, _ := e.Key()
-		if len(key) > len("ollama") { // a short key is a placeholder, and may be an ordinary word
-			failure.Message = strings.ReplaceAll(failure.Message, key, "***")
+		secrets := []string{key}
+		if e.Secrets != nil {
+			secrets = append(secrets, e.Secrets()...)
+		}
+		for _, secret := range secrets {
+			if len(secret) > len("ollama") { // a short key is a placeholder, and may be an ordinary word
+				failure.Message = strings.ReplaceAll(failure.Message, secret, "***")
+			}
 		}
 	}
 	return err

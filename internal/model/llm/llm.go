@@ -83,6 +83,12 @@ type Endpoint struct {
 	Provider string // its name in config
 	Model    string
 	Base     string // with no trailing slash
+	// Path, if set, follows Base in place of the style's own.
+	Path string
+	// KeyHeaders, if set, are where the key may go in place of the style's usual headers.
+	KeyHeaders []string
+	// Secrets gives what to mask in errors besides the key. It may be nil.
+	Secrets func() []string
 	// Key gives the API key, or "" for none. It is first called when a request is sent.
 	Key       func() (string, error)
 	Headers   map[string]string

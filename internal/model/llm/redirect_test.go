@@ -35,7 +35,8 @@ func TestRedirectStaysOnTheOrigin(t *testing.T) {
 				return
 			}
 			body, _ := io.ReadAll(r.Body)
-			if !strings.Contains(string(body), "Hello") || r.Header.Get("Authorization") != "Bearer k" {
+			key := r.Header.Get("Authorization") + r.Header.Get("X-Api-Key") // only one is sent
+			if !strings.Contains(string(body), "Hello") || key != "Bearer k" && key != "k" {
 				t.Errorf("%+v: got %v and %q", c, r.Header, body)
 			}
 			serving(200, emptyReply)(w, r)

@@ -87,7 +87,7 @@ func (c *client) send(ctx context.Context, req Request, body [][]byte, d *Draft)
 }
 
 func (c *client) post(ctx context.Context, req Request, body [][]byte) (*http.Request, error) {
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, c.Base+c.wire.Path, nil)
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, c.Base+cmp.Or(c.Path, c.wire.Path), nil)
 	if err != nil || post.URL.Host == "" || post.URL.Scheme != "http" && post.URL.Scheme != "https" {
 		return nil, &Error{
 			Message: "the base URL of " + c.Provider + " is not an http or https URL",
@@ -121,7 +121,8 @@ func (c *client) do(post *http.Request) (*http.Response, error) {
 		attempt := post.WithContext(httptrace.WithClientTrace(post.Context(), trace))
 		attempt.Body, _ = post.GetBody()
 		resp, err := web.Do(attempt)
-		if err == nil || !reused || try == 3 || post.Context().Err() != nil {
+		_, explained := errors.AsType[*Error](err) // by the transport, so the connection is not the cause
+		if err == nil || explained || !reused || try == 3 || post.Context().Err() != nil {
 			return resp, err
 		}
 	}

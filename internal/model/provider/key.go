@@ -61,13 +61,15 @@ func keyVariable(p config.Provider) string {
 	return openAIKey
 }
 
-// KeyState says where a provider's key would come from: "this run", "stored",
-// "$VARIABLE", "stored (api_key)" or "none". It decrypts nothing.
+// KeyState says where a provider's key would come from: "this run", "key_command",
+// "stored", "$VARIABLE", "stored (api_key)" or "none". It decrypts nothing.
 func (pool *Pool) KeyState(p config.Provider) string {
-	variable := keyVariable(p)
+	variable := pool.variable(p)
 	switch {
 	case pool.runKey(p) != "":
 		return "this run"
+	case p.KeyCommand != "":
+		return "key_command"
 	case p.Key != "" && pool.vault.Has(p.Key):
 		return "stored"
 	case strings.TrimSpace(pool.getenv(variable)) != "":
@@ -88,7 +90,7 @@ func (pool *Pool) key(p config.Provider) (key string, err error) {
 		}
 	}
 	if key == "" {
-		key = strings.TrimSpace(pool.getenv(keyVariable(p)))
+		key = strings.TrimSpace(pool.getenv(pool.variable(p)))
 	}
 	if key == "" {
 		key, _, err = pool.vault.Get(sharedKey)

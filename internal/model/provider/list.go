@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -47,6 +48,9 @@ func (pool *Pool) DefaultModel(ctx context.Context, p config.Provider) (string, 
 	if preset, ok := vendorAt(Base(p)); ok {
 		return preset.Model, nil
 	}
+	if c := cloudOf(p.Name, Base(p), p.APIStyle); c == azure || c == vertex {
+		return cloudModel(c, p)
+	}
 	list, err := pool.Models(ctx, p)
 	if err == nil && len(list) == 1 {
 		return list[0].ID, nil
@@ -76,6 +80,9 @@ func (pool *Pool) DefaultModel(ctx context.Context, p config.Provider) (string, 
 }
 
 func (l link) list(ctx context.Context) ([]ModelInfo, error) {
+	if l.cloud == vertex {
+		return nil, errors.New("there is no such list on Vertex: name a model with --model ID")
+	}
 	address, query := l.endpoint.Base+"/models", url.Values{}
 	if l.style == llm.Anthropic {
 		address = l.endpoint.Base + "/v1/models"

@@ -40,6 +40,11 @@ func (pool *Pool) Open(p config.Provider, name string, warn func(string)) (llm.M
 	if err != nil {
 		return nil, err
 	}
+	if l.cloud == vertex {
+		if err := l.addressVertex(name); err != nil {
+			return nil, err
+		}
+	}
 	m := &model{link: l, name: name, warn: warn, configured: configured(p, name), catalogued: lookUp(l.host, name)}
 	m.endpoint.Model, m.endpoint.Efforts = name, m.catalogued.Efforts
 	m.endpoint.Timeout = time.Duration(p.RequestTimeout) * time.Second

@@ -1,8 +1,8 @@
 package provider
 
 import (
-	"maps"
 	"net/http"
+	"strings"
 	"sync"
 
 	"cell/internal/model/llm"
@@ -14,6 +14,9 @@ import (
 // connections, cool-downs, and what is known of models. It is safe for
 // concurrent use.
 type Pool struct {
+	// Place is for key commands. It is set before the pool is first used.
+	Place Place
+
 	vault  *vault.Vault
 	getenv func(string) string
 
@@ -43,6 +46,7 @@ type link struct {
 	endpoint llm.Endpoint
 	style    llm.Style
 	host     string
+	cloud    cloud
 }
 
 func (pool *Pool) link(p config.Provider) (link, error) {
@@ -54,17 +58,23 @@ func (pool *Pool) link(p config.Provider) (link, error) {
 	if err != nil {
 		return link{}, err
 	}
+	address, query := cutQuery(base)
+	l := link{
+		service: pool.serviceAt(serviceID{p.Name, base}), style: llm.Style(p.APIStyle), host: hostname(base),
+		endpoint: llm.Endpoint{
+			Provider: p.Name, Base: address, ExtraBody: p.ExtraBody, HTTP: client,
+			Key: func() (string, error) { return pool.key(p) },
+		},
+	}
+	err = pool.connect(&l, p, strings.TrimPrefix(query, "?"))
+	return l, err
+}
+
+func (pool *Pool) serviceAt(id serviceID) *service {
 	pool.mu.Lock()
 	defer pool.mu.Unlock()
-	id := serviceID{p.Name, base}
 	if pool.services[id] == nil {
 		pool.services[id] = &service{models: map[string]*knowledge{}}
 	}
-	return link{
-		service: pool.services[id], style: llm.Style(p.APIStyle), host: hostname(base),
-		endpoint: llm.Endpoint{
-			Provider: p.Name, Base: base, Headers: maps.Clone(p.Headers), ExtraBody: p.ExtraBody, HTTP: client,
-			Key: func() (string, error) { return pool.key(p) },
-		},
-	}, nil
+	return pool.services[id]
 }

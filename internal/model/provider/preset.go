@@ -63,7 +63,7 @@ func Presets() []Preset {
 
 // KeyVariables returns every environment variable that cell may take a key from.
 func KeyVariables() []string {
-	var names []string
+	names := []string{anthropicToken, anthropicHeaders, azure.keyVariable, bedrock.keyVariable}
 	for _, preset := range Presets() {
 		names = append(names, preset.KeyVariable)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"cell/internal/model/llm"
@@ -36,10 +37,12 @@ func (m ModelInfo) or(other ModelInfo) ModelInfo {
 
 // service is what all agents on one provider share.
 type service struct {
-	cooldown llm.Cooldown
+	cooldown  llm.Cooldown
+	keyHeader atomic.Pointer[string] // the header in which the service has accepted a key
 
-	mu     sync.Mutex
-	models map[string]*knowledge
+	mu      sync.Mutex
+	models  map[string]*knowledge
+	command *keyCommand
 }
 
 // knowledge is what a server has said of one model.
@@ -98,7 +101,7 @@ func (l link) inquire(ctx context.Context, model string, now stage) {
 	info := findModel(list, model, isLocal(l.host))
 	var truncates bool
 	_, vendor := vendorAt(l.endpoint.Base)
-	if info.Window == 0 && !vendor {
+	if info.Window == 0 && !vendor && l.cloud == noCloud {
 		info.Window, truncates = l.loadedWindow(ctx, model)
 	}
 	l.with(model, func(k *knowledge) {

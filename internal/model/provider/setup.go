@@ -46,6 +46,7 @@ func (s Setup) Apply(c *config.Config) (notes []string, err error) {
 	if p == nil {
 		return nil, ErrNone
 	}
+	hadCommand := p.KeyCommand != ""
 	unbound, err := Move(p, s.Base, s.APIStyle)
 	if err != nil {
 		return nil, err
@@ -56,6 +57,12 @@ func (s Setup) Apply(c *config.Config) (notes []string, err error) {
 		}
 		p.Proxy = strings.TrimSpace(s.Proxy)
 	}
+	if hadCommand && p.KeyCommand == "" {
+		notes = append(notes, CommandUnbound(p.Name))
+	}
+	if s.BindKey && p.KeyCommand != "" {
+		notes = append(notes, fmt.Sprintf("the stored key is not used while %s has a key_command", p.Name))
+	}
 	if s.BindKey {
 		p.Key = VaultID(p.Name)
 	} else if unbound {
@@ -63,6 +70,12 @@ func (s Setup) Apply(c *config.Config) (notes []string, err error) {
 			"so its stored key is unbound and is not sent there: give one with --key", p.Name))
 	}
 	return notes, nil
+}
+
+// CommandUnbound tells the person that a move has cost a provider its key_command.
+func CommandUnbound(provider string) string {
+	return fmt.Sprintf("provider %s moved to another host, so its key_command is unbound and is not run for it: "+
+		"set it again in config.json", provider)
 }
 
 // choose selects the provider that the flags name, creating it if need be.
@@ -73,7 +86,7 @@ func (s Setup) choose(c *config.Config) error {
 	}
 	if c.Provider(name) == nil {
 		if _, ok := presetNamed(name); !ok && s.Base == "" {
-			return unknownProvider(c, name)
+			return cmp.Or(needsBase(name), unknownProvider(c, name))
 		}
 		p, err := New(name, s.Base, s.APIStyle)
 		if err != nil {
@@ -122,16 +135,21 @@ func New(name, base, style string) (config.Provider, error) {
 	if name == config.Anthropic || vendor.Name == config.Anthropic {
 		pasted = cmp.Or(pasted, config.Anthropic)
 	}
+	base, usual := completeCloud(name, base, cmp.Or(style, pasted))
+	if style == config.OpenAI && usual == config.OpenAIResponses {
+		style = ""
+	}
 	p := config.Provider{Base: base}
-	if err := p.SetAPIStyle(cmp.Or(style, pasted, config.OpenAI)); err != nil {
+	if err := p.SetAPIStyle(cmp.Or(style, pasted, usual, config.OpenAI)); err != nil {
 		return config.Provider{}, err
 	}
-	p.Name, p.Base = cmp.Or(name, vendor.Name, p.Style), forStyle(base, p.APIStyle)
+	p.Name, p.Base = cmp.Or(name, vendor.Name, cloudOf(name, base, p.APIStyle).name, p.Style), forStyle(base, p.APIStyle)
 	return p, nil
 }
 
 // Move changes a provider's base, its style, or both; an empty one is kept. It
-// reports whether a stored key was unbound because the host changed.
+// reports whether a stored key was unbound because the host changed. A key_command
+// is unbound with it.
 func Move(p *config.Provider, base, style string) (unbound bool, err error) {
 	moved, old := *p, Base(*p)
 	if base != "" {
@@ -139,6 +157,7 @@ func Move(p *config.Provider, base, style string) (unbound bool, err error) {
 		if err != nil {
 			return false, err
 		}
+		moved.Base, _ = completeCloud(p.Name, moved.Base, cmp.Or(style, p.APIStyle))
 	} else if style != "" {
 		moved.Base = old // with no base of its own, its style might choose another host
 	}
@@ -152,12 +171,13 @@ func Move(p *config.Provider, base, style string) (unbound bool, err error) {
 		}
 	}
 	if base == "" && p.Style == config.Anthropic && moved.Style != config.Anthropic {
-		moved.Base += "/v1" // which forStyle took off
+		address, query := cutQuery(moved.Base)
+		moved.Base = address + "/v1" + query // which forStyle took off
 	}
 	moved.Base = forStyle(moved.Base, moved.APIStyle)
 	unbound = away && p.Key != ""
-	if unbound {
-		moved.Key = ""
+	if away {
+		moved.Key, moved.KeyCommand = "", ""
 	}
 	*p = moved
 	return unbound, nil
@@ -169,14 +189,16 @@ func atOpenAI(base string) bool {
 }
 
 // FromEnvironment gives a config that has no provider the one that
-// ANTHROPIC_API_KEY or OPENAI_API_KEY implies, and reports whether it did.
+// ANTHROPIC_AUTH_TOKEN, ANTHROPIC_API_KEY or OPENAI_API_KEY implies,
+// and reports whether it did.
 func FromEnvironment(c *config.Config, getenv func(string) string) bool {
 	if len(c.Providers) > 0 {
 		return false
 	}
 	for _, name := range []string{config.Anthropic, config.OpenAI} {
 		preset, _ := presetNamed(name)
-		if strings.TrimSpace(getenv(preset.KeyVariable)) == "" {
+		hasToken := name == config.Anthropic && strings.TrimSpace(getenv(anthropicToken)) != ""
+		if !hasToken && strings.TrimSpace(getenv(preset.KeyVariable)) == "" {
 			continue
 		}
 		// A bad URL stays as it is, for Open to report.

@@ -25,10 +25,17 @@ func parseBase(text string) (base, style string, err error) {
 	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return "", "", fmt.Errorf("bad base URL %q: use the form https://host/v1", Redact(text))
 	}
-	if u.RawQuery != "" || u.Fragment != "" {
-		return "", "", fmt.Errorf("the base URL for %s has a ? or # part: leave that out", u.Host)
+	if u.Fragment != "" {
+		return "", "", fmt.Errorf("the base URL for %s has a # part: leave that out", u.Host)
 	}
-	base = u.Scheme + strings.TrimRight(text[len(u.Scheme):], "/?#")
+	if err := checkQuery(u); err != nil {
+		return "", "", err
+	}
+	base, query := cutQuery(u.Scheme + strings.TrimRight(text[len(u.Scheme):], "?#"))
+	base = strings.TrimRight(base, "/")
+	if location, _, found := strings.Cut(base, "/publishers/anthropic"); found && isVertexPath(location) {
+		return location + query, config.Anthropic, nil
+	}
 	for _, endpoint := range [...]struct{ path, style string }{
 		{"/chat/completions", config.OpenAIChat},
 		{"/responses", config.OpenAIResponses},
@@ -36,16 +43,39 @@ func parseBase(text string) (base, style string, err error) {
 		{"/models", ""},
 	} {
 		if strings.HasSuffix(strings.TrimRight(u.Path, "/"), endpoint.path) {
-			return strings.TrimSuffix(base, endpoint.path), endpoint.style, nil
+			return strings.TrimSuffix(base, endpoint.path) + query, endpoint.style, nil
 		}
 	}
-	return base, "", nil
+	return base + query, "", nil
+}
+
+// cutQuery splits a base into its address and its query, which keeps its question mark.
+func cutQuery(base string) (address, query string) {
+	address, _, _ = strings.Cut(base, "?")
+	return address, base[len(address):]
+}
+
+// checkQuery refuses a query that cannot be sent, and one with a key, since a base is
+// stored and shown as plain text.
+func checkQuery(u *url.URL) error {
+	values, err := url.ParseQuery(u.RawQuery)
+	if err != nil || strings.Contains(u.RawQuery, " ") {
+		return fmt.Errorf("the base URL for %s has a bad query: use the form ?name=value&name=value", u.Host)
+	}
+	for name := range values {
+		name = strings.ToLower(name)
+		if strings.HasSuffix(name, "key") || strings.HasSuffix(name, "token") {
+			return fmt.Errorf("the base URL for %s has a key in its query: leave that out, and use --key", u.Host)
+		}
+	}
+	return nil
 }
 
 // forStyle drops the version from an Anthropic base, since that style adds it.
 func forStyle(base, style string) string {
 	if style == config.Anthropic {
-		return strings.TrimSuffix(base, "/v1")
+		address, query := cutQuery(base)
+		return strings.TrimSuffix(address, "/v1") + query
 	}
 	return base
 }

@@ -118,6 +118,7 @@ func decodeProvider(f field, styleKey string) Provider {
 	if strings.HasPrefix(p.Key, "sk-") {
 		f.get("key").warn("this should name a vault entry, and looks like the key itself: store that with --key -")
 	}
+	f.get("key_command").name(&p.KeyCommand)
 	f.get("proxy").name(&p.Proxy)
 	p.Headers = f.get("headers").table()
 	f.get("request_timeout").integer(&p.RequestTimeout, 1, unlimited)

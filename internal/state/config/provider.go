@@ -17,14 +17,15 @@ const (
 
 // Provider is one model service.
 type Provider struct {
-	Name      string            `json:"name"`
-	Style     string            `json:"style,omitempty"`     // the family of APIStyle
-	APIStyle  string            `json:"api_style,omitempty"` // the wire format
-	Base      string            `json:"base,omitempty"`
-	Key       string            `json:"key,omitempty"` // a vault id, never the key itself
-	Proxy     string            `json:"proxy,omitempty"`
-	Headers   map[string]string `json:"headers,omitempty"`
-	ExtraBody json.RawMessage   `json:"extra_body,omitempty"`
+	Name       string            `json:"name"`
+	Style      string            `json:"style,omitempty"`     // the family of APIStyle
+	APIStyle   string            `json:"api_style,omitempty"` // the wire format
+	Base       string            `json:"base,omitempty"`
+	Key        string            `json:"key,omitempty"`         // a vault id, never the key itself
+	KeyCommand string            `json:"key_command,omitempty"` // a shell command that prints the key
+	Proxy      string            `json:"proxy,omitempty"`
+	Headers    map[string]string `json:"headers,omitempty"`
+	ExtraBody  json.RawMessage   `json:"extra_body,omitempty"`
 
 	RequestTimeout int `json:"request_timeout,omitempty"` // seconds
 

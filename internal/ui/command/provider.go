@@ -164,6 +164,9 @@ func updateProvider(c *call) error {
 		return err
 	}
 	p := *c.app.Config().Provider(cmp.Or(edit.Name, old.Name))
+	if old.KeyCommand != "" && p.KeyCommand == "" {
+		c.app.Warn(provider.CommandUnbound(p.Name))
+	}
 	if old.Key != "" && p.Key == "" && edit.Key == "" {
 		c.app.Warn(fmt.Sprintf("%s moved to another host, so its stored key is unbound: "+
 			"give one with /provide update %[1]s key:K", p.Name))

@@ -89,7 +89,8 @@ func (v *interview) setAddress(address string) error {
 		return err
 	}
 	if u, err := url.Parse(p.Base); err == nil && u.Path == "" && v.preset.Local && p.APIStyle == v.preset.APIStyle {
-		p.Base += "/v1"
+		u.Path = "/v1"
+		p.Base = u.String()
 	}
 	v.provider = p
 	return nil
