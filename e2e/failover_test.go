@@ -80,3 +80,16 @@ func TestARunawayReplyIsNotKept(t *testing.T) {
 		t.Errorf("kept %d bytes, and showed %d", kept, len(r.String()))
 	}
 }
+
+func TestASummaryFailsOver(t *testing.T) {
+	t.Parallel()
+	w := celltest.New(t, llmtest.Sequence(llmtest.Call("read", `{"path":"a"}`),
+		llmtest.Fail(http.StatusBadRequest, "prompt is too long"), noCredit(), llmtest.Say("done")))
+	w.Write("a", "text")
+	w.Set("compact_model", "cheap")
+	spare := addSpare(t, w, llmtest.Sequence(llmtest.Say("I read a.")))
+	w.Run("-p", "go").WantAnswer("done").WantStderr("cheap failed", "spare:big takes over", "compacted")
+	if len(spare.Requests()) != 1 {
+		t.Errorf("the fallback got %d requests, want the summary alone", len(spare.Requests()))
+	}
+}
