@@ -83,7 +83,7 @@ func TestSetupMendsBadAnswers(t *testing.T) {
 	}
 	r.commands(t, "\r")
 
-	if cfg := r.settings(t); cfg.CurrentModel != "acme/Coder-39" || cfg.Mode != chat.EditOnly || !cfg.Autoallow {
+	if cfg := r.settings(t); cfg.CurrentModel != "acme/Coder-39" || cfg.Mode != chat.Auto || cfg.Autoallow {
 		t.Errorf("saved the model %q, mode %s and autoallow %t", cfg.CurrentModel, cfg.Mode, cfg.Autoallow)
 	}
 	celltest.Contains(t, r.Stdout(), r.world.CellHome)

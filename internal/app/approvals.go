@@ -6,6 +6,7 @@ import (
 
 	"cell/internal/chat"
 	"cell/internal/safety/gate"
+	"cell/internal/safety/gate/script"
 	"cell/internal/safety/jail"
 	"cell/internal/state/approval"
 	"cell/internal/state/settings"
@@ -15,17 +16,24 @@ import (
 // Approvals joins a session's gates to the person, and to the rules that stand in for them.
 type Approvals struct {
 	settings.Rules
-	app   *App
-	saved approval.Store
+	app     *App
+	session *Session
+	saved   approval.Store
 }
 
 func newApprovals(s *Session) *Approvals {
 	saved := approval.For(s.Workspace)
-	return &Approvals{Rules: s.app.Settings.Rules(saved), app: s.app, saved: saved}
+	return &Approvals{Rules: s.app.Settings.Rules(saved), app: s.app, session: s, saved: saved}
 }
 
 func (p *Approvals) newGate(ws *workspace.Workspace, child bool) *gate.Gate {
-	return &gate.Gate{Workspace: ws, Policy: p.policy, HasJail: p.hasJail, Ask: p.ask, Child: child}
+	return &gate.Gate{
+		Workspace: ws, Policy: p.policy, Ask: p.ask, Child: child,
+		HasJail: p.hasJail, GuardsHooks: func() bool { return p.app.Jail().Level == jail.Full },
+		Covers: func(ctx context.Context, files script.Files) (bool, string) {
+			return p.session.History.store.Covers(ctx, files)
+		},
+	}
 }
 
 func (p *Approvals) policy() gate.Policy {

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync/atomic"
 
 	"cell/internal/chat"
@@ -102,9 +103,9 @@ func (s *Servers) permit(ctx context.Context, from chat.Source) error {
 	if s.approved() {
 		return nil
 	}
-	if s.session.app.Config().Mode == chat.ReadOnly {
-		return errors.New("refused: the project's .mcp.json is not approved, and the mode is read-only. " +
-			"The user can approve it with /mcp approve")
+	if mode := s.session.app.Config().Mode; mode.ChangesNothing() {
+		return fmt.Errorf("refused: the project's .mcp.json is not approved, and the mode is %s. "+
+			"The user can approve it with /mcp approve", mode)
 	}
 	answer := s.session.Approvals.ask(ctx, chat.Question{
 		Source: from, Tool: "mcp", Subject: s.project.Review(),

@@ -27,6 +27,7 @@ type Session struct {
 	Approvals *Approvals
 	Guide     *Guide
 	History   *History
+	Hosts     *Hosts
 	Notices   *Notices
 	Servers   *Servers
 	Storage   *Storage
@@ -47,6 +48,7 @@ func (a *App) newSession(ctx context.Context, stored *session.Session) (*Session
 	}
 	s := &Session{ID: stored.ID, Dir: stored.Dir, Stored: stored, Workspace: ws, app: a}
 	s.Approvals = newApprovals(s)
+	s.Hosts = newHosts(s)
 	s.Guide = newGuide(s)
 	s.Team = openTeam(s)
 	s.Servers = openServers(s)

@@ -63,11 +63,22 @@ const (
 	ReadOnly   Mode = "read-only"
 	EditOnly   Mode = "edit-only"
 	FullAccess Mode = "full-access"
+	// Auto runs commands in the jail, and asks only about what cannot be taken back.
+	Auto Mode = "auto"
+	// Plan runs commands on a layer that is thrown away, and changes nothing.
+	Plan Mode = "plan"
 )
+
+// ChangesNothing reports whether the mode keeps an agent from changing anything.
+func (m Mode) ChangesNothing() bool { return m == ReadOnly || m == Plan }
 
 // ParseMode reads a mode's name or its alias.
 func ParseMode(s string) (Mode, error) {
 	switch strings.ToLower(strings.TrimSpace(s)) {
+	case "auto":
+		return Auto, nil
+	case "plan":
+		return Plan, nil
 	case "read-only", "readonly":
 		return ReadOnly, nil
 	case "edit-only", "edit":
@@ -75,5 +86,5 @@ func ParseMode(s string) (Mode, error) {
 	case "full-access", "full":
 		return FullAccess, nil
 	}
-	return "", fmt.Errorf("unknown sandbox mode %q: use read-only, edit-only or full-access", s)
+	return "", fmt.Errorf("unknown sandbox mode %q: use auto, plan, read-only, edit-only or full-access", s)
 }

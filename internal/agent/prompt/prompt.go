@@ -129,8 +129,14 @@ func (p Prompt) allowed() string {
 	switch p.Mode {
 	case chat.ReadOnly:
 		return "write, edit and exec are refused"
-	case chat.EditOnly:
-		network := "no network but their own loopback"
+	case chat.Plan:
+		return "write and edit are refused; commands run in a jail, and what they change is thrown away. " +
+			"Find out what the task needs, and answer with a plan"
+	case chat.EditOnly, chat.Auto:
+		network := "no network but their own loopback, and hosts that the user allows"
+		if p.Mode == chat.Auto {
+			network = "HTTP and HTTPS through a proxy that asks the user about a new host"
+		}
 		if p.JailNetwork {
 			network = "the network"
 		}

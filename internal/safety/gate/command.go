@@ -2,6 +2,7 @@ package gate
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 
 // finding is what a command line holds that bears on the question.
 type finding struct {
+	script  script.Script
 	allowed bool     // rules cover all of it
 	rules   []string // those that would, if any can
 	opaque  string   // why none can
@@ -23,10 +25,13 @@ type finding struct {
 	envFile string   // a .env file that it names
 }
 
-func (d *decision) command(c *effect.Command) error {
+func (d *decision) command(ctx context.Context, c *effect.Command) error {
 	q, policy := d.about, d.policy
 	if policy.Mode == chat.ReadOnly {
 		return errReadOnly
+	}
+	if err := d.checkPlanning(c); err != nil {
+		return err
 	}
 	found, err := d.examine(policy, c)
 	if err != nil {
@@ -41,7 +46,7 @@ func (d *decision) command(c *effect.Command) error {
 	switch {
 	case d.Child && c.Unjailed:
 		return errors.New("refused: a child agent cannot leave the jail. Say in your report what you could not run")
-	case d.Child && d.HasJail():
+	case policy.Mode == chat.Plan, d.Child && d.HasJail():
 		where, ask = effect.Scratch, false // it can change nothing
 	case policy.Mode == chat.FullAccess:
 		ask = ask || d.Child && !found.allowed
@@ -51,6 +56,12 @@ func (d *decision) command(c *effect.Command) error {
 	case !d.HasJail():
 		ask, q.Rules = true, nil
 		q.Why = both(found.risk, "there is no jail here, so it would run unconfined")
+	case policy.Mode == chat.Auto && !d.GuardsHooks():
+		where, ask = effect.Jailed, !found.allowed || found.risk != ""
+		q.Why = both(found.risk, "the jail here cannot keep it from git's hooks")
+	case policy.Mode == chat.Auto:
+		where, q.Why = effect.Jailed, d.irreversible(ctx, c, found)
+		ask = q.Why != ""
 	default:
 		where = effect.Jailed
 	}
@@ -99,6 +110,7 @@ func (g *Gate) examine(policy Policy, c *effect.Command) (found finding, err err
 		return found, protected(c.Dir, what)
 	}
 	s := Read(ws, c)
+	found.script = s
 	if s.Err != nil {
 		return found, fmt.Errorf("refused: the command cannot be checked, as %w. Split it into simpler commands", s.Err)
 	}

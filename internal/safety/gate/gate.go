@@ -12,6 +12,7 @@ import (
 
 	"cell/internal/chat"
 	"cell/internal/safety/effect"
+	"cell/internal/safety/gate/script"
 	"cell/internal/sys/workspace"
 )
 
@@ -20,6 +21,7 @@ type Policy struct {
 	Mode        chat.Mode
 	Autoallow   bool
 	Allow, Deny []string
+	Writable    []string // jail_writable
 }
 
 // Gate judges the calls of one agent.
@@ -29,7 +31,11 @@ type Gate struct {
 	Policy func() Policy
 	// HasJail reports whether commands can be jailed. It is asked only when one would be.
 	HasJail func() bool
-	Ask     chat.Asker
+	// GuardsHooks reports whether that jail also keeps git's hooks and config from a command.
+	GuardsHooks func() bool
+	// Covers reports whether /undo could take back a command that names these files, or says why not.
+	Covers func(context.Context, script.Files) (covered bool, why string)
+	Ask    chat.Asker
 	// Child marks a child agent's gate: its commands can change no file.
 	Child bool
 }
@@ -48,7 +54,7 @@ func (g *Gate) Decide(ctx context.Context, q chat.Question, effects *effect.Set)
 		}
 	}
 	if effects.Mutates() {
-		if err := d.mutations(effects); err != nil {
+		if err := d.mutations(ctx, effects); err != nil {
 			return err
 		}
 	}
@@ -73,7 +79,7 @@ type decision struct {
 	where     effect.Confinement // its command then runs
 }
 
-func (d *decision) mutations(effects *effect.Set) error {
+func (d *decision) mutations(ctx context.Context, effects *effect.Set) error {
 	d.policy = d.Policy()
 	for _, w := range effects.Writes {
 		if err := d.write(w, len(effects.Writes) == 1); err != nil {
@@ -86,7 +92,7 @@ func (d *decision) mutations(effects *effect.Set) error {
 		}
 	}
 	if effects.Command != nil {
-		return d.command(effects.Command)
+		return d.command(ctx, effects.Command)
 	}
 	return nil
 }
@@ -122,6 +128,8 @@ func (d *decision) write(w effect.Write, alone bool) error {
 	switch {
 	case d.policy.Mode == chat.ReadOnly:
 		return errReadOnly
+	case d.policy.Mode == chat.Plan:
+		return errPlanning
 	case inside && !secret:
 		return nil
 	case inside:
@@ -131,6 +139,7 @@ func (d *decision) write(w effect.Write, alone bool) error {
 			"the user can add its folder with --add-dir", w.Path)
 	default:
 		q.Subject, q.Why = w.Path, "it is outside the workspace"
+		q.PersonOnly = d.policy.Mode == chat.Auto // as for a command that leaves the jail
 	}
 	// A change that cannot be made needs no question, unless its error would quote a secret.
 	change, err := w.Change()
@@ -150,6 +159,9 @@ func (d *decision) action(a effect.Action) error {
 	if a.Unconfined && d.policy.Mode == chat.ReadOnly {
 		return errReadOnly
 	}
+	if a.Unconfined && d.policy.Mode == chat.Plan {
+		return errPlanning
+	}
 	if a.Rule != "" {
 		names := func(r rule) bool { return r.names(a.Rule) }
 		deny := parseRules(d.policy.Deny)
@@ -160,6 +172,9 @@ func (d *decision) action(a effect.Action) error {
 			return nil
 		}
 		q.Rules = []string{rule{a.Rule}.String()}
+	}
+	if d.policy.Mode == chat.Auto && !a.Unconfined {
+		return nil
 	}
 	if d.policy.Autoallow && (!a.Unconfined || d.policy.Mode == chat.FullAccess) {
 		return nil

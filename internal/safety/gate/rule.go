@@ -15,6 +15,10 @@ type rule []string
 
 // CheckRule says why text cannot be an allow or deny rule, if it cannot.
 func CheckRule(text string) error {
+	if bare := strings.Trim(strings.TrimSpace(text), `'"`); strings.HasPrefix(bare, hostPrefix) {
+		_, err := parseHostRule(bare)
+		return err
+	}
 	_, err := parseRule(text)
 	return err
 }

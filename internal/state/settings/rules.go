@@ -50,7 +50,9 @@ func (r Rules) Policy() (gate.Policy, error) {
 	saved, err := r.saved.Rules()
 	cfg := r.settings.Config()
 	allow := slices.Concat(cfg.Allow, r.settings.forRun(), saved)
-	return gate.Policy{Mode: cfg.Mode, Autoallow: cfg.Autoallow, Allow: allow, Deny: cfg.Deny}, err
+	return gate.Policy{
+		Mode: cfg.Mode, Autoallow: cfg.Autoallow, Allow: allow, Deny: cfg.Deny, Writable: cfg.JailWritable,
+	}, err
 }
 
 // List returns the rules. After an error it lacks the saved ones.

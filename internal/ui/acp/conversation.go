@@ -134,6 +134,8 @@ func (c *conversation) modes() *sdk.SessionModeState {
 		return sdk.SessionMode{Id: sdk.SessionModeId(m), Name: name, Description: &description}
 	}
 	return &sdk.SessionModeState{CurrentModeId: sdk.SessionModeId(c.app.Config().Mode), AvailableModes: []sdk.SessionMode{
+		mode(chat.Auto, "Auto", "Works in the jail, and asks only about what cannot be undone"),
+		mode(chat.Plan, "Plan", "Runs commands on a layer that is thrown away, and changes nothing"),
 		mode(chat.ReadOnly, "Read only", "Changes nothing, and runs no command"),
 		mode(chat.EditOnly, "Edit only", "Changes only the workspace; commands run in the jail"),
 		mode(chat.FullAccess, "Full access", "Commands run unconfined"),

@@ -50,7 +50,7 @@ func newFlags() *flags {
 	s.StringVar(&f.setup.Model, "model", "", "the `MODEL` to use")
 	s.StringVar(&f.think, "think", "", "reasoning `LEVEL`: auto, off, low, med, high or max")
 	s.StringVar(&f.system, "system", "", "replace the system prompt with `TEXT`")
-	s.StringVar(&f.sandbox, "sandbox", "", "the `MODE`: read-only, edit-only or full-access")
+	s.StringVar(&f.sandbox, "sandbox", "", "the `MODE`: auto, plan, read-only, edit-only or full-access")
 	s.BoolVar(&f.app.NoSave, "no-save", false, "keep the settings above for this run only")
 
 	s.StringArrayVar(&f.app.Added, "add-dir", nil, "count `DIR` as workspace too; repeatable")

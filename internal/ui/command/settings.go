@@ -23,10 +23,10 @@ func settingsCommands() []Command {
 		}),
 		{
 			Name:     "/sandbox",
-			Usage:    "[read-only|edit-only|full-access]",
+			Usage:    "[auto|plan|read-only|edit-only|full-access]",
 			Summary:  "the mode, and the jail in force",
 			run:      sandbox,
-			complete: oneOf("read-only", "edit-only", "full-access"),
+			complete: oneOf("auto", "plan", "read-only", "edit-only", "full-access"),
 		},
 		switchCommand("/autoallow", "whether commands run unasked", "autoallow", func(cfg *config.Config) *bool {
 			return &cfg.Autoallow
@@ -81,7 +81,7 @@ func sandbox(c *call) error {
 	cfg := c.app.Config()
 	c.printf("sandbox: %s\nautoallow: %s\njail: %s", cfg.Mode, onOff(cfg.Autoallow), c.app.Jail().Text)
 	if cfg.Mode == chat.FullAccess {
-		c.printf("commands run unconfined; /sandbox edit-only puts them in the jail")
+		c.printf("commands run unconfined; /sandbox auto puts them in the jail")
 	}
 	return nil
 }

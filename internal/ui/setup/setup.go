@@ -58,7 +58,7 @@ func (v *interview) askCommands() error {
 	if status.Level != jail.Full {
 		v.say("On this machine: %s.", status.Text)
 	}
-	choice, err := v.choose("Commands", "Unasked, in the jail (recommended)", "Ask me about each one")
+	choice, err := v.choose("Commands", "Auto: unasked, in the jail, with /undo (recommended)", "Ask me about each one")
 	v.unasked = choice == 0
 	return err
 }
@@ -68,14 +68,15 @@ func (v *interview) save() error {
 		return err
 	}
 	err := v.app.Settings.Change(func(c *config.Config) error {
-		c.CurrentModel, c.Autoallow = v.model, v.unasked
-		if v.unasked && c.Mode == chat.FullAccess { // where autoallow would reach beyond the jail
-			c.Mode = chat.EditOnly
+		c.CurrentModel = v.model
+		if v.unasked && c.Mode == chat.FullAccess { // the default; any other was the person's choice
+			c.Mode = chat.Auto
 		}
+		c.Autoallow = v.unasked && c.Mode == chat.EditOnly
 		return nil
 	})
 	if err == nil {
-		v.say("\nSettings, keys and sessions live in %s\nTo change your answers, use /provide, /model and /autoallow.\n",
+		v.say("\nSettings, keys and sessions live in %s\nTo change your answers, use /provide, /model and /sandbox.\n",
 			v.app.Root)
 	}
 	return err
