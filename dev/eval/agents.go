@@ -89,7 +89,8 @@ func piAPI(style string) string {
 func piAgent(s settings) agent {
 	models := fmt.Sprintf(piModels, quote(s.base), quote(piAPI(s.style)), quote(s.model), s.context, s.replyTokens)
 	// pi's default reserve is larger than a small window, which would have it compact after every reply.
-	options := fmt.Sprintf(`{"compaction": {"reserveTokens": %d}}`, min(16384, s.context/4))
+	// Its idle timeout would cut short a slow server's first prompt; -timeout bounds that.
+	options := fmt.Sprintf(`{"httpIdleTimeoutMs": 0, "compaction": {"reserveTokens": %d}}`, min(16384, s.context/4))
 	return agent{
 		homeFiles: map[string]string{".pi/agent/models.json": models, ".pi/agent/settings.json": options},
 		args:      []string{"--provider", "eval", "--model", s.model, "--mode", "json", "-p"},
