@@ -26,6 +26,8 @@ type Loop struct {
 
 	// Spent is told of every request.
 	Spent func(model string, r usage.Record)
+	// Spending, if set, is asked before every request.
+	Spending Spending
 
 	// Ending, if set, runs alongside the turn's last sync, when nothing more will be spent.
 	Ending func()
@@ -38,6 +40,8 @@ type Loop struct {
 type Transcript interface {
 	// History is what the model is sent.
 	History() []*chat.Message
+	// Messages is what is stored, with the usage that breaks take out of History.
+	Messages() []*chat.Message
 	Append(...*chat.Message) error
 	Sync() error
 	// Turn is the number of the latest turn.

@@ -26,6 +26,9 @@ type calling []string
 func (calling) Name() string { return "test:calling" }
 func (calling) Window() int  { return 100_000 }
 
+func (calling) Priced(context.Context) bool { return false }
+func (calling) Cost(chat.Usage) float64     { return 0 }
+
 func (names calling) Stream(_ context.Context, req llm.Request, _ func(chat.Happening)) (llm.Reply, error) {
 	m := &chat.Message{Role: chat.Assistant, Content: "done"}
 	for i, name := range names {

@@ -11,7 +11,6 @@ import (
 
 	"cell/internal/chat"
 	"cell/internal/model/llm"
-	"cell/internal/state/usage"
 )
 
 // ask gets the next reply and appends it. If the service rejects something in
@@ -74,6 +73,9 @@ func (t *turn) keepText(reply llm.Reply) {
 
 // request sends the history once, and accounts for the reply.
 func (t *turn) request(ctx context.Context) (llm.Reply, error) {
+	if err := t.allow(ctx, t.Model); err != nil {
+		return llm.Reply{}, err
+	}
 	history := t.Transcript.History()
 	req := llm.Request{
 		Messages: history, Tools: t.specs, Think: t.Think,
@@ -107,15 +109,6 @@ func (t *turn) request(ctx context.Context) (llm.Reply, error) {
 		Context: cmp.Or(m.Usage.Input, req.Tokens) + m.Usage.Output, Window: t.window(),
 	})
 	return reply, nil
-}
-
-func (t *turn) spend(model llm.Model, req llm.Request, reply *chat.Message) {
-	t.outcome.Usage.Add(reply.Usage)
-	r := usage.Record{Requests: 1, Messages: len(req.Messages), OutputChars: size(reply), Usage: reply.Usage}
-	for _, m := range req.Messages {
-		r.InputChars += size(m)
-	}
-	t.Spent(model.Name(), r)
 }
 
 // cacheKey is a hash, so that the service learns nothing of the directory.

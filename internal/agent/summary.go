@@ -70,6 +70,9 @@ func (l *Loop) Consult(ctx context.Context, model llm.Model, system, prompt stri
 }
 
 func (t *turn) consult(ctx context.Context, model llm.Model, system, prompt string) (string, error) {
+	if err := t.allow(ctx, model); err != nil {
+		return "", err
+	}
 	req := llm.Request{
 		Messages: []*chat.Message{{Role: chat.System, Content: system}, {Role: chat.User, Content: prompt}},
 		Tokens:   t.meter.estimate(len(system) + len(prompt)),

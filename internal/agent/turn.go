@@ -44,6 +44,7 @@ func (l *Loop) Turn(ctx context.Context, opening ...*chat.Message) chat.Outcome 
 		t.compactAfterTurn(ctx)
 	}
 	t.end(ctx, err)
+	t.countOthers()
 	t.outcome.Elapsed = time.Since(start)
 	t.emit(chat.TurnEnded{Outcome: t.outcome})
 	return t.outcome
@@ -61,6 +62,9 @@ func (t *turn) rounds(ctx context.Context) error {
 	for ctx.Err() == nil {
 		if t.MaxRounds > 0 && t.outcome.Rounds == t.MaxRounds {
 			return stall(fmt.Sprintf("the limit of %d rounds was reached", t.MaxRounds))
+		}
+		if err := t.allow(ctx, t.Model); err != nil { // before a compaction is begun
+			return err
 		}
 		if err := t.Inbox.Deliver(t.share(), t.add); err != nil {
 			return err

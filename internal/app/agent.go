@@ -140,7 +140,7 @@ func (a *Agent) loop(ctx context.Context) (*agent.Loop, error) {
 	loop := &agent.Loop{
 		Source: calls.Source, Model: model, Think: *cmp.Or(a.spec.Think, &cfg.Think), Calls: &calls,
 		Transcript: a.spec.Transcript, Inbox: a.inbox, Compaction: a.compaction(model),
-		Sink: calls.Sink, Log: app.Log, Spent: a.spent, Parallel: cfg.ThreadPoolSize,
+		Sink: calls.Sink, Log: app.Log, Spent: a.spent, Spending: a.session.Spending, Parallel: cfg.ThreadPoolSize,
 	}
 	if !a.isChild() {
 		loop.MaxRounds, loop.Ending = app.options.MaxRounds, app.saveUsage

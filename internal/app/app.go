@@ -36,6 +36,7 @@ type Options struct {
 
 	Allow     []string // rules for this run
 	MaxRounds int
+	MaxCost   float64 // US dollars; overrides the config unless it is zero
 	// KeepJobs prepares background commands for [Agent.KeepBackground].
 	KeepJobs bool
 	// MCPServers are an editor's, besides those in the config.

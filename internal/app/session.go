@@ -30,6 +30,7 @@ type Session struct {
 	Hosts     *Hosts
 	Notices   *Notices
 	Servers   *Servers
+	Spending  *Spending
 	Storage   *Storage
 	Team      *team.Team
 
@@ -49,6 +50,7 @@ func (a *App) newSession(ctx context.Context, stored *session.Session) (*Session
 	s := &Session{ID: stored.ID, Dir: stored.Dir, Stored: stored, Workspace: ws, app: a}
 	s.Approvals = newApprovals(s)
 	s.Hosts = newHosts(s)
+	s.Spending = &Spending{session: s}
 	s.Guide = newGuide(s)
 	s.Team = openTeam(s)
 	s.Servers = openServers(s)
@@ -102,6 +104,7 @@ func (s *Session) Compact(ctx context.Context) (report string, err error) {
 			return err
 		}
 		defer s.app.saveUsage()
+		s.Spending.begin()
 		report, err = loop.Compact(ctx, s.Stored.Interruption() != "")
 		return err
 	})

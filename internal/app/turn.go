@@ -45,6 +45,10 @@ func (s *Session) turn(ctx context.Context, opening ...*chat.Message) (chat.Outc
 		return chat.Outcome{}, err
 	}
 	loop, err := s.Main.loop(ctx)
+	if err == nil {
+		s.Spending.begin()
+		err = s.Spending.Allow(ctx, loop.Model)
+	}
 	if err != nil {
 		s.busy.release()
 		return chat.Outcome{}, err

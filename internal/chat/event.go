@@ -120,7 +120,7 @@ type Outcome struct {
 	Err     error  // why it failed or stalled
 	Rounds  int
 	Calls   int
-	Denied  int // calls that needed an approval and got none
-	Usage   Usage
+	Denied  int   // calls that needed an approval and got none
+	Usage   Usage // the main agent's covers its children's
 	Elapsed time.Duration
 }

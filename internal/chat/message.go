@@ -63,6 +63,7 @@ type Message struct {
 	Model     string      `json:"model,omitempty"`   // "provider:model"
 	Service   string      `json:"service,omitempty"` // style and host that made it; signed parts go back only there
 	Phase     string      `json:"phase,omitempty"`   // Responses: commentary or final_answer
+	Think     string      `json:"think,omitempty"`   // the level that was asked for
 	Partial   bool        `json:"partial,omitempty"` // the stream was interrupted
 	Usage     Usage       `json:"usage,omitzero"`
 

@@ -211,6 +211,17 @@ func (t *Team) Stop(id string) error {
 	return nil
 }
 
+// Interrupt stops the running jobs, and returns their ids. It does not wait, so a child may call it.
+func (t *Team) Interrupt(cause error) (ids []string) {
+	for _, r := range t.listed() {
+		if !r.ending.Load() {
+			r.cancel(cause)
+			ids = append(ids, r.id)
+		}
+	}
+	return ids
+}
+
 func stop(runs []*run) {
 	for _, r := range runs {
 		r.cancel(errStopped)

@@ -30,6 +30,10 @@ type Model interface {
 	// Window is the context window in tokens, as far as it is known by now. It
 	// never waits for a server.
 	Window() int
+	// Priced reports whether the price is known, which may be zero. It may ask the server.
+	Priced(context.Context) bool
+	// Cost is the price of those tokens in US dollars, or zero if it is not known.
+	Cost(chat.Usage) float64
 }
 
 // Request is one round's input.

@@ -87,6 +87,10 @@ func (f *failover) Name() string { return f.current().Name() }
 
 func (f *failover) Window() int { return f.current().Window() }
 
+func (f *failover) Priced(ctx context.Context) bool { return f.current().Priced(ctx) }
+
+func (f *failover) Cost(used chat.Usage) float64 { return f.current().Cost(used) }
+
 // advance makes the next model active, and the first after the last.
 func (f *failover) advance() { f.active.Store((f.active.Load() + 1) % int32(len(f.models))) }
 

@@ -24,6 +24,10 @@ func (s stubModel) Name() string { return s.name }
 
 func (s stubModel) Window() int { return s.window }
 
+func (stubModel) Priced(context.Context) bool { return false }
+
+func (stubModel) Cost(chat.Usage) float64 { return 0 }
+
 func (s stubModel) Stream(context.Context, llm.Request, func(chat.Happening)) (llm.Reply, error) {
 	*s.asked = append(*s.asked, s.name)
 	return llm.Reply{}, s.err

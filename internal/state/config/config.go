@@ -46,6 +46,8 @@ type Config struct {
 	TeamworkMaxReviews  int `json:"teamwork_max_reviews"`
 	LogMaxLines         int `json:"log_max_lines"`
 
+	MaxCost float64 `json:"max_cost,omitempty"` // US dollars for a turn; zero for no limit
+
 	UndoKeepDays  int `json:"undo_keep_days"`
 	StorageMaxMiB int `json:"storage_max_mib"`
 

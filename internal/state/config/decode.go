@@ -60,6 +60,10 @@ func (d *document) decode() (*Config, error) {
 	top.get("context_budget").integer(&c.ContextBudget, 0, unlimited)
 	top.get("storage_max_mib").integer(&c.StorageMaxMiB, 1, unlimited)
 
+	if err := c.decodeMaxCost(top.get("max_cost")); err != nil {
+		return nil, err
+	}
+
 	c.MCPServers = decodeServers(top)
 	maps.Copy(c.ActiveSessions, top.get("active_sessions").table())
 	return c, nil

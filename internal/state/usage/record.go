@@ -31,6 +31,7 @@ func decodeRecord(fields object) (r Record) {
 		*c.n = int(gjson.Parse(fields.get(c.key)).Int())
 	}
 	r.Cost = gjson.Parse(fields.get("cost")).Float()
+	r.Misses = decodeMisses(fields)
 	r.Model = gjson.Parse(fields.get("model")).Str
 	r.Parent = gjson.Parse(fields.get("parent")).Str
 	return r
@@ -51,6 +52,7 @@ func addRecord(raw string, more Record) string {
 	if cost > 0 && !math.IsInf(cost, 0) {
 		fields.set("cost", strconv.FormatFloat(cost, 'f', -1, 64))
 	}
+	encodeMisses(&fields, r.Misses)
 	if r.Model != "" {
 		fields.set("model", quote(r.Model))
 	}

@@ -24,6 +24,7 @@ type Record struct {
 	InputChars  int
 	OutputChars int
 	chat.Usage
+	Misses Misses
 
 	// Model is the one that a session used last. [Ledger.Add] sets it.
 	Model string
@@ -38,6 +39,7 @@ func (r *Record) Add(other Record) {
 	r.InputChars += other.InputChars
 	r.OutputChars += other.OutputChars
 	r.Usage.Add(other.Usage)
+	r.Misses.Add(other.Misses)
 	r.Model = cmp.Or(other.Model, r.Model)
 	r.Parent = cmp.Or(other.Parent, r.Parent)
 }

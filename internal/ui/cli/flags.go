@@ -12,6 +12,7 @@ import (
 
 	"cell/internal/app"
 	"cell/internal/model/provider"
+	"cell/internal/state/config"
 )
 
 // flags is the command line.
@@ -22,7 +23,7 @@ type flags struct {
 	key, think, system, sandbox string
 	app                         app.Options
 
-	prompt                          string
+	prompt, maxCost                 string
 	json, stdin, yes                bool
 	noColor, verbose, version, help bool
 	selftest, acp                   bool
@@ -57,6 +58,7 @@ func newFlags() *flags {
 	s.StringArrayVar(&f.app.Allow, "allow", nil, "run commands that start with `RULE` unasked; repeatable")
 	s.BoolVar(&f.yes, "yes", false, "approve everything but leaving the jail")
 	s.IntVar(&f.app.MaxRounds, "max-rounds", 0, "stop a turn after `N` rounds")
+	s.StringVar(&f.maxCost, "max-cost", "", "stop a turn, children included, once it has cost `USD`")
 
 	s.BoolVar(&f.noColor, "no-color", false, "print no colour")
 	s.BoolVar(&f.verbose, "verbose", false, "show the log's lines too")
@@ -89,6 +91,12 @@ func (f *flags) parse(args []string) error {
 		return errors.New("--keep-jobs is for headless runs; give a task with -p")
 	case o.MaxRounds < 0:
 		return errors.New("--max-rounds cannot be negative")
+	case f.given("max-cost"):
+		dollars, err := config.ParseMaxCost(f.maxCost)
+		if err != nil {
+			return fmt.Errorf("--max-cost: %w", err)
+		}
+		f.app.MaxCost = dollars
 	}
 	return nil
 }

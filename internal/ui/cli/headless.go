@@ -63,6 +63,10 @@ func headlessTurn(ctx context.Context, f *flags, ui *headless.UI) (outcome chat.
 	if f.app.KeepJobs {
 		err = cmp.Or(err, keepJobs(a))
 	}
+	stopped := a.Session().Spending.StoppedJob()
+	if stopped != nil && outcome.Ending == chat.Answered {
+		outcome.Ending, outcome.Err = chat.Stalled, stopped
+	}
 	return outcome, cmp.Or(err, a.Close(), cancelled(ctx, outcome))
 }
 

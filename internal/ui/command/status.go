@@ -1,16 +1,12 @@
 package command
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
-	"cell/internal/state/usage"
 	"cell/internal/sys/text"
 	"cell/internal/tool/shell"
 )
@@ -24,7 +20,7 @@ func statusCommands() []Command {
 			run:      showContext,
 			complete: oneOf("auto", "32k", "128k", "200k", "1m"),
 		},
-		{Name: "/usages", Summary: "tokens and cost, by model and by session", run: showUsage},
+		{Name: "/usages", Summary: "tokens and cost by model, session and child; cache misses", run: showUsage},
 		{Name: "/jobs", Summary: "list background commands", run: listBackground},
 	}
 }
@@ -91,45 +87,6 @@ func parseWindow(word string) (int, error) {
 		return int(n), nil
 	}
 	return 0, fmt.Errorf("%.40q is not a window: give auto, or from 1k to 1000m tokens, such as 32k or 32768", word)
-}
-
-func showUsage(c *call) error {
-	open := c.app.Session().ID
-	if err := c.app.Usage.Prune(func(id string) bool { return id == open || c.app.Sessions.Exists(id) }); err != nil {
-		return err
-	}
-	totals, err := c.app.Usage.Read()
-	if err != nil {
-		return err
-	}
-	if len(totals.Models)+len(totals.Sessions) == 0 {
-		c.printf("nothing used yet")
-		return nil
-	}
-	sessions := map[string]usage.Record{}
-	for id, r := range totals.Sessions {
-		owner := cmp.Or(r.Parent, id)
-		sum := sessions[owner]
-		sum.Add(r)
-		sessions[owner] = sum
-	}
-	c.table(slices.Concat(usageRows("model", totals.Models, ""), usageRows("session", sessions, open)))
-	return nil
-}
-
-func usageRows(title string, records map[string]usage.Record, current string) [][]string {
-	rows := [][]string{{title, "requests", "input", "cached", "output", "cost"}}
-	for _, name := range slices.Sorted(maps.Keys(records)) {
-		r, cost := records[name], "-"
-		if r.Cost > 0 {
-			cost = fmt.Sprintf("$%.4f", r.Cost)
-		}
-		rows = append(rows, []string{
-			mark(name == current, "*") + " " + name, strconv.Itoa(r.Requests),
-			strconv.Itoa(r.Input), fmt.Sprintf("%.0f%%", r.CacheRate()), strconv.Itoa(r.Output), cost,
-		})
-	}
-	return rows
 }
 
 func listBackground(c *call) error {

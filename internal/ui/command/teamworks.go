@@ -159,6 +159,7 @@ func (c teamCall) resume() error {
 
 func (c teamCall) runJob(id string) error {
 	c.app.Session().History.BeginJob(c.ctx, id)
+	c.app.Session().Spending.BeginJob()
 	j, err := c.Team.Run(c.ctx, id)
 	if err != nil {
 		return err
@@ -172,6 +173,7 @@ func (c teamCall) background() error {
 		return err
 	}
 	c.app.Session().History.BeginJob(c.ctx, c.arg(0))
+	c.app.Session().Spending.BeginJob()
 	return c.show(c.arg(0)+" is running in the background", c.Team.Start(c.ctx, c.arg(0)))
 }
 
