@@ -15,6 +15,7 @@ import (
 	"cell/internal/chat"
 	"cell/internal/model/llm"
 	"cell/internal/model/provider"
+	"cell/internal/safety/gate/push"
 	"cell/internal/state/notice"
 	"cell/internal/state/usage"
 	"cell/internal/tool"
@@ -56,7 +57,9 @@ func (s *Session) NewAgent(spec agent.Spec) *Agent {
 		},
 	})
 
-	checks := []call.Check{call.Gate(s.Approvals.newGate(spec.Workspace, a.isChild()))}
+	gate := s.Approvals.newGate(spec.Workspace, a.isChild())
+	gate.Pushes = &push.Inspector{Workspace: spec.Workspace, Environ: s.app.Environ, Jail: a.places}
+	checks := []call.Check{call.Gate(gate)}
 	if spec.Checks != nil {
 		checks = spec.Checks(checks[0])
 	}

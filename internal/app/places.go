@@ -31,11 +31,15 @@ func (p *places) newRunner(where effect.Confinement) proc.Runner {
 	if where == effect.Unconfined {
 		return proc.NewHost()
 	}
+	return jail.New(p.jailOptions(where))
+}
+
+func (p *places) jailOptions(where effect.Confinement) jail.Options {
 	cfg := p.app.Config()
-	return jail.New(jail.Options{
+	return jail.Options{
 		Level: p.app.Jail().Level, Workspace: p.workspace, Environ: p.app.Environ,
 		Writable: cfg.JailWritable, Network: cfg.JailNetwork, Scratch: where == effect.Scratch,
-	})
+	}
 }
 
 func (p *places) close() (err error) {

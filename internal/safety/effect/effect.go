@@ -62,6 +62,8 @@ type Command struct {
 	Input *Input
 	// Where is set by the gate. Until then, the command cannot run.
 	Where Confinement
+	// Env is variables that the gate sets for the command, over the user's.
+	Env []string
 }
 
 // Input is keys for a background command's terminal.

@@ -37,6 +37,9 @@ func (d *decision) command(ctx context.Context, c *effect.Command) error {
 	if err != nil {
 		return err
 	}
+	if d.pushes(c, found) {
+		return d.push(ctx, c, found)
+	}
 	q.Why, q.Rules = cmp.Or(found.risk, found.opaque), found.rules
 	ask := !found.allowed && !policy.Autoallow || found.risk != ""
 

@@ -12,6 +12,7 @@ import (
 
 	"cell/internal/chat"
 	"cell/internal/safety/effect"
+	"cell/internal/safety/gate/push"
 	"cell/internal/safety/gate/script"
 	"cell/internal/sys/workspace"
 )
@@ -36,6 +37,8 @@ type Gate struct {
 	// Covers reports whether /undo could take back a command that names these files, or says why not.
 	Covers func(context.Context, script.Files) (covered bool, why string)
 	Ask    chat.Asker
+	// Pushes, if set, lets a git push leave the jail in the mode auto.
+	Pushes *push.Inspector
 	// Child marks a child agent's gate: its commands can change no file.
 	Child bool
 }
@@ -63,6 +66,11 @@ func (g *Gate) Decide(ctx context.Context, q chat.Question, effects *effect.Set)
 			return err
 		}
 	}
+	if d.confirm != nil {
+		if err := d.confirm(); err != nil {
+			return err
+		}
+	}
 	if effects.Command != nil {
 		effects.Command.Where = d.where
 	}
@@ -77,6 +85,7 @@ type decision struct {
 
 	questions []chat.Question    // all of which need a yes
 	where     effect.Confinement // its command then runs
+	confirm   func() error       // if set, checks that what was approved still holds
 }
 
 func (d *decision) mutations(ctx context.Context, effects *effect.Set) error {

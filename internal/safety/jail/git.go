@@ -91,6 +91,7 @@ func (p *policy) guard(dir string, names ...string) {
 			_ = os.Mkdir(path, 0o755)
 		} else {
 			touch(path)
+			p.Configs = append(p.Configs, path)
 		}
 		if _, err := os.Lstat(path); err != nil {
 			path = dir

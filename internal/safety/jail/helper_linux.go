@@ -30,14 +30,15 @@ func Main(args []string) (code int, handled bool) {
 }
 
 // launcher starts cmd under a policy. release is called once cmd has ended.
-type launcher func(cmd *exec.Cmd, p policy) (release func(), err error)
+type launcher func(cmd *exec.Cmd, p policy, configs *drafts) (release func(), err error)
 
 // helper starts a jail's commands, and adopts their orphans.
 type helper struct {
 	launch     launcher
 	host       *proc.Host
 	terminated chan os.Signal
-	stays      atomic.Bool // for kept commands, after cell has gone
+	stays      atomic.Bool  // for kept commands, after cell has gone
+	settling   sync.RWMutex // keeps the helper from exiting halfway through a write to git's config
 
 	mu       sync.Mutex
 	commands []proc.Process // the command with ID n is at index n-1
@@ -157,10 +158,12 @@ func (h *helper) stay() {
 func (h *helper) run(c call, start *command, stdout, stderr *os.File) {
 	var pid int
 	var release func()
+	var configs drafts
+	defer configs.close()
 	h.mu.Lock()
 	h.latest = start.Policy
 	h.host.Launch = func(cmd *exec.Cmd) (err error) {
-		release, err = h.launch(cmd, start.Policy)
+		release, err = h.launch(cmd, start.Policy, &configs)
 		if err == nil {
 			pid = cmd.Process.Pid
 		}
@@ -174,15 +177,20 @@ func (h *helper) run(c call, start *command, stdout, stderr *os.File) {
 	}
 	id := len(h.commands)
 	h.mu.Unlock()
-	_, _ = stdout.Close(), stderr.Close()
+	_ = stdout.Close()
 	c.answer(reply{ID: id}, err)
 	if err != nil {
+		_ = stderr.Close()
 		return
 	}
 	defer release()
 
 	code, err := process.Wait()
 	start.Policy.removeBanned()
+	h.settling.RLock()
+	code = configs.settle(start.Policy, code, stderr)
+	h.settling.RUnlock()
+	_ = stderr.Close()
 	c.answer(reply{Code: code}, err)
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -216,6 +224,7 @@ func (h *helper) close() {
 		h.reap()
 		time.Sleep(time.Millisecond)
 	}
+	h.settling.Lock() // for good
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.latest.removeBanned()

@@ -47,10 +47,10 @@ func inNamespaces(s setup) (launcher, error) {
 			results <- task()
 		}
 	})
-	launch := func(cmd *exec.Cmd, p policy) (func(), error) {
+	launch := func(cmd *exec.Cmd, p policy, configs *drafts) (func(), error) {
 		var view *os.File
 		err := onThread(func() (err error) {
-			if err = enterView(p); err == nil {
+			if err = enterView(p, configs); err == nil {
 				view, err = openMountNamespace()
 			}
 			return err

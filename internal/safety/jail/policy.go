@@ -16,6 +16,7 @@ type policy struct {
 	Scratch  bool       // writes to Work are not kept
 	Writable rawStrings // temporary folders, caches and jail_writable
 	ReadOnly rawStrings // exceptions inside Work and Writable
+	Configs  rawStrings // git's, among ReadOnly, of which a command may change a draft
 	Pinned   rawStrings // cannot be renamed or removed
 	Hidden   rawStrings
 	Readable rawStrings // inside Hidden
@@ -74,6 +75,12 @@ func (o Options) planner() func() policy {
 		}
 		return p
 	}
+}
+
+// Folders returns those that a command in this jail may write in.
+func (o Options) Folders() []string {
+	p := o.planner()()
+	return slices.Concat(p.Work, p.Writable)
 }
 
 func (p policy) removeBanned() {

@@ -101,6 +101,14 @@ func (r *runner) running(p policy, gone *helperProcess) (_ *helperProcess, err e
 	return r.helper, err
 }
 
+// Busy reports whether a command, or anything that one left behind, is still running.
+func (r *runner) Busy() bool {
+	r.mu.Lock()
+	h := r.helper
+	r.mu.Unlock()
+	return h != nil && len(proc.ChildrenOf(h.process.Pid)) > 0
+}
+
 func (r *runner) Close() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -12,7 +12,7 @@ import (
 
 // enterView moves this thread into a new mount namespace that shows the file
 // system as the policy has it.
-func enterView(p policy) error {
+func enterView(p policy, configs *drafts) error {
 	if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
 		return fmt.Errorf("create a mount namespace: %w", err)
 	}
@@ -44,6 +44,7 @@ func enterView(p policy) error {
 	for _, path := range p.ReadOnly {
 		m.protect(path)
 	}
+	configs.mount(p)
 	m.hide(p)
 	m.mount("tmpfs", staging, unix.MS_RDONLY, "mode=0")
 	return m.finish()

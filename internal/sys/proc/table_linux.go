@@ -51,10 +51,12 @@ func environment(pid int) []byte {
 }
 
 // Children lists this process's children, adopted ones and zombies included.
-func Children() (children []int) {
-	self := os.Getpid()
+func Children() []int { return ChildrenOf(os.Getpid()) }
+
+// ChildrenOf is [Children] for any process.
+func ChildrenOf(parent int) (children []int) {
 	for _, pid := range pids() {
-		if e, ok := inspect(pid); ok && e.parent == self {
+		if e, ok := inspect(pid); ok && e.parent == parent {
 			children = append(children, pid)
 		}
 	}

@@ -60,6 +60,7 @@ func (s *Shell) start(ctx context.Context, c effect.Command, tty bool, outputs .
 	}
 	argv, env := s.interpreter().invoke(c.Line)
 	env = append(environment(s.options.Environ, s.options.Secrets, c.Dir), env...)
+	env = append(proc.Without(env, c.Env), c.Env...)
 	if tty {
 		env = append(env, "PYTHON_BASIC_REPL=1") // the other one redraws its line at every key
 	}
