@@ -64,7 +64,7 @@ func (s *Session) NewAgent(spec agent.Spec) *Agent {
 		checks = spec.Checks(checks[0])
 	}
 	tools := slices.Concat(
-		a.files.Tools(), search.Tools(spec.Workspace), []tool.Tool{a.shell, a.files.Patch()}, spec.Tools)
+		s.withURLs(a.files), search.Tools(spec.Workspace), []tool.Tool{a.shell, a.files.Patch()}, spec.Tools)
 	a.calls = call.Runner{
 		Source: source, Tools: tool.NewBox(tools...), Checks: checks,
 		Wrappers: slices.Concat(

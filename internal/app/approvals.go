@@ -30,6 +30,7 @@ func (p *Approvals) newGate(ws *workspace.Workspace, child bool) *gate.Gate {
 	return &gate.Gate{
 		Workspace: ws, Policy: p.policy, Ask: p.ask, Child: child,
 		HasJail: p.hasJail, GuardsHooks: func() bool { return p.app.Jail().Level == jail.Full },
+		Connect: p.session.connect,
 		Covers: func(ctx context.Context, files script.Files) (bool, string) {
 			return p.session.History.store.Covers(ctx, files)
 		},

@@ -101,3 +101,18 @@ func (h *Hosts) AllowsAddress(address netip.AddrPort) bool {
 
 // LocalPorts returns the ports of the host's loopback that rules open to jailed commands.
 func (h *Hosts) LocalPorts() []uint16 { return h.gate.Policy().LocalPorts() }
+
+// connect judges a host that cell itself is to connect to for an agent.
+func (s *Session) connect(ctx context.Context, about chat.Question, host effect.Host) error {
+	return s.Hosts.Reach(ctx, about, host, false)
+}
+
+// withURLs returns the file tools, with read taking URLs too.
+func (s *Session) withURLs(set *files.Set) []tool.Tool {
+	tools := set.Tools()
+	at := slices.Index(tools, set.Read())
+	tools[at] = web.NewReader(tools[at], web.Options{Reach: s.connect, Transport: func() *http.Transport {
+		return (&proxy.Dialer{Environ: s.app.Environ, Allows: s.Hosts.AllowsAddress}).Transport()
+	}})
+	return tools
+}

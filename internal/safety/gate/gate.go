@@ -34,6 +34,8 @@ type Gate struct {
 	HasJail func() bool
 	// GuardsHooks reports whether that jail also keeps git's hooks and config from a command.
 	GuardsHooks func() bool
+	// Connect judges a host by [Gate.Reach], and by the answers that the session has had.
+	Connect func(context.Context, chat.Question, effect.Host) error
 	// Covers reports whether /undo could take back a command that names these files, or says why not.
 	Covers func(context.Context, script.Files) (covered bool, why string)
 	Ask    chat.Asker
@@ -58,6 +60,11 @@ func (g *Gate) Decide(ctx context.Context, q chat.Question, effects *effect.Set)
 	}
 	if effects.Mutates() {
 		if err := d.mutations(ctx, effects); err != nil {
+			return err
+		}
+	}
+	for _, host := range effects.Hosts {
+		if err := g.Connect(ctx, q, host); err != nil {
 			return err
 		}
 	}

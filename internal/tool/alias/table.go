@@ -41,6 +41,7 @@ func Table() []Foreign {
 			{"head_limit", "max_results", Same},
 		}},
 		{Name: "Glob", Ours: "find", Arguments: []Argument{{"pattern", "pattern", Same}, {"path", "path", Same}}},
+		{Name: "WebFetch", Ours: "read", Arguments: []Argument{{"url", "path", Same}, {Theirs: "prompt"}}},
 
 		// Codex's.
 		{Name: "exec_command", Ours: "exec", complete: backgroundIfTerminal},
@@ -62,7 +63,7 @@ func spellingsOf(tool string) []Argument {
 	folder := names("path", Same, "file_path", "dir", "directory", "dir_path", "folder")
 	switch tool {
 	case "read":
-		return slices.Concat(file,
+		return slices.Concat(file, names("path", Same, "url"),
 			names("offset", FirstLine, "start_line", "line_start", "from_line", "from", "start", "line"),
 			names("limit", LastLine, "end_line", "line_end", "to_line", "to", "end"),
 			names("limit", Same, "max_lines", "num_lines", "line_count"))

@@ -37,6 +37,9 @@ func (s *Set) Tools() []tool.Tool {
 	return []tool.Tool{lsTool{s}, readTool{s}, writeTool{s}, editTool{s}}
 }
 
+// Read returns read alone.
+func (s *Set) Read() tool.Tool { return readTool{s} }
+
 // Forget clears the record of reads, for when the model no longer has them in
 // its context.
 func (s *Set) Forget() { s.reads.clear() }
