@@ -97,7 +97,7 @@ func TestSelftestFailsOnABrokenBuild(t *testing.T) {
 	for _, m := range []struct{ area, file, old, broken string }{
 		{"path gate", "safety/gate/gate.go", `Protected(path); what != ""`, `Protected(path); what == "never"`},
 		{"filter", "safety/untrusted/filter.go", "func Filter(s string) string {", "func Filter(s string) string { return s;"},
-		{"edit", "tool/files/edit.go", "New: after.raw}", "New: []byte(after.text)}"},
+		{"edit", "tool/files/draft.go", "Old: doc.raw, New: d.after.raw}", "Old: doc.raw, New: []byte(d.after.text)}"},
 	} {
 		t.Run(m.area, func(t *testing.T) {
 			w := celltest.New(t, nil)

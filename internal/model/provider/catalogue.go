@@ -16,21 +16,33 @@ import (
 //go:embed catalogue.tsv
 var catalogue string
 
+// earlier has the models that are gone from the catalogue's source, and may still be in use.
+//
+//go:embed earlier.tsv
+var earlier string
+
 // lookUp returns what the catalogue knows of a model. The price and the output
 // limit hold only at the host they were listed for; the window and the efforts
 // hold anywhere.
 func lookUp(host, model string) ModelInfo {
-	if info, ok := findRow(model, host+"\t"); ok {
+	anywhere, listed := findRow(catalogue, model, "")
+	if info, ok := findRow(catalogue, model, host+"\t"); ok {
 		return info
 	}
-	info, _ := findRow(model, "")
-	return ModelInfo{ID: model, Window: info.Window, Efforts: info.Efforts}
+	if info, ok := findRow(earlier, model, host+"\t"); ok {
+		info.Efforts = anywhere.Efforts
+		return info
+	}
+	if !listed {
+		anywhere, _ = findRow(earlier, model, "")
+	}
+	return ModelInfo{ID: model, Window: anywhere.Window, Efforts: anywhere.Efforts}
 }
 
 // findRow finds a model's first row at a host that starts with hostPrefix. As at the
 // services, "claude-haiku-4-5" also matches the dated "claude-haiku-4-5-20251001".
-func findRow(model, hostPrefix string) (ModelInfo, bool) {
-	for rest := catalogue; ; {
+func findRow(table, model, hostPrefix string) (ModelInfo, bool) {
+	for rest := table; ; {
 		var found bool
 		_, rest, found = strings.Cut(rest, "\n"+model)
 		if !found {

@@ -2,6 +2,7 @@ package config_test
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -54,6 +55,20 @@ func diff(want, got any) string {
 func TestEveryKeyOfVersion1IsRead(t *testing.T) {
 	t.Parallel()
 	text := read(t, "testdata/v1.json")
+	encoded, err := json.Marshal(load(t, rootWith(t, text)))
+	must(t, err)
+	want, got := map[string]any{}, map[string]any{"version": 1.0}
+	must(t, json.Unmarshal([]byte(text), &want))
+	must(t, json.Unmarshal(encoded, &got))
+	maps.DeleteFunc(got, func(key string, _ any) bool { return want[key] == nil }) // keys added since
+	if d := diff(want, got); d != "" {
+		t.Error(d)
+	}
+}
+
+func TestEveryKeyIsRead(t *testing.T) {
+	t.Parallel()
+	text := read(t, "testdata/every-key.json")
 	encoded, err := json.Marshal(load(t, rootWith(t, text)))
 	must(t, err)
 	want, got := map[string]any{}, map[string]any{"version": 1.0}

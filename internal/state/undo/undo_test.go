@@ -321,3 +321,27 @@ func TestWritesRunOneAtATime(t *testing.T) {
 	}
 	all.Wait()
 }
+
+// The fixture is of a turn that wrote f, ran "rm -r d; mv data dataset", and was
+// then killed in a command, which here has deleted .gitignore.
+func TestVersion2Opens(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "echo new > f; chmod 644 f; mkdir -p dataset/deep; echo 1 > dataset/f; echo 2 > dataset/deep/g")
+	must(t, os.CopyFS(w.root, os.DirFS("testdata/v2")))
+	w.sh("touch -t 209901010000 ../undo/busy")
+	w.reopen()
+	_, err := w.Undo(t.Context(), first, Skip)
+	must(t, err)
+	w.wantFile("f", "old\n")
+	w.wantFile("data/deep/g", "2\n")
+	w.sh("test -L d/link; grep data .gitignore")
+}
+
+func TestAnAddedFolderThatIsDeletedComesBack(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "echo a > ../added/f; echo 0 > g")
+	w.exec(first, "rm -r ../added; echo 1 > g")
+	w.wantLeft(w.undo(first))
+	w.wantFile("g", "0\n")
+	w.wantFile("../added/f", "a\n")
+}

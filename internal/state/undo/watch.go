@@ -321,11 +321,14 @@ func (s *Store) differences(ctx context.Context, copying bool) (_ map[name]chang
 		}
 	}()
 	for root, before := range s.watchedTrees(w) {
-		now[root], err = snapshot.Take(ctx, root.in(s.Workspace), before, options)
-		if err != nil {
+		after, err := snapshot.Take(ctx, root.in(s.Workspace), before, options)
+		switch {
+		case err == nil:
+			now[root] = after
+		case root == "." || !snapshot.Missing(err): // an added folder that is gone has lost all its files
 			return nil, err
 		}
-		err = snapshot.Compare(before, now[root], func(rel string, before, after snapshot.State) {
+		err = snapshot.Compare(before, after, func(rel string, before, after snapshot.State) {
 			n := s.below(root, rel)
 			changes[n] = change{Path: n, Before: state{State: before}, After: state{State: after}}
 		})
