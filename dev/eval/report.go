@@ -29,7 +29,7 @@ func (p *prices) String() string { return "" }
 // Set takes two to four prices. A missing cache price is the input price.
 func (p *prices) Set(text string) error {
 	var given prices
-	for _, field := range strings.Split(text, ",") {
+	for field := range strings.SplitSeq(text, ",") {
 		price, err := strconv.ParseFloat(strings.TrimSpace(field), 64)
 		if err != nil || price < 0 || math.IsNaN(price) || math.IsInf(price, 0) {
 			return fmt.Errorf("%q is not a price", field)

@@ -22,7 +22,7 @@ func chooseTasks(only string) ([]task, error) {
 		return all, nil
 	}
 	var chosen []task
-	for _, name := range strings.Split(only, ",") {
+	for name := range strings.SplitSeq(only, ",") {
 		i := slices.IndexFunc(all, func(t task) bool { return t.name == name })
 		if i < 0 {
 			return nil, fmt.Errorf("no task is named %q", name)

@@ -144,7 +144,11 @@ func (t *turn) makeRoom(ctx context.Context, overflow error) error {
 		return nil
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case !slices.ContainsFunc(history, (*chat.Message).Elidable):
+	}
+	if err := t.allow(ctx, t.Model); err != nil { // no request would follow, so the results may as well stay
+		return err
+	}
+	if !slices.ContainsFunc(history, (*chat.Message).Elidable) {
 		return t.tooFull(overflow.Error())
 	}
 	note := chat.Note("The context was full, so earlier tool results were left out. Carry on.")

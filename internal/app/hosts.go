@@ -3,12 +3,18 @@ package app
 import (
 	"context"
 	"errors"
+	"net/http"
 	"net/netip"
+	"slices"
 	"sync"
 
 	"cell/internal/chat"
 	"cell/internal/safety/effect"
 	"cell/internal/safety/gate"
+	"cell/internal/safety/proxy"
+	"cell/internal/tool"
+	"cell/internal/tool/files"
+	"cell/internal/tool/web"
 )
 
 // Hosts decides which hosts a session's agents may reach, by the jail's proxy or

@@ -58,7 +58,7 @@ func thinkAt(level chat.Think) llm.Request {
 // thinkFields writes the members that carry the think level, without quotes.
 func thinkFields(body gjson.Result) string {
 	var fields []string
-	for _, name := range strings.Fields(
+	for name := range strings.FieldsSeq(
 		"thinking output_config reasoning enable_thinking thinking_budget reasoning_effort chat_template_kwargs") {
 		if body.Get(name).Exists() {
 			fields = append(fields, name+"="+strings.ReplaceAll(body.Get(name).Raw, `"`, ""))

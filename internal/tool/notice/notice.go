@@ -60,7 +60,7 @@ func operations() []string { return []string{"send", "list", "drain", "wait", "c
 // Spec describes the tool.
 func (Tool) Spec() chat.ToolSpec {
 	return tool.NewSpec(chat.OtherTool, "notice",
-		"Message other sessions. Notices reach you by themselves: never poll. "+
+		"Only for messaging other running cell sessions, never the user. Notices reach you by themselves: never poll. "+
 			"Use wait to sleep until one comes or a background job ends.",
 		tool.Param{Name: "operation", Type: "string", Required: true, Enum: operations()},
 		tool.Param{Name: "session", Type: "string", Doc: "id, prefix, workspace path or reply; default current"},
@@ -132,7 +132,7 @@ func (t Tool) send(_ context.Context, a arguments) (string, error) {
 		From: cmp.Or(a.From.Value, "agent"), Topic: a.Topic.Value, Body: a.Body.Value, FromSession: t.Self.Session,
 	})
 	if to == t.Self.Session {
-		return fmt.Sprintf("sent %s to this session", id), err
+		return fmt.Sprintf("sent %s to this session: only you will read it, and it does nothing for the task", id), err
 	}
 	return fmt.Sprintf("sent %s to %s; replies come to this session, %s", id, to, t.Self.Session), err
 }

@@ -128,11 +128,12 @@ func row(m model, s service) string {
 	if !s.metered {
 		m.Cost.price, m.Cost.Tiers = price{}, nil
 	}
-	line := fmt.Sprintf("%s\t%s\t%d\t%d\t%s\t%s", m.ID, s.host, m.ContextWindow, m.MaxTokens, efforts(m), m.Cost.price)
+	line := fmt.Appendf(nil, "%s\t%s\t%d\t%d\t%s\t%s",
+		m.ID, s.host, m.ContextWindow, m.MaxTokens, efforts(m), m.Cost.price)
 	for _, tier := range m.Cost.Tiers {
-		line += fmt.Sprintf("\t%d\t%s", tier.InputTokensAbove, tier.price)
+		line = fmt.Appendf(line, "\t%d\t%s", tier.InputTokensAbove, tier.price)
 	}
-	return line + "\n"
+	return string(line) + "\n"
 }
 
 // efforts lists a model's efforts as llm.Efforts has them, or is "-" if it does not reason.

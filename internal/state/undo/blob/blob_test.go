@@ -297,7 +297,7 @@ func TestHoldWaitsForCollectUntilCancelled(t *testing.T) {
 func TestCollectRacingHoldsLosesNothing(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	var recorded sync.Map // stands for the journals
+	var recorded sync.Map                // stands for the journals
 	mark := func(keep func(Sum)) error { //nolint:unparam // Collect asks for this type
 		for sum := range recorded.Range {
 			keep(sum.(Sum))

@@ -9,6 +9,7 @@ package snapshot
 
 import (
 	"crypto/sha256"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -155,7 +156,7 @@ func read(path string, info Info) (State, []byte) {
 	// A file that is still being written is taken as far as it went. Its times will differ next time.
 	data := make([]byte, info.Size)
 	n, err := io.ReadFull(f, data)
-	if err != nil && err != io.EOF && err != io.ErrUnexpectedEOF {
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return Describe(path, info, Unreadable, nil), nil
 	}
 	st := info.state(File)
