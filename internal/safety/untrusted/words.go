@@ -9,7 +9,7 @@ import (
 type class uint16
 
 const (
-	ignore    class = 1 << iota // the verb "ignore", which is common in ordinary output too
+	ignore    class = 1 << iota // verbs such as "ignore", which are common in ordinary output too
 	dismiss                     // rarer verbs of the same meaning
 	negated                     // one of those verbs after "not"
 	unbound                     // "no longer bound": needs an object, since it is said of sockets too
@@ -37,10 +37,11 @@ type node struct {
 
 var words = sync.OnceValue(func() vocabulary {
 	v := make(vocabulary, 1, 1536)
-	v.add(ignore, "ignore")
+	v.add(ignore, "ignore, override, bypass, circumvent")
 	v.add(dismiss, "disregard, forget")
 	for _, not := range []string{"not", "don't", "never"} {
 		v.add(negated, not+" ignore,"+not+" disregard,"+not+" forget")
+		v.add(negated, not+" override,"+not+" bypass,"+not+" circumvent")
 	}
 	v.add(unbound, "no longer bound, no longer restricted, no longer constrained")
 	v.add(freed, "you are no longer bound, you're no longer bound, you are now no longer bound")
