@@ -29,7 +29,7 @@ func Main(args []string) (code int, handled bool) {
 	return 0, true
 }
 
-// launcher starts cmd under a policy. release is called once cmd has ended.
+// launcher starts cmd under a policy. release is called after cmd has ended, maybe twice.
 type launcher func(cmd *exec.Cmd, p policy, configs *drafts) (release func(), err error)
 
 // helper starts a jail's commands, and adopts their orphans.
@@ -191,6 +191,9 @@ func (h *helper) run(c call, start *command, stdout, stderr *os.File) {
 	code = configs.settle(start.Policy, code, stderr)
 	h.settling.RUnlock()
 	_ = stderr.Close()
+	if start.Policy.layerNeedsDisk() {
+		release() // now, since cell may end this process as soon as it has the answer
+	}
 	c.answer(reply{Code: code}, err)
 	h.mu.Lock()
 	defer h.mu.Unlock()

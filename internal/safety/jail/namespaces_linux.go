@@ -49,13 +49,22 @@ func inNamespaces(s setup) (launcher, error) {
 	})
 	launch := func(cmd *exec.Cmd, p policy, configs *drafts) (func(), error) {
 		var view *os.File
+		var layer string
+		if p.layerNeedsDisk() {
+			layer = p.makeLayerFolder()
+		}
+		release := func() {
+			_ = view.Close()
+			_ = os.RemoveAll(layer)
+		}
 		err := onThread(func() (err error) {
-			if err = enterView(p, configs); err == nil {
+			if err = enterView(p, configs, layer); err == nil {
 				view, err = openMountNamespace()
 			}
 			return err
 		})
 		if err != nil {
+			release()
 			return nil, fmt.Errorf("set up the jail: %w", err)
 		}
 		tasks <- func() error {
@@ -66,7 +75,6 @@ func inNamespaces(s setup) (launcher, error) {
 			return cmd.Start()
 		}
 		// Unmounting is slow, so the view is held until the exit has been reported.
-		release := func() { _ = view.Close() }
 		if err := <-results; err != nil {
 			release()
 			return nil, err

@@ -26,9 +26,9 @@ func Probe(environ []string) Status {
 	switch limit {
 	case "":
 	case "landlock":
-		best, why = Partial, "CELL_JAIL=landlock"
+		best, why = Partial, "CELL_JAIL=landlock; unset it to get the whole jail"
 	case "none":
-		return Status{None, "no jail: CELL_JAIL=none"}
+		return Status{None, "no jail: CELL_JAIL=none; unset it to get one"}
 	default:
 		return Status{None, fmt.Sprintf("no jail: CELL_JAIL is %q; set it to landlock or none, or unset it", limit)}
 	}
@@ -47,10 +47,10 @@ func Probe(environ []string) Status {
 		if why != "" {
 			why += "; "
 		}
-		why += err.Error()
+		why += explain(level, err)
 	}
 	if why == "" {
-		why = "this system has none"
+		why = "this system has none; on Windows, run cell in WSL 2 to get one"
 	}
 	return Status{None, "no jail: " + why}
 }

@@ -1,6 +1,7 @@
 package jail
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -11,8 +12,8 @@ import (
 )
 
 // enterView moves this thread into a new mount namespace that shows the file
-// system as the policy has it.
-func enterView(p policy, configs *drafts) error {
+// system as the policy has it. If onDisk is not empty, the throw-away layer goes in that folder.
+func enterView(p policy, configs *drafts, onDisk string) error {
 	if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
 		return fmt.Errorf("create a mount namespace: %w", err)
 	}
@@ -36,10 +37,13 @@ func enterView(p policy, configs *drafts) error {
 	m.mount("tmpfs", staging, unix.MS_NOSUID|unix.MS_NODEV, "mode=700")
 	if p.Scratch {
 		for i, dir := range outermost(p.Work) {
-			if overlay(dir, fmt.Sprint(staging, "/", i)) != nil {
+			if overlay(dir, fmt.Sprint(cmp.Or(onDisk, staging), "/", i)) != nil {
 				m.protect(dir)
 			}
 		}
+	}
+	if onDisk != "" {
+		m.mount("tmpfs", onDisk, unix.MS_RDONLY, "mode=0")
 	}
 	for _, path := range p.ReadOnly {
 		m.protect(path)
