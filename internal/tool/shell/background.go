@@ -176,10 +176,10 @@ func (s *Shell) runInBackground(
 	if tty {
 		b.settle(ctx, time.Now(), patience{limit: startWait, quiet: quietTime})
 		note := fmt.Sprintf("[it has a terminal: job: %q with input types into it; \\u0003 is Ctrl+C]\n", id)
-		return b.report(rt, note+jailNote(c.Where, 0, "")), nil
+		return b.report(rt, note+jailNote(c.Where, ending{})), nil
 	}
 	text := fmt.Sprintf("started %s; read its output in %s\nA notice will report its end; stop: %q ends it.\n%s",
-		id, file.path(), id, jailNote(c.Where, 0, ""))
+		id, file.path(), id, jailNote(c.Where, ending{}))
 	return tool.Result{Text: strings.TrimSpace(text), Untrusted: true}, nil
 }
 

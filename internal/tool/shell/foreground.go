@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -50,7 +49,10 @@ func (s *Shell) run(
 		footer = "[it left a process running, whose further output is dropped; use background to keep it]\n"
 	}
 	footer += cmp.Or(stdout.hint(), stderr.hint())
-	footer += jailNote(c.Where, o.code, output.stdout.tail.last(maxLive)+output.stderr.tail.last(maxLive))
+	footer += jailNote(c.Where, ending{
+		line: c.Line, timedOut: o.state == TimedOut, code: o.code,
+		stdout: output.stdout.tail.last(maxLive), stderr: output.stderr.tail.last(maxLive),
+	})
 	footer += fmt.Sprintf("exitcode=%d", o.code)
 	text := output.result(footer)
 	report := chat.Report{ExitCode: &o.code}
@@ -71,26 +73,4 @@ func tickUntil[T any](done <-chan T, tick func()) T {
 			tick()
 		}
 	}
-}
-
-// jailNote tells the model what the jail did, or may have done, to a command.
-func jailNote(where effect.Confinement, code int, output string) string {
-	switch {
-	case where == effect.Scratch:
-		return "[ran in a jail with no network, where changes to the workspace are not kept; use edit or write for those]\n"
-	case where == effect.Jailed && code != 0 && looksBlocked(output):
-		return "[the jail may have caused this: it blocks the network, secrets, and writes outside the workspace; " +
-			"unjailed: true asks the user to run it outside]\n"
-	}
-	return ""
-}
-
-func looksBlocked(output string) bool {
-	output = strings.ToLower(output)
-	return slices.ContainsFunc([]string{
-		"read-only file system", "permission denied", "not permitted", "resource busy",
-		"erofs", "eacces", "eperm", "enetunreach", "enotfound", "eai_again", "econnrefused",
-		"unreachable", "resolve host", "resolve proxy", "name resolution", "failure resolving", "no such host",
-		"not known", "dial tcp", "connection refused", "failed to connect", "cannot connect", "could not connect",
-	}, func(sign string) bool { return strings.Contains(output, sign) })
 }

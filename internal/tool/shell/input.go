@@ -188,7 +188,10 @@ func (b *background) report(rt tool.Runtime, note string) tool.Result {
 	if info.State == Running {
 		footer += fmt.Sprintf("%s[%s is running]", note, info.ID)
 	} else {
-		footer += jailNote(b.where, info.ExitCode, unseen.tail.last(maxLive))
+		footer += jailNote(b.where, ending{
+			line: info.Command, timedOut: info.State == TimedOut, code: info.ExitCode,
+			stdout: unseen.tail.last(maxLive),
+		})
 		footer += fmt.Sprintf("[%s %s]\nexitcode=%d", info.ID, info.State, info.ExitCode)
 		result.IsError, result.Report = info.ExitCode != 0, chat.Report{ExitCode: &info.ExitCode}
 	}

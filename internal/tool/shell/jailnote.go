@@ -1,0 +1,89 @@
+package shell
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"cell/internal/safety/effect"
+	"cell/internal/safety/gate/script"
+)
+
+// ending is how a command ended.
+type ending struct {
+	line           string
+	code           int
+	timedOut       bool
+	stdout, stderr string // the last of each; a background command has only the first
+}
+
+// jailNote tells the model what the jail did, or may have done, to a command.
+func jailNote(where effect.Confinement, e ending) string {
+	note, wayOut := "", "; unjailed: true asks the user to run it outside"
+	switch where {
+	case effect.Jailed:
+	case effect.Scratch:
+		note, wayOut = "[ran on a throw-away layer: changes to the workspace are not kept]\n", ""
+	default:
+		return ""
+	}
+	if cause := e.cause(); cause != "" {
+		note += "[the jail may have caused this: " + cause + wayOut + "]\n"
+	}
+	return note
+}
+
+// cause names the limit of the jail that the command may have met, or returns "".
+// The exit code is no guide, since a pipe or a careless program hides a failure.
+func (e ending) cause() string {
+	const cannotExecute = 126 // a file lacks its x bit, which the shell reports as a denied permission
+	limit := limitIn(strings.ToLower(e.stderr))
+	if limit == "" && (e.code != 0 || !runsOnly(e.line, quoters)) {
+		limit = limitIn(strings.ToLower(e.stdout))
+	}
+	if limit != "" && e.code != cannotExecute {
+		return limit
+	}
+	if e.timedOut && !runsOnly(e.line, quoters+" sleep find yes") {
+		return "a program that waits for the network, or for a service outside, may never get an answer in it"
+	}
+	return ""
+}
+
+// limitIn returns the first limit of which output, in lower case, has a sign.
+func limitIn(output string) string {
+	for _, limit := range []struct{ text, signs string }{
+		{"nothing in it can gain privileges, so sudo fails", "no new privileges|must be setuid|must be owned by uid 0"},
+		{"it cannot reach the sockets of services outside", "docker daemon|docker.sock|connect to bus|authentication agent"},
+		{"it hides keys and credentials", "publickey|could not read username|unable to locate credentials|eneedauth|e401"},
+		{"it reaches only the hosts and local ports that the user allows, and hosts only through its HTTP proxy",
+			"enetunreach|enotfound|eai_again|econnrefused|network is unreachable|resolve host|resolve hostname|" +
+				"resolve proxy|name resolution|failure resolving|no such host|service not known|dial tcp|dial udp|" +
+				"connection refused|failed to connect|cannot connect|could not connect|couldn't connect"},
+		{"it blocks secrets, git's hooks, and writes outside the workspace",
+			"read-only file system|permission denied|operation not permitted|resource busy|erofs|eacces|eperm|ebusy"},
+	} {
+		for sign := range strings.SplitSeq(limit.signs, "|") {
+			if strings.Contains(output, sign) && regexp.MustCompile(`\b`+regexp.QuoteMeta(sign)+`\b`).MatchString(output) {
+				return limit.text
+			}
+		}
+	}
+	return ""
+}
+
+// quoters are commands whose standard output is text that they found, and no report of their own.
+const quoters = "cat head tail grep rg sed awk sort uniq wc cut nl diff ls cd echo printf true : " +
+	"git-log git-show git-diff git-grep git-blame git-status"
+
+// runsOnly reports whether every command of line is in a list separated by spaces, and its errors stay apart.
+func runsOnly(line, list string) bool {
+	s, names := script.Parse(line, "/", nil), strings.Fields(list)
+	return !strings.Contains(line, "2>&1") && !slices.ContainsFunc(s.Commands, func(c script.Command) bool {
+		name := c.Program()
+		if name == "git" && c.Subcommand() < len(c.Words) {
+			name += "-" + c.Words[c.Subcommand()].Text
+		}
+		return !c.Transparent && !slices.Contains(names, name)
+	})
+}
