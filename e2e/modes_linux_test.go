@@ -39,7 +39,7 @@ func TestAutoRunsWhatUndoCovers(t *testing.T) {
 	celltest.Contains(t, w.Git("rev-parse", "HEAD"), head)
 
 	celltest.Contains(t, inMode(w, "auto", execCall("echo x > ~/outside", false)), "Read-only file system")
-	celltest.Contains(t, inMode(w, "auto", execCall("d=build; rm -rf $d", false)), "needs an approval", "/undo")
+	celltest.Contains(t, inMode(w, "auto", execCall("rm -rf $(echo build)", false)), "needs an approval", "/undo")
 	celltest.Contains(t, inMode(w, "auto", execCall("rm -rf build", true)), "needs an approval", "background")
 	celltest.Contains(t, inMode(w, "auto", llmtest.Call("write", `{"path":"~/outside","content":"x"}`)), "needs an approval")
 	w.WantFile("build/out", "built\n")

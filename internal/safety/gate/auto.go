@@ -19,13 +19,21 @@ import (
 func (d *decision) irreversible(ctx context.Context, c *effect.Command, found finding) string {
 	files := found.script.Files()
 	// Elsewhere the jail refuses a deletion, or it is among temporary files and caches.
+	writable := d.Workspace.Roots()
+	for _, dir := range d.policy.Writable {
+		if real, err := workspace.Real(d.Workspace.Abs(d.Workspace.Root, dir)); err == nil {
+			writable = append(writable, real)
+		}
+	}
 	disposable := func(path string) bool {
-		holds := func(dir string) bool { return workspace.Within(d.Workspace.Abs(d.Workspace.Root, dir), path) }
-		return !d.Workspace.Contains(path) && !slices.ContainsFunc(d.policy.Writable, holds)
+		overlaps := func(dir string) bool { return workspace.Within(dir, path) || workspace.Within(path, dir) }
+		return !slices.ContainsFunc(writable, overlaps)
 	}
 	files.Deleted = slices.DeleteFunc(files.Deleted, disposable)
 	files.Swept = slices.DeleteFunc(files.Swept, disposable)
-	files.Unsure = files.Unsure && found.risk != ""
+	if found.script.Unread() { // as with eval "$(pyenv init -)", which is no sign of a deletion
+		files.Unsure = slices.ContainsFunc(found.script.Commands, deletes)
+	}
 
 	uses := func(match func(script.Command) bool) bool {
 		return found.risk != "" && slices.ContainsFunc(found.script.Commands, match)

@@ -103,7 +103,9 @@ func Read(ws *workspace.Workspace, c *effect.Command) script.Script {
 
 // Variables are those whose values are known when a command line is read.
 func Variables(ws *workspace.Workspace) map[string]string {
-	return map[string]string{"HOME": ws.Home, "CELL_HOME": ws.DataRoot}
+	vars := workspace.HomeVariables(ws.Home)
+	vars["CELL_HOME"] = ws.DataRoot
+	return vars
 }
 
 // examine judges every part of a command line. Its error is a refusal.
@@ -136,14 +138,20 @@ func (g *Gate) examine(policy Policy, c *effect.Command) (found finding, err err
 		}
 		risk, through := g.risk(part)
 		covers := func(r rule) bool { return r.covers(part, through) }
-		if part.Transparent || s.Opaque == "" && slices.ContainsFunc(allow, covers) {
+		// In another folder, the words of a rule would name other files.
+		elsewhere := risk != "" && deletes(part) && (part.DirUnknown() || !ws.Contains(part.Dir))
+		if part.Transparent || s.Opaque == "" && !elsewhere && slices.ContainsFunc(allow, covers) {
 			continue
 		}
 		found.allowed, found.risk = false, cmp.Or(found.risk, risk)
+		suggestable = suggestable && !elsewhere
 		if !suggestable {
 			continue
 		}
 		r := suggest(part, through)
+		if risk != "" {
+			r = suggestExact(part, through)
+		}
 		suggestable, allow = r != nil, append(allow, r)
 		found.rules = append(found.rules, r.String())
 	}
@@ -161,7 +169,7 @@ func (g *Gate) examine(policy Policy, c *effect.Command) (found finding, err err
 func (g *Gate) examinePaths(s script.Script) (envFile string, err error) {
 	words := slices.Clone(s.Redirects)
 	for _, c := range s.Commands {
-		for _, w := range c.Words[c.Start:] {
+		for _, w := range c.WithoutExclusions() {
 			words = append(words, script.Redirect{Word: w, Dir: c.Dir})
 		}
 	}
@@ -173,7 +181,7 @@ func (g *Gate) examinePaths(s script.Script) (envFile string, err error) {
 		// A path may follow "--file=" or curl's "@".
 		_, value, _ := strings.Cut(w.Text, "=")
 		for _, given := range slices.Compact([]string{w.Text, strings.TrimPrefix(cmp.Or(value, w.Text), "@")}) {
-			path, err := workspace.Real(g.Workspace.Abs(w.Dir, given))
+			path, err := workspace.Real(g.Workspace.Abs(w.Dir, workspace.ShellPath(given)))
 			if err != nil {
 				continue
 			}

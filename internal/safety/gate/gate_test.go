@@ -172,10 +172,10 @@ func TestSuggestedRulesLetTheCommandThrough(t *testing.T) {
 	for line, want := range map[string]string{
 		"go test ./... | tail -3 | tail": "go test; tail",
 		"npm run build":                  "npm run build",
-		"git -C 'a b' commit -m x":       "git -C 'a b' commit",
+		"git -C 'a b' commit -m x":       "git -C 'a b' commit -m x $",
 		"python3 -m pytest -q":           "python3 -m pytest",
 		"rm -rf build":                   "rm -rf build",
-		"sudo apt update":                "sudo apt",
+		"sudo apt update":                "sudo apt update $",
 		"timeout 5 ./run.sh $x":          "./run.sh",
 		"ls > x":                         "",
 		"git $x":                         "",

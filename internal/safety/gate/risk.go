@@ -30,7 +30,7 @@ func (g *Gate) risk(c script.Command) (why string, at int) {
 		}
 	case "git":
 		at = c.Subcommand()
-		if at < len(c.Words) && (c.Words[at].Computed || gitChanges(c.Words[at].Text)) {
+		if at < len(c.Words) && (c.Words[at].Computed || gitChanges(c.Words[at].Text) && !c.GitOnlyLooks()) {
 			return "this git command can change history, discard work or run hooks", at
 		}
 	}
@@ -43,6 +43,26 @@ func (g *Gate) risk(c script.Command) (why string, at int) {
 }
 
 const climbs = "it writes to a path that climbs out of the workspace"
+
+// deletes reports whether deleting files is what c is for.
+func deletes(c script.Command) bool {
+	switch c.Program() {
+	case "rm", "rmdir", "unlink", "shred", "rd", "del", "erase", "remove-item", "ri":
+		return true
+	case "find":
+		return slices.ContainsFunc(c.Args(), func(w script.Word) bool { return w.Text == "-delete" })
+	case "git":
+		return subcommand(c) == "rm" || subcommand(c) == "clean" && !c.GitOnlyLooks()
+	}
+	return false
+}
+
+func subcommand(c script.Command) string {
+	if c.Subcommand() >= len(c.Words) {
+		return ""
+	}
+	return c.Words[c.Subcommand()].Text
+}
 
 // forcesDeletion knows the flags of rm, of cmd's del and rd, and of PowerShell.
 func forcesDeletion(flag string) bool {

@@ -10,8 +10,12 @@ import (
 	"cell/internal/safety/gate/script"
 )
 
-// rule is a prefix of a command's words.
+// rule is a prefix of a command's words, or with [endMark] after them, all its words.
 type rule []string
+
+const endMark = "$"
+
+func (r rule) exact() bool { return len(r) > 0 && r[len(r)-1] == endMark }
 
 // CheckRule says why text cannot be an allow or deny rule, if it cannot.
 func CheckRule(text string) error {
@@ -28,7 +32,7 @@ func parseRule(text string) (rule, error) {
 	if len(r) > 1 && r[len(r)-1] == "*" { // as other agents write a prefix
 		r = r[:len(r)-1]
 	}
-	if len(r) == 0 {
+	if len(r) == 0 || r[0] == endMark {
 		return nil, fmt.Errorf("%q is not a rule: give the first words of one command, such as \"go test\"", text)
 	}
 	return r, nil
@@ -51,10 +55,19 @@ func (r rule) String() string {
 			words[i] = quoted
 		}
 	}
+	if r.exact() {
+		words[len(words)-1] = endMark
+	}
 	return strings.Join(words, " ")
 }
 
 func (r rule) starts(words []script.Word) bool {
+	if r.exact() {
+		r = r[:len(r)-1]
+		if len(words) != len(r) {
+			return false
+		}
+	}
 	return len(words) >= len(r) && slices.EqualFunc(r, words[:len(r)], func(want string, w script.Word) bool {
 		return !w.Computed && w.Text == want
 	})
@@ -63,7 +76,28 @@ func (r rule) starts(words []script.Word) bool {
 // covers reports whether the rule names c as far as the word at index through.
 // It may begin at any wrapper around c, as "sudo apt update" does.
 func (r rule) covers(c script.Command, through int) bool {
-	return c.Start+len(r) > through && r.starts(c.Words[c.Start:]) || len(r) > through && r.starts(c.Words)
+	return r.coversFrom(c.Start, c, through) || r.coversFrom(0, c, through)
+}
+
+func (r rule) coversFrom(start int, c script.Command, through int) bool {
+	end := start + len(r)
+	if end <= through || !r.starts(c.Words[start:]) {
+		return false
+	}
+	if !deletes(c) {
+		return true
+	}
+	// No rule extends a deletion to further paths, be they words or what find puts for "{}".
+	named := c.Words[c.Start+1 : max(c.Start+1, min(end, len(c.Words)))]
+	if c.Program() == "git" {
+		named = named[min(len(named), c.Subcommand()-c.Start):]
+	}
+	namesPath := slices.ContainsFunc(named, func(w script.Word) bool { return !strings.HasPrefix(w.Text, "-") })
+	if through == c.Start && !namesPath {
+		return true // as "rm" does, it trusts the program with any deletion that is not high-risk
+	}
+	isFound := func(w script.Word) bool { return strings.Contains(w.Text, "{}") }
+	return end >= len(c.Words) && !slices.ContainsFunc(c.Args(), isFound)
 }
 
 // denies is looser than covers: the program's folder and git's own options
@@ -98,6 +132,9 @@ func suggest(c script.Command, through int) rule {
 		}
 	case "git":
 		wanted = c.Subcommand()
+		if gitChanges(subcommand(c)) {
+			return suggestExact(c, through) // "git stash" would waive the question for all its forms
+		}
 	case "rm", "chmod", "chown":
 		wanted = len(c.Words)
 	}
@@ -108,8 +145,29 @@ func suggest(c script.Command, through int) rule {
 		}
 		r = append(r, c.Words[i].Text)
 	}
-	if parsed, err := parseRule(r.String()); err != nil || !parsed.covers(c, through) {
+	if !r.coversOnceSaved(c, through) {
 		return nil
 	}
 	return r
+}
+
+// suggestExact returns a rule for c and no other command, or nil if a word of c is computed.
+func suggestExact(c script.Command, through int) rule {
+	var r rule
+	for _, w := range c.Words[c.Start:] {
+		r = append(r, w.Text)
+	}
+	// The rule for a high-risk deletion is exact with no mark.
+	if !deletes(c) || through == c.Start || !r.coversOnceSaved(c, through) {
+		r = append(r, endMark)
+	}
+	if !r.coversOnceSaved(c, through) {
+		return nil
+	}
+	return r
+}
+
+func (r rule) coversOnceSaved(c script.Command, through int) bool {
+	parsed, err := parseRule(r.String())
+	return err == nil && parsed.covers(c, through)
 }

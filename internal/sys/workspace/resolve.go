@@ -58,8 +58,11 @@ const maxLinks = 40
 // [filepath.EvalSymlinks] it follows dangling links and junctions, and keeps
 // the parts that do not exist yet.
 func Real(path string) (string, error) {
+	path, err := plainPath(path)
+	if err != nil {
+		return "", err
+	}
 	if !filepath.IsAbs(path) {
-		var err error
 		path, err = filepath.Abs(path)
 		if err != nil {
 			return "", err

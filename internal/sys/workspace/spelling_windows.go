@@ -31,3 +31,8 @@ func join(dir, name string) string {
 	}
 	return windows.UTF16ToString(long)
 }
+
+func plainPath(path string) (string, error) {
+	computer, _ := windows.ComputerName() // without it, the other names of this computer still count
+	return plainWindowsPath(path, computer)
+}

@@ -77,3 +77,30 @@ func (a arguments) has(names string) bool {
 func hasWord(words []Word, list string) bool {
 	return slices.ContainsFunc(words, func(w Word) bool { return oneOf(w.Text, list) })
 }
+
+// WithoutExclusions returns the command's words, less the patterns for what it is to leave out.
+func (c Command) WithoutExclusions() []Word {
+	words := c.Words[c.Start:]
+	if !oneOf(c.Program(), "grep egrep fgrep rg fd tar rsync diff du git") {
+		return words
+	}
+	kept := []Word{words[0]}
+	for i := 1; i < len(words); i++ {
+		if words[i].Text == "--" {
+			return append(kept, words[i:]...)
+		}
+		option, pattern, joined := strings.Cut(words[i].Text, "=")
+		if !joined && i+1 < len(words) {
+			pattern = words[i+1].Text
+		}
+		excludes := oneOf(option, "--exclude --exclude-dir") ||
+			oneOf(option, "-g --glob --iglob") && strings.HasPrefix(pattern, "!")
+		switch {
+		case !excludes || oneOf(words[i-1].Text, "-e --regexp"):
+			kept = append(kept, words[i])
+		case !joined:
+			i++
+		}
+	}
+	return kept
+}

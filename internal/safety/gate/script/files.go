@@ -19,8 +19,8 @@ type Files struct {
 
 // Files returns what the script would touch if it ran now. It reads the disk to expand globs.
 func (s Script) Files() Files {
-	f := finder{globs: globber{vars: s.vars}, made: map[string]bool{}, cameFrom: map[string]string{}}
-	f.Unsure = s.unread
+	f := finder{globs: globber{vars: s.vars}, made: map[string]bool{}, cameFrom: map[string][]string{}}
+	f.Unsure, f.values = s.unread, s.values
 	for _, c := range s.Commands {
 		f.dir, f.dirUnknown = c.Dir, c.dirUnknown
 		f.command(c)
@@ -44,8 +44,11 @@ type finder struct {
 	globs      globber
 	dir        string // of the command being read
 	dirUnknown bool
-	made       map[string]bool   // folders that earlier commands make
-	cameFrom   map[string]string // the source of each path where an earlier move lands
+	made       map[string]bool     // folders that earlier commands make
+	cameFrom   map[string][]string // the sources of the earlier moves that land at or below each path
+	strays     []string            // what was moved to a place that the text does not tell
+	values     map[string][]Word   // of the line's variables
+	valuesUsed int
 }
 
 const copyOptions = "-t --target-directory -S --suffix"
@@ -72,6 +75,8 @@ func (f *finder) command(c Command) {
 		f.Written = append(f.Written, slices.DeleteFunc(targets, isDevice)...)
 	case "tee":
 		f.write(args("").operands...)
+	case "shred":
+		f.write(args("-n --iterations -s --size --random-source").operands...)
 	case "truncate":
 		f.write(args("-s --size -r --reference").operands...)
 	case "sed":
@@ -102,14 +107,14 @@ func (f *finder) paths(words ...Word) (paths []string) {
 
 // delete adds words to a list of deletions. What an earlier command moves there is listed where it is now, too.
 func (f *finder) delete(list *[]string, words ...Word) {
-	if slices.ContainsFunc(words, func(w Word) bool { return !f.known(w) }) {
-		f.Unsure = true
+	for _, w := range words {
+		if !f.known(w) && !f.deleteComputed(list, w) {
+			f.Unsure = true
+		}
 	}
 	for _, path := range f.paths(words...) {
-		*list = append(*list, path)
-		if source, ok := f.cameFrom[path]; ok {
-			*list = append(*list, source)
-		}
+		*list = append(append(*list, path), f.cameFrom[path]...)
+		delete(f.cameFrom, path)
 	}
 }
 
@@ -126,9 +131,14 @@ func isDevice(path string) bool { return strings.HasPrefix(path, "/dev/") }
 func (f *finder) move(a arguments) {
 	sources, targets := f.transfers(a)
 	f.Moved = slices.Concat(f.Moved, sources, targets)
+	if len(targets) == 0 {
+		f.strays = append(f.strays, sources...)
+	}
 	if len(sources) == len(targets) {
 		for i, target := range targets {
-			f.cameFrom[target] = sources[i]
+			for ; target != filepath.Dir(target); target = filepath.Dir(target) {
+				f.cameFrom[target] = append(f.cameFrom[target], sources[i])
+			}
 		}
 	}
 }
@@ -182,16 +192,23 @@ func (f *finder) find(c Command) {
 	words := c.Args()
 	runsRemove := hasWord(words, "-exec -execdir -ok -okdir") &&
 		slices.ContainsFunc(words, func(w Word) bool { return oneOf(program(w.Text), "rm rmdir unlink") })
-	if !runsRemove && !hasWord(words, "-delete") {
-		return
+	if runsRemove || hasWord(words, "-delete") {
+		f.sweepFound(words)
 	}
+}
+
+// sweepFound records the folders in which a find with these arguments looks.
+func (f *finder) sweepFound(words []Word) {
 	// Links that it follows can lead out of the folders that it starts in.
 	f.Unsure = f.Unsure || hasWord(words, "-L -follow")
 	for len(words) > 0 && oneOf(words[0].Text, "-H -L -P -E -x --") {
 		words = words[1:]
 	}
 	end := slices.IndexFunc(words, func(w Word) bool { return strings.HasPrefix(w.Text, "-") || oneOf(w.Text, "( !") })
-	if end <= 0 {
+	if end < 0 {
+		end = len(words)
+	}
+	if end == 0 {
 		f.delete(&f.Swept, Word{Text: "."})
 		return
 	}

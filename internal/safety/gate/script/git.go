@@ -3,6 +3,7 @@ package script
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -24,7 +25,7 @@ func (f *finder) git(c Command) {
 			f.dirUnknown = true
 		}
 	}
-	if a.has("-n --dry-run --cached") {
+	if a.has("-n --dry-run --cached") && !a.has("--no-dry-run") {
 		return
 	}
 	switch c.Words[at].Text {
@@ -96,4 +97,28 @@ func wayToTop(dir string) string {
 		depth++
 	}
 	return "."
+}
+
+// GitOnlyLooks reports a form of git stash, clean or apply that changes nothing.
+func (c Command) GitOnlyLooks() bool {
+	at := c.Subcommand()
+	if c.Program() != "git" || at+1 >= len(c.Words) {
+		return false
+	}
+	words := c.Words[at+1:]
+	// git takes any abbreviation of an option, and a computed word could be one.
+	mayUndo := func(prefix string) bool {
+		return slices.ContainsFunc(words, func(w Word) bool { return w.Computed || strings.HasPrefix(w.Text, prefix) })
+	}
+	switch c.Words[at].Text {
+	case "stash":
+		return oneOf(words[0].Text, "list show")
+	case "clean":
+		return sortArguments(words, "-e --e --ex --exc --excl --exclu --exclud --exclude").has("-n --dry-run") &&
+			!mayUndo("--no")
+	case "apply":
+		a := sortArguments(words, "-p -C --exclude --include --directory --whitespace --build-fake-ancestor")
+		return a.has("--check --stat --numstat --summary") && !mayUndo("--ap") && !mayUndo("--no-")
+	}
+	return false
 }

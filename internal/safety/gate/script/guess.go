@@ -26,8 +26,22 @@ func (r *reader) guess(line string) {
 	for part := range strings.FieldsFuncSeq(line, separates) {
 		var words []Word
 		for text := range strings.FieldsSeq(part) {
-			words = append(words, Word{Text: strings.Trim(text, `"'`)})
+			words = append(words, Word{Text: r.expandLeading(strings.Trim(text, `"'`))})
 		}
 		r.command(words, 0)
 	}
+}
+
+// expandLeading replaces a known variable at the start of a path, as PowerShell, cmd or sh writes it.
+func (r *reader) expandLeading(word string) string {
+	end := strings.IndexAny(word, `/\`)
+	if end < 0 {
+		end = len(word)
+	}
+	first := strings.ToUpper(strings.TrimSuffix(word[:end], `"`))
+	name := strings.TrimPrefix(strings.Trim(first, "$%"), "ENV:")
+	if name == first || r.vars[name] == "" {
+		return word
+	}
+	return r.vars[name] + word[end:]
 }

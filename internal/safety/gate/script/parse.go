@@ -10,6 +10,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"cell/internal/sys/workspace"
 )
 
 const setsVariables = "it sets variables"
@@ -22,6 +24,7 @@ type reader struct {
 	words      int
 	work       int
 	printer    *syntax.Printer
+	piped      *origin // of the input of the xargs being read
 }
 
 // Parse reads a POSIX or bash command line that starts in dir. vars are the
@@ -90,14 +93,16 @@ func (r *reader) visit(node syntax.Node) bool {
 	case *syntax.ProcSubst:
 		return r.subshell(n.Stmts)
 	case *syntax.Assign:
-		r.opaque(setsVariables)
-		r.noteFiles(false, n.Value)
+		r.assign(n)
+	case *syntax.BinaryCmd:
+		return !r.findIntoXargs(n)
 	case *syntax.WordIter:
 		// A loop's own variable is harmless, unless programs read one of that name.
 		if strings.ContainsFunc(n.Name.Value, func(c rune) bool { return !unicode.IsLower(c) }) {
 			r.opaque(setsVariables)
 		}
 		r.noteFiles(false, n.Items...)
+		r.give(n.Name.Value, r.expand(n.Items...)...)
 	case *syntax.ParamExp:
 		if !plain(n) {
 			r.opaque("it has an expansion that can set variables or run commands")
@@ -190,7 +195,7 @@ func (r *reader) expand(words ...*syntax.Word) (expanded []Word) {
 			}
 		}
 		text := r.source(w)
-		expanded = append(expanded, Word{Text: text, Computed: true})
+		expanded = append(expanded, Word{Text: text, Computed: true, from: r.originOf(w)})
 	}
 	return expanded
 }
@@ -249,17 +254,19 @@ func (r *reader) nested(line string) {
 
 func (r *reader) changeDir(c Command) {
 	at := c.Operand("")
-	switch {
-	case at >= len(c.Words):
+	if at >= len(c.Words) {
 		r.dir = cmp.Or(r.vars["HOME"], r.dir)
 		r.dirUnknown = len(c.Args()) > 0 // as in "cd -"
+		return
+	}
+	switch target := workspace.ShellPath(c.Words[at].Text); {
 	case c.Words[at].Computed:
 		r.dirUnknown = true
-	case filepath.IsAbs(c.Words[at].Text):
-		r.dir = filepath.Clean(c.Words[at].Text)
+	case filepath.IsAbs(target):
+		r.dir = filepath.Clean(target)
 		r.dirUnknown = c.Words[at].glob != nil
 	default:
-		r.dir = filepath.Join(r.dir, c.Words[at].Text)
+		r.dir = filepath.Join(r.dir, target)
 		r.dirUnknown = r.dirUnknown || c.Words[at].glob != nil
 	}
 }

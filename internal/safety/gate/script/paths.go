@@ -10,6 +10,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"cell/internal/sys/workspace"
 )
 
 // maxEntries bounds the folder entries that the globs of one line may read.
@@ -75,6 +77,7 @@ func isFolder(path string) bool {
 // locate returns the absolute path that name stands for in dir. Links in its parent are
 // resolved, and the last element is only if a slash follows it.
 func locate(dir, name string) string {
+	name = workspace.ShellPath(name)
 	if !filepath.IsAbs(name) {
 		name = dir + string(filepath.Separator) + name // Join would apply ".." before the links
 	}

@@ -23,7 +23,11 @@ type Script struct {
 
 	vars   map[string]string // the variables whose values are known
 	unread bool              // some of the line could not be parsed
+	values map[string][]Word // all that the line gives to each variable, wherever it does
 }
+
+// Unread reports whether some of the line does not parse, or is a script that is computed.
+func (s Script) Unread() bool { return s.unread }
 
 // Command is a simple command. What a wrapper such as env or sudo runs is a
 // command of its own, with the same words and a later start.
@@ -44,6 +48,7 @@ type Word struct {
 	Computed bool
 
 	glob *syntax.Word // the source, if it may match files; the words that its braces make share it
+	from *origin      // of a computed word, if the line tells something of it
 }
 
 // Redirect is a file that the shell itself opens, or that a variable is given.
@@ -55,6 +60,9 @@ type Redirect struct {
 
 // Args returns the words after the command's name.
 func (c Command) Args() []Word { return c.Words[c.Start+1:] }
+
+// DirUnknown reports whether an earlier cd led to a place that the text does not tell.
+func (c Command) DirUnknown() bool { return c.dirUnknown }
 
 // Program returns the command's name without folder, case or .exe.
 func (c Command) Program() string { return program(c.Words[c.Start].Text) }

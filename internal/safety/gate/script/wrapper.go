@@ -68,6 +68,8 @@ func (r *reader) unwrap(c Command) bool {
 		r.changeDir(c)
 	case name == "popd":
 		r.dirUnknown = true
+	case oneOf(name, "read readarray mapfile getopts unset"), name == "printf" && hasWord(c.Args(), "-v"):
+		r.forget(c)
 	case name == "eval":
 		return r.inline(c.Args()...)
 	case name == "find":
@@ -113,12 +115,15 @@ func (r *reader) wrapped(c Command, w wrapper) bool {
 		}
 	}
 	for ; at < len(words) && strings.Contains(words[at].Text, "="); at++ {
-		r.opaque(setsVariables)
+		name, value, _ := strings.Cut(words[at].Text, "=")
+		if !harmless(name, Word{Text: value, Computed: words[at].Computed}) {
+			r.opaque(setsVariables)
+		}
 	}
 	if c.Program() == "xargs" && at < len(words) {
 		// With -I, its input can end up inside a script.
 		w.hasEffects = w.hasEffects || oneOf(program(words[at].Text), shells+" eval env xargs")
-		words = append(slices.Clip(words), Word{Computed: true})
+		words = append(slices.Clip(words), Word{Computed: true, from: r.piped})
 	}
 	if r.depth < maxDepth {
 		r.depth++
