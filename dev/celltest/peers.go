@@ -9,9 +9,9 @@ import (
 
 const peersFolder = "e2e/testdata/peers"
 
-// NodePeers returns the folder whose node_modules has the reference MCP servers
-// and the ACP library. CELL_NODE_PEERS names another. Without node or the
-// packages, the test is [Unavailable].
+// NodePeers returns the folder whose node_modules has the reference MCP servers,
+// the ACP library and the vendors' SDKs. CELL_NODE_PEERS names another. Without
+// node or the packages, the test is [Unavailable].
 func NodePeers(t testing.TB) string {
 	t.Helper()
 	Need(t, "node")

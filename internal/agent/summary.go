@@ -92,7 +92,10 @@ func (t *turn) consult(ctx context.Context, model llm.Model, system, prompt stri
 	if reply.Stop == llm.StopLength {
 		return "", errCutOff
 	}
-	if reply.Stop == llm.StopRefusal || llm.Blank(reply.Message.Content) {
+	if reply.Stop == llm.StopRefusal {
+		return "", reply.Declined()
+	}
+	if llm.Blank(reply.Message.Content) {
 		return "", errors.New("the model gave no text")
 	}
 	return strings.TrimSpace(reply.Message.Content), nil

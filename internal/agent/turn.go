@@ -83,7 +83,7 @@ func (t *turn) rounds(ctx context.Context) error {
 
 		switch {
 		case reply.Stop == llm.StopRefusal:
-			return errors.New("the service declined to answer")
+			return reply.Declined()
 		case reply.Stop == llm.StopLength:
 			err = t.add(chat.Note(cutShort))
 		case len(results) > 0:

@@ -134,7 +134,8 @@ type Media struct {
 // and is replayed unchanged to the service that made it.
 type Reasoning struct {
 	Text string `json:"text,omitempty"`
-	// Field is the name under which a Chat server streamed Text.
+	// Field is the name under which a Chat server streamed Text, or the tag
+	// that enclosed it, such as "<think>".
 	Field string `json:"field,omitempty"`
 	// Signed is the service's own block or item, signature and all.
 	Signed json.RawMessage `json:"signed,omitempty"`

@@ -6,6 +6,9 @@ type Usage struct {
 	Output     int `json:"output_tokens"`
 	Cached     int `json:"cached_tokens,omitempty"`      // the part of Input read from the cache
 	CacheWrite int `json:"cache_write_tokens,omitempty"` // the part of Input written to it
+	// HourWrite is the part of one request's CacheWrite that is kept for an hour, at a
+	// higher price. It serves only to work out Cost.
+	HourWrite int `json:"-"`
 	// Cost is in US dollars, and zero where the price is not known.
 	Cost float64 `json:"cost,omitempty"`
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/tidwall/gjson"
+
 	"cell/internal/chat"
 )
 
@@ -23,6 +25,8 @@ type Dialect interface {
 	// Assembler returns a function that takes the data of each event into d. It
 	// returns [io.EOF] at the event that closes the stream.
 	Assembler(d *Draft) func(data string) error
+	// Whole takes into d a reply that came as one JSON object, or returns [ErrNotAReply].
+	Whole(d *Draft, reply gjson.Result) error
 	// Adapt learns from a rejection, and reports whether the request would now differ.
 	Adapt(Request, *Error) bool
 }

@@ -19,6 +19,8 @@ const maxReply = 32 << 20
 type Draft struct {
 	Usage chat.Usage
 	Phase string
+	// Refusal is the service's explanation, if it declined.
+	Refusal string
 
 	emit     func(chat.Happening)
 	tags     thinkTags
@@ -51,7 +53,7 @@ type DraftCall struct {
 // newDraft returns an empty draft that reports to emit.
 func newDraft(emit func(chat.Happening)) *Draft { return &Draft{emit: emit, limit: replyLimit(0, nil)} }
 
-// Say adds to the text. What a leading <think> tag encloses becomes reasoning.
+// Say adds to the text. What a leading <think> tag, or its like, encloses becomes reasoning.
 func (d *Draft) Say(s string) { d.add(d.tags.split(s)) }
 
 // add appends reasoning and text, either of which may be empty.
@@ -59,6 +61,7 @@ func (d *Draft) add(reasoning, text string) {
 	if reasoning != "" {
 		if d.tags.thought == nil {
 			d.tags.thought = d.NewThought()
+			d.tags.thought.Field = d.tags.open
 		}
 		d.Think(d.tags.thought, reasoning)
 	}
@@ -175,7 +178,7 @@ func (d *Draft) reply(err error) (Reply, error) {
 		}
 	}
 	if reasoning, text, ok := cutUnopened(m.Content); ok && len(m.Reasoning) == 0 {
-		m.Content, m.Reasoning = text, []chat.Reasoning{{Text: reasoning}}
+		m.Content, m.Reasoning = text, []chat.Reasoning{reasoning}
 	}
 	if err != nil {
 		if m.Content == "" && len(m.Reasoning) == 0 {
@@ -184,7 +187,7 @@ func (d *Draft) reply(err error) (Reply, error) {
 		return Reply{Message: m, Attempts: 1}, err
 	}
 	m.Calls = d.wholeCalls()
-	return Reply{Message: m, Stop: d.stop, Attempts: 1}, nil
+	return Reply{Message: m, Stop: d.stop, Attempts: 1, Refusal: d.Refusal}, nil
 }
 
 // wholeCalls returns the calls that can be run, each with a unique id. It drops empty

@@ -120,6 +120,14 @@ type IDRule struct {
 	Longest int
 	// Exact wants letters and digits only, and Longest of them.
 	Exact bool
+	// EvenOwn applies the rule to the ids that the service itself made, too.
+	EvenOwn bool
+}
+
+// Tighten learns from a rejection of call ids, and reports whether the rule changed.
+func (r *IDRule) Tighten(e *Error) bool {
+	return e.Mentions("call_id", "call id", "tool_use", "tool_calls") &&
+		e.Mentions("duplicate", "unique", "pattern", "too long") && Learn(&r.EvenOwn, true)
 }
 
 func (r IDRule) allows(id string) bool {
@@ -132,8 +140,9 @@ func (r IDRule) allows(id string) bool {
 
 // Paired returns the reply's calls and their results, in call order and fit to
 // send. Arguments are JSON objects, no result is empty, and an id that breaks the
-// rule or was used before is replaced: by the same one in every request.
-func (x Exchange) Paired(rule IDRule) (calls []chat.Call, results []chat.Message) {
+// rule or was used before is replaced: by the same one in every request. The
+// receiver's own ids go back unchanged, since some models read meaning in them.
+func (x Exchange) Paired(rule IDRule, own bool) (calls []chat.Call, results []chat.Message) {
 	if x.Reply == nil {
 		return nil, nil
 	}
@@ -155,7 +164,10 @@ func (x Exchange) Paired(rule IDRule) (calls []chat.Call, results []chat.Message
 		if !(IDRule{Longest: 64}).allows(call.Name) {
 			call.Name = "invalid_tool_name" // the model made it up, and its result says so
 		}
-		call.ID = x.claim(call.ID, callPlace{x.at, i}, rule)
+		sendable := x.claim(call.ID, callPlace{x.at, i}, rule)
+		if !own || rule.Exact || rule.EvenOwn || call.ID == "" {
+			call.ID = sendable
+		}
 		result.CallID = call.ID
 		calls, results = append(calls, call), append(results, result)
 	}
@@ -184,7 +196,8 @@ type Part struct {
 
 // Parts returns the reply's text, the given calls and, if it is the receiver's
 // own, its signed reasoning, in the order in which they were made. Reasoning that
-// nothing follows is left out, as services reject it.
+// nothing follows is left out, as services reject it. Reasoning that came in tags goes
+// back in them if it led to calls, since the model carries on from it.
 func (x Exchange) Parts(calls []chat.Call, own bool) (parts []Part) {
 	m := x.Reply
 	if m == nil {
@@ -204,6 +217,9 @@ func (x Exchange) Parts(calls []chat.Call, own bool) (parts []Part) {
 		if own && len(r.Signed) > 0 {
 			upTo(r.AfterText, r.AfterCalls)
 			parts = append(parts, Part{Signed: r.Signed})
+		}
+		if own && len(calls) > 0 && Tagged(r) != "" {
+			parts = append(parts, Part{Text: Tagged(r)})
 		}
 	}
 	upTo(len(m.Content), len(calls))

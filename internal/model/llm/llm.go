@@ -5,10 +5,12 @@ package llm
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"time"
 
 	"cell/internal/chat"
+	"cell/internal/sys/text"
 )
 
 // Client sends requests for one agent, one at a time.
@@ -59,6 +61,19 @@ type Reply struct {
 	Message  *chat.Message
 	Stop     Stop
 	Attempts int
+	// Refusal is the service's explanation of a [StopRefusal], if it gave one.
+	Refusal string
+}
+
+// Filtered is the Refusal of a service that blames its filter, and says no more.
+const Filtered = "its content filter stopped the reply"
+
+// Declined is the error that reports a [StopRefusal].
+func (r Reply) Declined() error {
+	if Blank(r.Refusal) {
+		return errors.New("the service declined to answer")
+	}
+	return errors.New("the service declined to answer: " + text.Excerpt(r.Refusal, 1000))
 }
 
 // Stop is why a reply ended.
@@ -101,6 +116,8 @@ type Endpoint struct {
 	Efforts   Efforts
 	// Timeout is how long a reply may make no progress. Zero means ten minutes.
 	Timeout time.Duration
+	// HourCache asks that Claude's prompt cache last an hour.
+	HourCache bool
 	// Thinking is what the service's model list says of this model's reasoning,
 	// if that is known by now. It may be nil.
 	Thinking func() (ThinkingSupport, bool)

@@ -23,7 +23,7 @@ func TestMediaParts(t *testing.T) {
 		{llm.OpenAIChat, "audio/wave", `"format":"wav"`},
 		{llm.OpenAIChat, "audio/mpeg", `{"type":"input_audio","input_audio":{"data":"YWJj","format":"mp3"}}`},
 		{llm.OpenAIChat, "image/bmp", leftOut},
-		{llm.OpenAIResponses, "image/png", `{"type":"input_image","image_url":"data:image/png;base64,YWJj"}`},
+		{llm.OpenAIResponses, "image/png", `{"type":"input_image","image_url":"data:image/png;base64,YWJj","detail":"auto"}`},
 		{llm.OpenAIResponses, llm.PDF, `{"type":"input_file","filename":"f","file_data":"data:application/pdf;base64,YWJj"}`},
 		{llm.OpenAIResponses, "audio/wav", leftOut},
 		{llm.OpenAIResponses, "audio/mpeg", leftOut},

@@ -165,7 +165,7 @@ func TestReplay(t *testing.T) {
 			name:   "two messages",
 			style:  llm.OpenAIResponses,
 			stream: commentary + answer + completed,
-			path:   "input.1.[phase,content.0.text]",
+			path:   "input.1.[phase,content]",
 			want:   `["final_answer","a\n\nb"]`,
 		},
 		{

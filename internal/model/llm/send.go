@@ -57,6 +57,8 @@ func (c *client) send(ctx context.Context, req Request, body [][]byte, d *Draft)
 		switch {
 		case errors.Is(err, bufio.ErrTooLong):
 			return errTooLarge()
+		case events == 0 && gjson.ValidBytes(in.head): // JSON need not end its line, as an event must
+			return c.whole(d, string(in.head))
 		case err != nil && d.finished:
 			return nil
 		case err != nil:
@@ -81,7 +83,7 @@ func (c *client) send(ctx context.Context, req Request, body [][]byte, d *Draft)
 		}
 	}
 	if events == 0 {
-		return notAStream(string(in.head))
+		return c.whole(d, string(in.head))
 	}
 	return nil
 }
@@ -105,6 +107,9 @@ func (c *client) post(ctx context.Context, req Request, body [][]byte) (*http.Re
 	post.Header.Set("Accept", "text/event-stream")
 	if req.CacheKey != "" && c.On("mistral.ai") {
 		post.Header.Set("X-Affinity", req.CacheKey)
+	}
+	if req.CacheKey != "" && c.On("x.ai") {
+		post.Header.Set("X-Grok-Conv-Id", req.CacheKey)
 	}
 	return post, c.Authorize(post, c.wire.Style)
 }
@@ -188,6 +193,6 @@ func (s *stream) Read(p []byte) (n int, err error) {
 		ended = bytes.ContainsAny(p[n:n+got], "\r\n")
 		n += got
 	}
-	s.head = append(s.head, p[:min(n, 4096-len(s.head))]...)
+	s.head = keep(s.head, p[:n])
 	return n, err
 }

@@ -1,17 +1,32 @@
 package llm
 
-import "strings"
+import (
+	"slices"
+	"strings"
 
-const (
-	openTag  = "<think>"
-	closeTag = "</think>"
-	space    = " \t\r\n"
+	"cell/internal/chat"
 )
+
+const space = " \t\r\n"
+
+// openTags are the tags that models put around their reasoning.
+func openTags() []string { return []string{"<think>", "<thinking>", "<thought>"} }
+
+func closing(open string) string { return "</" + open[1:] }
+
+// Tagged returns reasoning that came in tags as the model wrote it, and "" for any other.
+func Tagged(r chat.Reasoning) string {
+	if !slices.Contains(openTags(), r.Field) {
+		return ""
+	}
+	return r.Field + r.Text + closing(r.Field)
+}
 
 // thinkTags separates the reasoning that some servers leave at the start of the
 // text. A tag may be split across pieces. One in mid-answer stays literal.
 type thinkTags struct {
 	state   tagState
+	open    string // the tag that began the thought
 	held    string // what may yet turn out to be a tag
 	thought *Thought
 }
@@ -30,18 +45,20 @@ func (t *thinkTags) split(piece string) (reasoning, text string) {
 	t.held = ""
 	if t.state == beforeText {
 		start := strings.TrimLeft(s, space)
-		switch {
-		case strings.HasPrefix(start, openTag):
-			t.state, s = inThought, start[len(openTag):]
-		case strings.HasPrefix(openTag, start) && len(s) < 256:
-			t.held = s
-			return "", ""
-		default:
-			t.state = inAnswer
+		t.state = inAnswer
+		for _, open := range openTags() {
+			switch {
+			case strings.HasPrefix(start, open):
+				t.state, t.open, s = inThought, open, start[len(open):]
+			case strings.HasPrefix(open, start) && len(s) < 256:
+				t.state, t.held = beforeText, s
+				return "", ""
+			}
 		}
 	}
 	if t.state == inThought {
 		var closed bool
+		closeTag := closing(t.open)
 		reasoning, s, closed = strings.Cut(s, closeTag)
 		if !closed {
 			i := strings.LastIndexByte(reasoning, '<')
@@ -74,9 +91,13 @@ func (t *thinkTags) flush() (reasoning, text string) {
 // cutUnopened splits off reasoning that has a closing tag but no opening one, as when
 // the server's prompt template supplied the <think>. This can be seen only once the
 // reply is whole. The tag counts only if it ends its line and is outside any code.
-func cutUnopened(s string) (reasoning, text string, ok bool) {
-	reasoning, text, ok = strings.Cut(s, closeTag)
-	ok = ok && !strings.Contains(reasoning, openTag) && strings.Count(reasoning, "`")%2 == 0 &&
-		!strings.HasSuffix(reasoning, " ") && (text == "" || text[0] == '\n')
-	return strings.TrimSpace(reasoning), strings.TrimLeft(text, space), ok
+func cutUnopened(s string) (reasoning chat.Reasoning, text string, ok bool) {
+	for _, open := range openTags() {
+		before, after, found := strings.Cut(s, closing(open))
+		if found && !strings.Contains(before, open) && strings.Count(before, "`")%2 == 0 &&
+			!strings.HasSuffix(before, " ") && (after == "" || after[0] == '\n') {
+			return chat.Reasoning{Text: strings.TrimSpace(before), Field: open}, strings.TrimLeft(after, space), true
+		}
+	}
+	return chat.Reasoning{}, "", false
 }

@@ -178,6 +178,8 @@ func (m *model) price(message *chat.Message) {
 	fresh := max(u.Input-u.Cached-u.CacheWrite, 0)
 	message.Usage.Cost = (float64(fresh)*p.Input + float64(u.Output)*p.Output +
 		float64(u.Cached)*cmp.Or(p.CacheRead, p.Input) + float64(u.CacheWrite)*cmp.Or(p.CacheWrite, p.Input)) / 1e6
+	// Anthropic prices a write that lasts an hour at twice the input price.
+	message.Usage.Cost += float64(u.HourWrite) * max(2*p.Input-cmp.Or(p.CacheWrite, p.Input), 0) / 1e6
 }
 
 func (m *model) warnOfTruncation() {

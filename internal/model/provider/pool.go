@@ -63,7 +63,8 @@ func (pool *Pool) link(p config.Provider) (link, error) {
 		service: pool.serviceAt(serviceID{p.Name, base}), style: llm.Style(p.APIStyle), host: hostname(base),
 		endpoint: llm.Endpoint{
 			Provider: p.Name, Base: address, ExtraBody: p.ExtraBody, HTTP: client,
-			Key: func() (string, error) { return pool.key(p) },
+			HourCache: p.CacheTTL == "1h",
+			Key:       func() (string, error) { return pool.key(p) },
 		},
 	}
 	err = pool.connect(&l, p, strings.TrimPrefix(query, "?"))

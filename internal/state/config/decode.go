@@ -138,6 +138,15 @@ func decodeProvider(f field, styleKey string) Provider {
 		style.warnNot("openai-chat, openai-responses or anthropic")
 	}
 
+	ttl := f.get("cache_ttl")
+	switch ttl.word() {
+	case "":
+	case "5m", "1h":
+		p.CacheTTL = ttl.word()
+	default:
+		ttl.warnNot("5m or 1h")
+	}
+
 	extra := f.get("extra_body")
 	if extra.isObject() {
 		body := extra.v.Clone()

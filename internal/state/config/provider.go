@@ -27,7 +27,8 @@ type Provider struct {
 	Headers    map[string]string `json:"headers,omitempty"`
 	ExtraBody  json.RawMessage   `json:"extra_body,omitempty"`
 
-	RequestTimeout int `json:"request_timeout,omitempty"` // seconds
+	RequestTimeout int    `json:"request_timeout,omitempty"` // seconds
+	CacheTTL       string `json:"cache_ttl,omitempty"`       // of Claude's prompt cache: "5m", as if empty, or "1h"
 
 	ModelContextWindows map[string]int   `json:"model_context_windows,omitempty"`
 	MaxOutputTokens     int              `json:"max_output_tokens,omitempty"`

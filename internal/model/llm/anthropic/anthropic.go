@@ -13,7 +13,8 @@ const defaultOutput = 32000
 
 // New returns a client for the endpoint.
 func New(e llm.Endpoint) llm.Client {
-	d := &dialect{Endpoint: e, marksCache: true, eager: e.On("anthropic.com")}
+	d := &dialect{Endpoint: e, eager: e.On("anthropic.com")}
+	d.cache, d.ids = llm.CacheMarks{On: true, Hour: e.HourCache}, llm.IDRule{Longest: 64}
 	wire := llm.Wire{Style: llm.Anthropic, Path: "/v1/messages", List: "messages", MaxOutput: defaultOutput}
 	return llm.NewClient(e, wire, d)
 }
@@ -21,8 +22,9 @@ func New(e llm.Endpoint) llm.Client {
 type dialect struct {
 	llm.Endpoint
 	thinkingLessons
-	marksCache bool
-	eager      bool // ask for arguments as they are written, so that a long call is not a long silence
+	cache llm.CacheMarks
+	ids   llm.IDRule
+	eager bool // ask for arguments as they are written, so that a long call is not a long silence
 }
 
 func (d *dialect) Fields(req llm.Request) []llm.Field {
@@ -43,7 +45,9 @@ func lastOf(req llm.Request) *chat.Message {
 func (d *dialect) Adapt(req llm.Request, e *llm.Error) bool {
 	switch {
 	case e.Mentions("cache_control"):
-		return llm.Learn(&d.marksCache, false)
+		return d.cache.Lessen()
+	case d.ids.Tighten(e):
+		return true
 	case e.Mentions("eager_input_streaming"):
 		return llm.Learn(&d.eager, false)
 	}

@@ -44,9 +44,10 @@ func (d *dialect) Tool(t chat.ToolSpec) any {
 }
 
 func (d *dialect) Items(x llm.Exchange) (items []any) {
-	calls, results := x.Paired(llm.IDRule{Longest: 64})
+	own := d.Made(x.Reply, llm.Anthropic)
+	calls, results := x.Paired(d.ids, own)
 	var reply []any
-	for _, p := range x.Parts(calls, d.Made(x.Reply, llm.Anthropic)) {
+	for _, p := range x.Parts(calls, own) {
 		switch {
 		case p.Signed != nil:
 			reply = append(reply, p.Signed)
@@ -104,8 +105,6 @@ func content(m *chat.Message) (blocks []block) {
 // markCache makes the last block a prompt-cache breakpoint, unless the server rejects
 // those.
 func (d *dialect) markCache(blocks []block) []block {
-	if d.marksCache {
-		blocks[len(blocks)-1].Cache = json.RawMessage(`{"type":"ephemeral"}`)
-	}
+	blocks[len(blocks)-1].Cache = d.cache.Mark()
 	return blocks
 }

@@ -1,6 +1,7 @@
 package anthropic
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 
@@ -11,8 +12,9 @@ import (
 
 type assembler struct {
 	*llm.Draft
-	open     map[int64]*openBlock
-	uncached int // input_tokens, which leaves out what the cache read or wrote
+	open      map[int64]*openBlock
+	uncached  int  // input_tokens, which leaves out what the cache read or wrote
+	hourCache bool // the request asked for the hour, and the server has not said which writes got it
 }
 
 // openBlock is a call or a block of thinking that has not stopped.
@@ -23,8 +25,24 @@ type openBlock struct {
 	signature []byte
 }
 
-func (d *dialect) Assembler(draft *llm.Draft) func(string) error {
-	return (&assembler{Draft: draft, open: map[int64]*openBlock{}}).event
+func (d *dialect) assembler(draft *llm.Draft) *assembler {
+	return &assembler{Draft: draft, open: map[int64]*openBlock{}, hourCache: d.cache.Hour}
+}
+
+func (d *dialect) Assembler(draft *llm.Draft) func(string) error { return d.assembler(draft).event }
+
+func (d *dialect) Whole(draft *llm.Draft, reply gjson.Result) error {
+	if !reply.Get("content").IsArray() {
+		return llm.ErrNotAReply
+	}
+	a := d.assembler(draft)
+	for _, b := range reply.Get("content").Array() {
+		a.start(0, b)
+		a.stop(0)
+	}
+	a.usage(reply.Get("usage"))
+	a.Finish(llm.StopDone)
+	return a.finish(reply)
 }
 
 func (a *assembler) event(data string) error {
@@ -45,7 +63,7 @@ func (a *assembler) event(data string) error {
 		a.stop(index)
 	case "message_delta":
 		a.usage(event.Get("usage"))
-		return a.finish(event.Get("delta.stop_reason").Str)
+		return a.finish(event.Get("delta"))
 	case "message_stop":
 		a.Finish(llm.StopDone)
 		return io.EOF
@@ -107,14 +125,15 @@ func (a *assembler) stop(index int64) {
 	delete(a.open, index)
 }
 
-func (a *assembler) finish(reason string) error {
-	switch reason {
+func (a *assembler) finish(ending gjson.Result) error {
+	switch ending.Get("stop_reason").Str {
 	case "":
 	case "max_tokens":
 		a.Finish(llm.StopLength)
 	case "model_context_window_exceeded":
 		return a.Exhausted()
 	case "refusal":
+		a.Refusal = cmp.Or(ending.Get("stop_details.explanation").Str, ending.Get("stop_details.category").Str)
 		a.Finish(llm.StopRefusal)
 	case "pause_turn":
 		a.Finish(llm.StopPause)
@@ -137,4 +156,11 @@ func (a *assembler) usage(u gjson.Result) {
 	take("cache_read_input_tokens", &a.Usage.Cached)
 	take("cache_creation_input_tokens", &a.Usage.CacheWrite)
 	a.Usage.Input = a.uncached + a.Usage.Cached + a.Usage.CacheWrite
+	a.Usage.Cost = cmp.Or(llm.Charge(u), a.Usage.Cost)
+
+	take("cache_creation.ephemeral_1h_input_tokens", &a.Usage.HourWrite)
+	a.hourCache = a.hourCache && !u.Get("cache_creation").IsObject()
+	if a.hourCache {
+		a.Usage.HourWrite = a.Usage.CacheWrite
+	}
 }

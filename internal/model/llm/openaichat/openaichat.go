@@ -26,9 +26,8 @@ func New(e llm.Endpoint) llm.Client {
 		d.replay, d.alternates, d.ids = never, true, mistralIDs()
 	case e.On("googleapis.com"):
 		d.signsCalls = true
-	case e.On("openrouter.ai"):
-		d.marksCache = strings.Contains(e.Model, "claude")
 	}
+	d.cache = cacheMarks(e)
 	return llm.NewClient(e, llm.Wire{Style: llm.OpenAIChat, Path: "/chat/completions", List: "messages"}, d)
 }
 
@@ -41,7 +40,7 @@ type dialect struct {
 	replay     replay
 	alternates bool // a user message may not follow a result
 	signsCalls bool // calls need a thought signature
-	marksCache bool // caching needs breakpoints
+	cache      llm.CacheMarks
 }
 
 // replay is what a server wants of earlier reasoning.
@@ -53,6 +52,16 @@ const (
 	neverEmpty               // as always, but the server treats an empty one as missing
 	never
 )
+
+// cacheMarks returns the breakpoints that the model needs. Claude, behind any gateway,
+// and Qwen on DashScope cache only what is marked.
+func cacheMarks(e llm.Endpoint) llm.CacheMarks {
+	model := strings.ToLower(e.Model)
+	if strings.Contains(model, "claude") {
+		return llm.CacheMarks{On: true, Hour: e.HourCache}
+	}
+	return llm.CacheMarks{On: e.On("aliyuncs.com") && strings.Contains(model, "qwen")}
+}
 
 func mistralIDs() llm.IDRule { return llm.IDRule{Longest: 9, Exact: true} }
 
@@ -90,7 +99,9 @@ func (d *dialect) Adapt(req llm.Request, e *llm.Error) bool {
 	case e.Mentions("missing a thought_signature"):
 		return llm.Learn(&d.signsCalls, true)
 	case e.Mentions("cache_control"):
-		return llm.Learn(&d.marksCache, false)
+		return d.cache.Lessen()
+	case d.ids.Tighten(e):
+		return true
 	case e.Mentions("'max_completion_tokens' instead"):
 		return llm.Learn(&d.limitName, "max_completion_tokens")
 	}

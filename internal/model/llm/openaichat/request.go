@@ -72,7 +72,7 @@ func (d *dialect) Items(x llm.Exchange) (items []any) {
 		add(message{Role: chat.System, Content: x.System})
 		d.markCache(last)
 	}
-	calls, results := x.Paired(d.ids)
+	calls, results := x.Paired(d.ids, d.Made(x.Reply, llm.OpenAIChat))
 	if x.Reply != nil {
 		add(d.reply(x.Reply, calls))
 	}
@@ -85,7 +85,7 @@ func (d *dialect) Items(x llm.Exchange) (items []any) {
 		if d.alternates && len(results) > 0 {
 			add(message{Role: chat.Assistant, Content: "I have the results."})
 		}
-		add(message{Role: chat.User, Content: merge(said)})
+		add(message{Role: chat.User, Content: d.merge(said)})
 	case len(results) == 0 && !x.Last: // servers want a user message before every reply
 		add(message{Role: chat.User, Content: "Continue."})
 	}
@@ -109,8 +109,14 @@ func (d *dialect) reply(m *chat.Message, calls []chat.Call) message {
 		out.Calls[0].Extra = json.RawMessage(skipSignature)
 	}
 
+	// Tags go back if they led to calls, unless a signature or a required field stands for them.
+	tagsBack := signed && len(calls) > 0 && !d.signsCalls && (d.replay == asReceived || d.replay == never)
 	var text, field string
 	for _, r := range m.Reasoning {
+		if tagsBack && llm.Tagged(r) != "" {
+			out.Content = llm.Tagged(r) + "\n\n" + m.Content
+			continue
+		}
 		text, field = text+r.Text, cmp.Or(field, r.Field)
 		if signed && d.replay != never && r.Signed != nil {
 			out.ReasoningDetails = r.Signed
@@ -134,14 +140,14 @@ func (d *dialect) reply(m *chat.Message, calls []chat.Call) message {
 
 // merge joins neighbouring user messages into one content: a plain string, which every
 // server takes, or a list of parts if there is media.
-func merge(said []*chat.Message) any {
+func (d *dialect) merge(said []*chat.Message) any {
 	var parts []part
 	for _, m := range said {
 		if !llm.Blank(m.Content) {
 			parts = append(parts, part{Type: "text", Text: m.Content})
 		}
 		for _, media := range m.Media {
-			parts = append(parts, mediaPart(media))
+			parts = append(parts, d.mediaPart(media))
 		}
 	}
 	texts := make([]string, len(parts))
@@ -154,9 +160,9 @@ func merge(said []*chat.Message) any {
 	return strings.Join(texts, "\n\n")
 }
 
-func mediaPart(m chat.Media) part {
+func (d *dialect) mediaPart(m chat.Media) part {
 	switch {
-	case llm.Takes(m):
+	case llm.Takes(m), llm.Takes(m, llm.PDF) && d.On("googleapis.com"): // Gemini rejects a file part
 		return part{Type: "image_url", Image: attachment{URL: llm.DataURL(m)}}
 	case llm.Takes(m, llm.PDF):
 		return part{Type: "file", File: attachment{Name: cmp.Or(m.Name, "document.pdf"), Data: llm.DataURL(m)}}
@@ -170,7 +176,7 @@ func mediaPart(m chat.Media) part {
 
 // markCache puts a breakpoint on the message's last text, if the server needs one.
 func (d *dialect) markCache(m *message) {
-	if !d.marksCache {
+	if !d.cache.On {
 		return
 	}
 	parts, _ := m.Content.([]part)
@@ -179,7 +185,7 @@ func (d *dialect) markCache(m *message) {
 	}
 	for i, p := range slices.Backward(parts) {
 		if p.Type == "text" {
-			parts[i].Cache = json.RawMessage(`{"type":"ephemeral"}`)
+			parts[i].Cache = d.cache.Mark()
 			break
 		}
 	}

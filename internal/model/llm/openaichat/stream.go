@@ -23,13 +23,32 @@ type assembler struct {
 	byID          map[string]*llm.DraftCall
 	last          *llm.DraftCall
 	refused       bool
+	hourCache     bool
+	whole         bool // the reply came in one piece, so no call is a fragment
 }
 
-func (d *dialect) Assembler(draft *llm.Draft) func(string) error {
-	a := &assembler{
-		Draft: draft, byKey: map[string]*detail{}, byIndex: map[int64]*llm.DraftCall{}, byID: map[string]*llm.DraftCall{},
+func (d *dialect) Assembler(draft *llm.Draft) func(string) error { return d.assembler(draft).chunk }
+
+func (d *dialect) Whole(draft *llm.Draft, reply gjson.Result) error {
+	message := reply.Get("choices.0.message")
+	if !message.IsObject() {
+		return llm.ErrNotAReply
 	}
-	return a.chunk
+	a := d.assembler(draft)
+	a.whole = true
+	a.delta(message)
+	if err := a.chunk(reply.Raw); err != nil {
+		return err
+	}
+	a.finish(llm.StopDone)
+	return nil
+}
+
+func (d *dialect) assembler(draft *llm.Draft) *assembler {
+	return &assembler{
+		hourCache: d.cache.Hour,
+		Draft:     draft, byKey: map[string]*detail{}, byIndex: map[int64]*llm.DraftCall{}, byID: map[string]*llm.DraftCall{},
+	}
 }
 
 func (a *assembler) chunk(data string) error {
@@ -50,7 +69,9 @@ func (a *assembler) chunk(data string) error {
 	if choice.Get("error").IsObject() {
 		return llm.StreamError(choice.Raw)
 	}
-	a.delta(choice.Get("delta"))
+	if !a.whole {
+		a.delta(choice.Get("delta"))
+	}
 
 	reason := choice.Get("finish_reason").Str
 	if choice.Get("native_finish_reason").Str == "network_error" { // OpenRouter may call this "stop"
@@ -60,7 +81,8 @@ func (a *assembler) chunk(data string) error {
 	case "":
 	case "length", "model_length":
 		a.finish(llm.StopLength)
-	case "content_filter", "sensitive":
+	case "content_filter", "sensitive", "refusal":
+		a.Refusal = cmp.Or(choice.Get("stop_details.explanation").Str, llm.Filtered)
 		a.finish(llm.StopRefusal)
 	case "model_context_window_exceeded":
 		return a.Exhausted()
@@ -87,11 +109,19 @@ func (a *assembler) usage(u gjson.Result) {
 		return
 	}
 	count := func(path string) int { return int(u.Get(path).Int()) }
+	input := count("prompt_tokens")
 	a.Usage = chat.Usage{
-		Input: count("prompt_tokens"), Output: count("completion_tokens"),
-		Cached: cmp.Or(count("prompt_tokens_details.cached_tokens"),
-			count("prompt_cache_hit_tokens"), count("cached_tokens"), a.Usage.Cached),
-		CacheWrite: count("prompt_tokens_details.cache_write_tokens"),
+		Input: input,
+		// xAI and Gemini count reasoning only in the total.
+		Output: max(count("completion_tokens"), count("total_tokens")-input),
+		Cached: cmp.Or(count("prompt_tokens_details.cached_tokens"), count("prompt_cache_hit_tokens"),
+			count("cached_tokens"), count("cache_read_input_tokens"), a.Usage.Cached),
+		CacheWrite: cmp.Or(count("prompt_tokens_details.cache_write_tokens"),
+			count("prompt_tokens_details.cache_creation_input_tokens"), count("cache_creation_input_tokens")),
+		Cost: cmp.Or(llm.Charge(u), a.Usage.Cost),
+	}
+	if a.hourCache {
+		a.Usage.HourWrite = a.Usage.CacheWrite
 	}
 }
 
@@ -157,7 +187,7 @@ func (a *assembler) call(fragment gjson.Result) {
 			c = nil
 		}
 	}
-	if c == nil {
+	if c == nil || a.whole {
 		c = a.NewCall(id, name)
 	}
 	c.ID, c.Name = cmp.Or(c.ID, id), cmp.Or(c.Name, name)

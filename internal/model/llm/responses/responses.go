@@ -12,7 +12,7 @@ import (
 
 // New returns a client for the endpoint.
 func New(e llm.Endpoint) llm.Client {
-	d := &dialect{Endpoint: e, summary: "auto"}
+	d := &dialect{Endpoint: e, summary: "auto", ids: llm.IDRule{Longest: 64}}
 	return llm.NewClient(e, llm.Wire{Style: llm.OpenAIResponses, Path: "/responses", List: "input"}, d)
 }
 
@@ -21,6 +21,7 @@ type dialect struct {
 	effortCap   llm.EffortCap
 	summary     string // empty for an account that may not have summaries
 	textResults bool   // a result cannot hold media
+	ids         llm.IDRule
 
 	custom []string // the tools that have been declared as custom
 }
@@ -56,6 +57,8 @@ func (d *dialect) Adapt(req llm.Request, e *llm.Error) bool {
 		return true
 	case e.Mentions("reasoning.summary", "reasoning summaries"):
 		return llm.Learn(&d.summary, "")
+	case d.ids.Tighten(e):
+		return true
 	case e.Mentions("output of tool call"):
 		return llm.Learn(&d.textResults, true)
 	}
@@ -79,7 +82,7 @@ type item struct {
 	Type      string          `json:"type"`
 	ID        json.RawMessage `json:"id,omitempty"`
 	Role      chat.Role       `json:"role,omitempty"`
-	Content   []part          `json:"content,omitempty"`
+	Content   any             `json:"content,omitempty"` // a string, or parts
 	Phase     string          `json:"phase,omitempty"`
 	CallID    string          `json:"call_id,omitempty"`
 	Name      string          `json:"name,omitempty"`
@@ -92,14 +95,16 @@ type part struct {
 	Type     string `json:"type"`
 	Text     string `json:"text,omitempty"`
 	ImageURL string `json:"image_url,omitempty"`
+	Detail   string `json:"detail,omitempty"`
 	Filename string `json:"filename,omitempty"`
 	FileData string `json:"file_data,omitempty"`
 }
 
 func (d *dialect) Items(x llm.Exchange) (items []any) {
-	calls, results := x.Paired(llm.IDRule{Longest: 64})
+	own := d.Made(x.Reply, llm.OpenAIResponses)
+	calls, results := x.Paired(d.ids, own)
 	reasoned, callTypes := false, map[string]string{}
-	for _, p := range x.Parts(calls, d.Made(x.Reply, llm.OpenAIResponses)) {
+	for _, p := range x.Parts(calls, own) {
 		switch {
 		case p.Signed != nil:
 			items, reasoned = append(items, p.Signed), true
@@ -107,9 +112,8 @@ func (d *dialect) Items(x llm.Exchange) (items []any) {
 			call := d.callItem(p.Call, reasoned)
 			items, callTypes[call.CallID] = append(items, call), call.Type
 		default:
-			items = append(items, item{
-				Type: "message", Role: chat.Assistant, Phase: x.Reply.Phase, Content: []part{{Type: "output_text", Text: p.Text}},
-			})
+			// As parts, the text would need the id, status and annotations of an output item.
+			items = append(items, item{Type: "message", Role: chat.Assistant, Phase: x.Reply.Phase, Content: p.Text})
 		}
 	}
 	for _, r := range results {
@@ -137,7 +141,7 @@ func content(messages ...*chat.Message) (parts []part) {
 		for _, media := range m.Media {
 			switch {
 			case llm.Takes(media):
-				parts = append(parts, part{Type: "input_image", ImageURL: llm.DataURL(media)})
+				parts = append(parts, part{Type: "input_image", ImageURL: llm.DataURL(media), Detail: "auto"})
 			case llm.Takes(media, llm.PDF):
 				parts = append(parts, part{
 					Type:     "input_file",

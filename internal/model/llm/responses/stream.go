@@ -31,6 +31,19 @@ func (d *dialect) Assembler(draft *llm.Draft) func(string) error {
 	return (&assembler{Draft: draft}).event
 }
 
+func (d *dialect) Whole(draft *llm.Draft, reply gjson.Result) error {
+	if !reply.Get("output").IsArray() || reply.Get("error").IsObject() {
+		return llm.ErrNotAReply
+	}
+	switch reply.Get("status").Str {
+	case "", "completed", "incomplete":
+		(&assembler{Draft: draft}).end(reply, false)
+		return nil
+	default:
+		return &llm.Error{Fault: llm.Passing, Message: "the server sent a response that has not completed"}
+	}
+}
+
 func (a *assembler) event(data string) error {
 	event, err := llm.ParseEvent(data)
 	if err != nil {
@@ -144,11 +157,15 @@ func (a *assembler) end(response gjson.Result, incomplete bool) {
 	}
 	count := func(path string) int { return int(response.Get("usage." + path).Int()) }
 	a.Usage = chat.Usage{
-		Input: count("input_tokens"), Output: count("output_tokens"),
+		Input: count("input_tokens"), Output: max(count("output_tokens"), count("total_tokens")-count("input_tokens")),
 		Cached: count("input_tokens_details.cached_tokens"), CacheWrite: count("input_tokens_details.cache_write_tokens"),
+		Cost: llm.Charge(response.Get("usage")),
 	}
 	switch {
-	case a.refused, response.Get("incomplete_details.reason").Str == "content_filter":
+	case a.refused:
+		a.Finish(llm.StopRefusal)
+	case response.Get("incomplete_details.reason").Str == "content_filter":
+		a.Refusal = llm.Filtered
 		a.Finish(llm.StopRefusal)
 	case incomplete, response.Get("status").Str == "incomplete", a.cutInCall():
 		a.Finish(llm.StopLength)
