@@ -25,7 +25,8 @@ func TestJailKeepsHarmlessGitSettings(t *testing.T) {
 		results := w.run([]llmtest.Reply{
 			execCall("git remote add up "+origin+" && git fetch -q up && git switch -c a --track up/main && "+
 				"git branch -m a b && git rev-parse --abbrev-ref b@{u}", false),
-			execCall("git branch --track gone up/main && git remote rename up origin && git config user.name 'A #1'", false),
+			execCall("git branch --track gone up/main && git remote rename up origin && "+
+				"git config user.name 'A #1'", false),
 			execCall("git branch -d gone && git config user.name", false),
 			execCall("git config user.email a@b && git config core.fsmonitor ./x && git config include.path ../x && "+
 				"git config core.worktree .. && git remote add bad 'ext::sh -c true'", false),
@@ -33,8 +34,8 @@ func TestJailKeepsHarmlessGitSettings(t *testing.T) {
 		}, "--sandbox", "auto")
 		celltest.Contains(t, results[0], "up/main", "exitcode=0")
 		celltest.Contains(t, results[2], "A #1", "exitcode=0")
-		celltest.Contains(t, results[3], "not kept", "core.fsmonitor", "include.path", "core.worktree", "remote.bad.url",
-			"exitcode=1")
+		celltest.Contains(t, results[3], "not kept", "core.fsmonitor", "include.path", "core.worktree",
+			"remote.bad.url", "exitcode=1")
 		celltest.Contains(t, results[4], "exitcode=0")
 		config := w.Read(".git/config")
 		celltest.Contains(t, config, before)
@@ -88,5 +89,22 @@ func TestGitConfigStaysGuardedFromARunningJob(t *testing.T) {
 			celltest.Contains(t, config, "user.name=Kept")
 			celltest.Lacks(t, config, "core.pager")
 		}
+	})
+}
+
+func TestKillLeavesNoDraftInGitConfig(t *testing.T) {
+	eachJail(t, fullJails()[:1], func(t *testing.T, w jailWorld) {
+		withOrigin(w.World)
+		before := w.Read(".git/config")
+		w.Script(execCall("git config core.pager x && touch set && sleep 600", false))
+		cmd := w.Command("--sandbox", "auto", "-p", "go")
+		cell := w.Launch(cmd)
+		celltest.Eventually(t, "the key to be set", func() bool { return w.Exists("set") })
+		w.WantFile(".git/config", before)
+		if err := cmd.Process.Kill(); err != nil {
+			t.Fatal(err)
+		}
+		cell.Wait()
+		w.WantFile(".git/config", before)
 	})
 }

@@ -116,6 +116,18 @@ func TestPushRuleCoversOnlyPlainPushes(t *testing.T) {
 	}
 }
 
+func TestPushFindsHooksFromTheTopOfTheWorkTree(t *testing.T) {
+	w, url := pushWorld(t)
+	w.Set("allow", []string{"push:" + url})
+	w.Git("config", "core.hooksPath", "../hooks")
+	w.Write("sub/file", "")
+	if err := os.Chmod(w.Write("hooks/pre-push", "#!/bin/sh\nexit 1\n"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	celltest.Contains(t, inMode(w, "auto", execCall("cd sub && git push origin main:sent", false)), "exitcode=0")
+	celltest.Contains(t, pushed(w), "sent")
+}
+
 func TestPushByRuleKeepsClearOfTheJail(t *testing.T) {
 	w, url := pushWorld(t)
 	w.Set("allow", []string{"push:" + url})

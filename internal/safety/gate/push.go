@@ -15,8 +15,8 @@ import (
 const pushPrefix = "push:"
 
 var (
-	errPushNotAlone = errors.New("not run: a push runs outside the jail, where the user's credentials are, so send it " +
-		"alone, with literal words: git push …, or cd DIR && git push …. Run the rest in calls of their own")
+	errPushNotAlone = errors.New("not run: a push runs outside the jail, where the user's credentials are, " +
+		"so send it alone, with literal words: git push …, or cd DIR && git push …. Run the rest in calls of their own")
 	errPushChanged = errors.New("not run: git's settings changed while the user was being asked; send the push again")
 )
 

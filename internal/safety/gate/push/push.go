@@ -56,7 +56,7 @@ func (in Inspector) Inspect(ctx context.Context, l Line) Push {
 	}
 	foreign := in.foreignCode(r, urls)
 	if foreign == "" {
-		p.Env = append(p.Env, "PATH="+r.path, "GIT_DIR="+r.own, "GIT_COMMON_DIR="+r.common)
+		p.Env = append(p.Env, "PATH="+r.path, "GIT_DIR="+r.own, "GIT_COMMON_DIR="+r.common, "GIT_WORK_TREE="+r.top)
 	}
 	p.Caution = strings.Join(slices.DeleteFunc([]string{l.caution, r.widens(remote), foreign}, isEmpty), "; ")
 	// Git replaces the file, and a running command's read-only mount goes with the old one.
@@ -70,12 +70,13 @@ func isEmpty(text string) bool { return text == "" }
 
 // widens says how the settings make a push do more than its words show.
 func (r *repository) widens(remote string) string {
+	section := "remote." + remote
 	switch {
-	case r.enabled("remote." + remote + ".mirror"), slices.ContainsFunc(r.config["remote."+remote+".push"], destructive):
+	case r.enabled(section + ".mirror"), slices.ContainsFunc(r.config[section+".push"], destructive):
 		return "by the remote's settings " + destroys
 	case r.enabled("submodule.recurse"), r.enabled("push.recursesubmodules"):
 		return "it may run git in submodules too"
-	case len(r.config["remote."+remote+".url"]) == 0 && !strings.Contains(remote, "/"):
+	case len(r.config[section+".url"]) == 0 && !strings.Contains(remote, "/"):
 		return "no remote in git's config has that name" // it may be a folder, or a file in .git/remotes
 	}
 	return ""

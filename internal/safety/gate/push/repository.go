@@ -27,6 +27,7 @@ type repository struct {
 	path     string   // PATH without those folders
 	program  string
 
+	top                string              // of the work tree
 	own, common, hooks string              // git's folders
 	config             map[string][]string // by key
 	files              []string            // that settings come from, or would if they existed
@@ -58,10 +59,11 @@ func (in Inspector) open(ctx context.Context, dir string) (*repository, error) {
 	}
 	dir = resolve(dir)
 	r.own, r.common, r.hooks = resolve(lines[0]), resolve(from(dir, lines[2])), from(dir, lines[3])
-	return r, r.readConfig(ctx, from(dir, lines[1]), in.Workspace)
+	r.top = from(dir, lines[1])
+	return r, r.readConfig(ctx, in.Workspace)
 }
 
-func (r *repository) readConfig(ctx context.Context, top string, ws *workspace.Workspace) error {
+func (r *repository) readConfig(ctx context.Context, ws *workspace.Workspace) error {
 	out, err := r.git(ctx, "config", "--list", "--show-origin", "-z")
 	for fields := strings.Split(out, "\x00"); len(fields) >= 2; fields = fields[2:] {
 		key, value, hasValue := strings.Cut(fields[1], "\n")
@@ -73,7 +75,7 @@ func (r *repository) readConfig(ctx context.Context, top string, ws *workspace.W
 		if !isFile {
 			continue
 		}
-		file = from(top, file)
+		file = from(r.top, file)
 		r.files = append(r.files, file)
 		if strings.HasPrefix(key, "include") && strings.HasSuffix(key, ".path") {
 			r.files = append(r.files, filepath.Clean(ws.Abs(filepath.Dir(file), value)))
@@ -116,7 +118,8 @@ func (r *repository) defaultRemote(ctx context.Context) string {
 	if all, _ := r.git(ctx, "remote"); !strings.Contains(all, "\n") {
 		fallback = cmp.Or(all, fallback) // a lone remote, whatever its name
 	}
-	return cmp.Or(r.setting(branch+".pushremote"), r.setting("remote.pushdefault"), r.setting(branch+".remote"), fallback)
+	return cmp.Or(r.setting(branch+".pushremote"), r.setting("remote.pushdefault"),
+		r.setting(branch+".remote"), fallback)
 }
 
 // pushURLs returns all of a remote's URLs, after any insteadOf.
@@ -149,8 +152,9 @@ func (r *repository) rewrite(address, suffix string) (rewritten string) {
 func (r *repository) changeable(path string) bool {
 	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
 		real := resolve(path)
-		if path == "/proc" || slices.ContainsFunc(r.writable, func(dir string) bool { return workspace.Within(dir, real) }) {
-			return true // /proc/self/cwd leads elsewhere for git
+		holds := func(dir string) bool { return workspace.Within(dir, real) }
+		if path == "/proc" || slices.ContainsFunc(r.writable, holds) { // /proc/self/cwd leads elsewhere for git
+			return true
 		}
 	}
 	return false
