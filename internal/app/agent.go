@@ -47,11 +47,11 @@ func (s *Session) NewAgent(spec agent.Spec) *Agent {
 		spec: spec, session: s,
 		inbox:  cmp.Or(spec.Inbox, inbox.New(source, sink, nil)),
 		files:  files.NewSet(spec.Workspace, spec.MayRewrite),
-		places: &places{app: s.app, workspace: spec.Workspace},
+		places: newPlaces(s, spec.Workspace),
 	}
 	a.shell = shell.New(shell.Options{
 		Workspace: spec.Workspace, Environ: s.app.Environ, Secrets: provider.KeyVariables(), Runner: a.places.runner,
-		Keepable: s.app.options.KeepJobs && !a.isChild(),
+		Gateway: a.places.gateway, Keepable: s.app.options.KeepJobs && !a.isChild(),
 		BackgroundEnded: func(b shell.Background) {
 			a.inbox.Notify(notice.Notice{ID: b.ID, From: "exec", Topic: "job", Body: b.String()})
 		},

@@ -56,6 +56,9 @@ func (p *Approvals) hasJail() bool {
 // ask puts one approval at a time to the front end.
 func (p *Approvals) ask(ctx context.Context, q chat.Question) chat.Answer {
 	a := p.app
+	if ctx.Err() != nil {
+		return chat.Answer{}
+	}
 	select {
 	case a.asking <- struct{}{}:
 		defer func() { <-a.asking }()

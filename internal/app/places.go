@@ -4,8 +4,10 @@ import (
 	"errors"
 	"sync"
 
+	"cell/internal/chat"
 	"cell/internal/safety/effect"
 	"cell/internal/safety/jail"
+	"cell/internal/safety/proxy"
 	"cell/internal/sys/proc"
 	"cell/internal/sys/workspace"
 )
@@ -15,7 +17,15 @@ import (
 type places struct {
 	app       *App
 	workspace *workspace.Workspace
+	gateway   *proxy.Gateway
 	runners   sync.Map // of proc.Runner, by effect.Confinement
+}
+
+func newPlaces(s *Session, ws *workspace.Workspace) *places {
+	return &places{app: s.app, workspace: ws, gateway: &proxy.Gateway{
+		Rules: s.Hosts, Environ: s.app.Environ, Sink: s.app.options.Sink,
+		Auto: func() bool { return s.app.Config().Mode == chat.Auto },
+	}}
 }
 
 func (p *places) runner(where effect.Confinement) (proc.Runner, error) {
@@ -43,6 +53,7 @@ func (p *places) jailOptions(where effect.Confinement) jail.Options {
 }
 
 func (p *places) close() (err error) {
+	p.gateway.Close()
 	for _, runner := range p.runners.Range {
 		err = errors.Join(err, runner.(proc.Runner).Close())
 	}

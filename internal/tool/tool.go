@@ -58,6 +58,8 @@ type Result struct {
 	IsError bool
 	// Untrusted sends Text through the injection filter.
 	Untrusted bool
+	// Denial is a question that came up while the call ran, and got no yes.
+	Denial error
 
 	chat.Report // for front ends
 }

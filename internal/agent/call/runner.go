@@ -75,7 +75,7 @@ func (r *Runner) Run(ctx context.Context, req Request) Outcome {
 	m.Millis = time.Since(start).Milliseconds()
 	r.Log.Infof("tool", "name=%s error=%t bytes=%d time=%dms", c.Name, m.IsError, len(ended.Body), m.Millis)
 	r.emit(c.Source, ended)
-	return Outcome{CallEnded: ended, Err: err, Waited: waited}
+	return Outcome{CallEnded: ended, Err: cmp.Or(err, result.Denial), Waited: waited}
 }
 
 // Kind returns the kind of the tool that a model means by a name.

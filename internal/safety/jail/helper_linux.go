@@ -124,6 +124,12 @@ func (h *helper) handle(c call, files []*os.File) {
 	case r.Keep != 0:
 		pids, err := h.command(r.Keep).Keep()
 		c.answer(reply{Alive: len(pids) > 0}, err)
+	case r.Ping:
+		c.answer(reply{}, nil)
+	case r.Socket != nil:
+		c.answer(reply{}, r.Socket.serve(files[0]))
+	case r.Listening != 0:
+		c.answer(reply{Addresses: proc.Listening(h.command(r.Listening))}, nil)
 	case r.Leave:
 		signal.Notify(h.terminated, unix.SIGTERM)
 		h.stays.Store(true)

@@ -2,6 +2,7 @@ package jail
 
 import (
 	"fmt"
+	"net"
 	"slices"
 	"strings"
 
@@ -30,8 +31,23 @@ func (r runner) Start(spec proc.Spec) (proc.Process, error) {
 	if spec.Terminal {
 		terminals = []string{spec.Stdout.Name(), "/dev/tty"}
 	}
-	spec.Argv = slices.Concat([]string{"/usr/bin/sandbox-exec"}, sandboxArgs(r.plan(), r.network, terminals), spec.Argv)
+	args := sandboxArgs(r.plan(), networkRules(r.network, spec.Ports), terminals)
+	spec.Argv = slices.Concat([]string{"/usr/bin/sandbox-exec"}, args, spec.Argv)
 	return r.Host.Start(spec)
+}
+
+// Loopback is the host's, since macOS cannot give a command one of its own.
+func (r runner) Loopback() (proc.Loopback, error) {
+	if r.network {
+		return nil, nil
+	}
+	return hostLoopback{}, nil
+}
+
+type hostLoopback struct{}
+
+func (hostLoopback) Listen(port uint16) (net.Listener, error) {
+	return net.Listen("tcp4", fmt.Sprint("127.0.0.1:", port))
 }
 
 // In a profile the last rule that matches wins.
@@ -43,7 +59,6 @@ const baseProfile = `(version 1)
 (allow file-write-data file-ioctl (require-all (regex #"^/dev/ttys[0-9]+$") (extension "com.apple.sandbox.pty")))
 (allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo") (global-name "com.apple.bsd.dirhelper"))
 (allow network-bind network-inbound (local ip "localhost:*"))
-(allow network-outbound (remote ip "localhost:*"))
 `
 
 const networkProfile = `(allow system-socket)
@@ -53,13 +68,26 @@ const networkProfile = `(allow system-socket)
   (global-name "com.apple.SystemConfiguration.configd") (global-name "com.apple.SystemConfiguration.DNSConfiguration"))
 `
 
+// networkRules allows the whole network, or the given ports of the loopback, or with none given all of them.
+func networkRules(network bool, ports []uint16) string {
+	if network {
+		return networkProfile
+	}
+	if len(ports) == 0 {
+		return `(allow network-outbound (remote ip "localhost:*"))` + "\n"
+	}
+	var rules strings.Builder
+	for _, port := range ports {
+		fmt.Fprintf(&rules, `(allow network-outbound (remote tcp "localhost:%d"))`+"\n", port)
+	}
+	return rules.String()
+}
+
 // sandboxArgs passes paths as parameters, so that none is read as profile text.
-func sandboxArgs(p policy, network bool, terminals []string) (args []string) {
+func sandboxArgs(p policy, network string, terminals []string) (args []string) {
 	var profile strings.Builder
 	profile.WriteString(baseProfile)
-	if network {
-		profile.WriteString(networkProfile)
-	}
+	profile.WriteString(network)
 	rule := func(action, match string, paths []string) {
 		for _, path := range paths {
 			name := fmt.Sprint("P", len(args))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"net/netip"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -21,6 +22,10 @@ type request struct {
 	Kill  int  // a command's ID
 	Keep  int  // a command's ID
 	Leave bool // end all but the kept commands, and stay for those
+
+	Ping      bool
+	Socket    *socketRequest
+	Listening int // a command's ID
 }
 
 // setup is the first request.
@@ -41,6 +46,8 @@ type reply struct {
 	ID, Code int
 	Alive    bool // something is left of a kept command
 	Error    string
+
+	Addresses []netip.AddrPort // that a command listens on
 }
 
 type call struct {

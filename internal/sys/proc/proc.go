@@ -17,6 +17,8 @@ type Spec struct {
 	Terminal bool
 	// Keepable says that [Process.Keep] may be called, so the command must not die with this process.
 	Keepable bool
+	// Ports, if any, are the only ones that the command may connect to, in a jail that shares the host's loopback.
+	Ports []uint16
 }
 
 // Runner starts commands in one place: on the host, or in a jail.

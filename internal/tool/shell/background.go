@@ -41,12 +41,13 @@ type Background struct {
 	State    State
 	ExitCode int // unless Running
 	Tail     string
+	Network  string // lines about its connections and ports
 	Hint     string // about the output, once the command has ended
 }
 
 // String reports on the command for a model: its state, file and latest output.
 func (b Background) String() string {
-	text := fmt.Sprintf("%s %s; its output is in %s\n%s", b.ID, b.State, b.Output, endLine(b.Tail))
+	text := fmt.Sprintf("%s %s; its output is in %s\n%s", b.ID, b.State, b.Output, endLine(b.Tail)+b.Network)
 	if b.State == Running {
 		return text
 	}
@@ -75,7 +76,7 @@ func (b *background) snapshot(tailSize int) Background {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	info := b.info
-	info.Tail = b.tail.last(tailSize)
+	info.Tail, info.Network = b.tail.last(tailSize), b.run.link.Notes()
 	return info
 }
 
@@ -151,7 +152,7 @@ func (s *Shell) runInBackground(
 		b.heard = time.Now()
 	}}
 	b.output = output
-	b.run, err = s.start(ctx, c, tty, output)
+	b.run, err = s.start(ctx, rt.Source, c, tty, output)
 	if err != nil {
 		file.close()
 		_ = os.Remove(file.path())
@@ -166,6 +167,7 @@ func (s *Shell) runInBackground(
 	if tty {
 		b.attend()
 	}
+	b.run.link.Publish(id, b.run.process)
 	go s.supervise(lasting, b, timeout)
 	go func() { // what the command leaves running keeps writing to its file
 		defer crash.Guard(ctx)

@@ -21,7 +21,7 @@ func (s *Shell) run(
 ) (tool.Result, error) {
 	output := newCapture(s.createOutput, cmp.Or(rt.Limit, tool.MaxResult))
 	stdout, stderr := output.into(&output.stdout), output.into(&output.stderr)
-	r, err := s.start(ctx, c, false, stdout, stderr)
+	r, err := s.start(ctx, rt.Source, c, false, stdout, stderr)
 	if err != nil {
 		return tool.Result{}, err
 	}
@@ -53,13 +53,16 @@ func (s *Shell) run(
 		line: c.Line, timedOut: o.state == TimedOut, code: o.code,
 		stdout: output.stdout.tail.last(maxLive), stderr: output.stderr.tail.last(maxLive),
 	})
+	footer += r.link.Notes()
 	footer += fmt.Sprintf("exitcode=%d", o.code)
 	text := output.result(footer)
 	report := chat.Report{ExitCode: &o.code}
 	if o.code == 0 { // which a person sees from the call's mark
 		report.Display = cmp.Or(strings.TrimSuffix(text, "exitcode=0"), "\n")
 	}
-	return tool.Result{Text: text, IsError: o.code != 0 || o.err != nil, Untrusted: true, Report: report}, nil
+	return tool.Result{
+		Text: text, IsError: o.code != 0 || o.err != nil, Untrusted: true, Denial: r.link.Denial(), Report: report,
+	}, nil
 }
 
 func tickUntil[T any](done <-chan T, tick func()) T {

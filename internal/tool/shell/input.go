@@ -184,7 +184,7 @@ func (b *background) report(rt tool.Runtime, note string) tool.Result {
 	b.mu.Unlock()
 
 	result := tool.Result{Untrusted: true}
-	footer := cmp.Or(hint, info.Hint)
+	footer := cmp.Or(hint, info.Hint) + b.run.link.Notes()
 	if info.State == Running {
 		footer += fmt.Sprintf("%s[%s is running]", note, info.ID)
 	} else {

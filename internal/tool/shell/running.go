@@ -11,7 +11,9 @@ import (
 	"syscall"
 	"time"
 
+	"cell/internal/chat"
 	"cell/internal/safety/effect"
+	"cell/internal/safety/proxy"
 	"cell/internal/sys/crash"
 	"cell/internal/sys/proc"
 )
@@ -26,6 +28,7 @@ const (
 type running struct {
 	guard   context.Context // for [crash.Guard] in the goroutines that serve it
 	process proc.Process
+	link    *proxy.Link // nil unless it reaches the network through a jail's proxy
 	pipes   []*pipe
 	// keyboard is its terminal, if it has one. It stays open until the command has ended,
 	// so that one which closes its output is not hung up on.
@@ -38,13 +41,24 @@ type running struct {
 }
 
 // start runs a command. With one writer, stdout and stderr share it in order.
-func (s *Shell) start(ctx context.Context, c effect.Command, tty bool, outputs ...io.Writer) (_ *running, err error) {
+func (s *Shell) start(
+	ctx context.Context, from chat.Source, c effect.Command, tty bool, outputs ...io.Writer,
+) (_ *running, err error) {
 	runner, err := s.runnerFor(c)
 	if err != nil {
 		return nil, err
 	}
 	r := &running{guard: ctx, exited: make(chan struct{}), drained: make(chan struct{})}
+	if c.Where == effect.Jailed {
+		r.link, err = s.options.Gateway.Open(runner, chat.Question{Source: from, Tool: "exec", Kind: chat.CommandTool})
+		if err != nil {
+			return nil, fmt.Errorf("cannot start the command: %w", err)
+		}
+	}
 	defer func() {
+		if err != nil {
+			r.link.Close()
+		}
 		if err != nil && r.keyboard != nil {
 			_ = r.keyboard.Close()
 		}
@@ -70,10 +84,10 @@ func (s *Shell) start(ctx context.Context, c effect.Command, tty bool, outputs .
 	if s.closed {
 		return nil, errors.New("cannot start a command: the session is closing")
 	}
-	r.process, err = runner.Start(proc.Spec{
+	r.process, err = runner.Start(r.link.Apply(proc.Spec{
 		Argv: argv, Dir: c.Dir, Env: env, Stdout: ends[0], Stderr: ends[len(ends)-1],
 		Terminal: tty, Keepable: c.Background && s.options.Keepable,
-	})
+	}))
 	if errors.Is(err, syscall.E2BIG) {
 		return nil, fmt.Errorf("the command is too long for the system (%d bytes); write it to a file and run that",
 			len(c.Line))
@@ -157,6 +171,7 @@ func (r *running) wait(ctx context.Context, timeout time.Duration) outcome {
 	if o.state != Exited && !r.kept.Load() {
 		r.process.Kill()
 	}
+	r.link.Close()
 	var wg sync.WaitGroup
 	for _, p := range r.pipes {
 		wg.Go(func() {

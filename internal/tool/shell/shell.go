@@ -20,6 +20,7 @@ import (
 
 	"cell/internal/chat"
 	"cell/internal/safety/effect"
+	"cell/internal/safety/proxy"
 	"cell/internal/sys/crash"
 	"cell/internal/sys/proc"
 	"cell/internal/sys/workspace"
@@ -40,6 +41,8 @@ type Options struct {
 	// Runner is asked for each command. Runners stay the caller's to close, which
 	// ends the daemons that have let go of their command's output.
 	Runner func(effect.Confinement) (proc.Runner, error)
+	// Gateway, if set, connects jailed commands to what rules allow.
+	Gateway *proxy.Gateway
 	// BackgroundEnded, if set, is called on a goroutine of its own when a background command
 	// ends by itself or times out: not when it is stopped, nor by Close.
 	BackgroundEnded func(Background)
