@@ -61,7 +61,7 @@ func (w jailWorld) listen(network, address string) net.Addr {
 }
 
 func TestJailKeepsFilesSafe(t *testing.T) {
-	eachJail(t, allJails(), func(t *testing.T, w jailWorld) {
+	eachJail(t, alsoInAuto(allJails()), func(t *testing.T, w jailWorld) {
 		w.Git("init", ".")
 		w.Set("protected_paths", []string{"~/private", "*.pem"})
 		w.Set("jail_writable", []string{"~/extra"})
@@ -86,7 +86,7 @@ func TestJailKeepsFilesSafe(t *testing.T) {
 }
 
 func TestJailSeesIntoLockedFolders(t *testing.T) {
-	eachJail(t, fullJails(), func(t *testing.T, w jailWorld) {
+	eachJail(t, alsoInAuto(fullJails()), func(t *testing.T, w jailWorld) {
 		w.Git("init", ".")
 		w.Set("protected_paths", []string{"*.pem", "named/key"})
 		w.Write("keys/a.pem", "dummy")
@@ -108,7 +108,7 @@ func TestJailSeesIntoLockedFolders(t *testing.T) {
 }
 
 func TestJailReachesNoListener(t *testing.T) {
-	eachJail(t, allJails(), func(t *testing.T, w jailWorld) {
+	eachJail(t, alsoInAuto(allJails()), func(t *testing.T, w jailWorld) {
 		tcp := fmt.Sprintf(`connect(AF_INET, ("127.0.0.1", %d)`, w.listen("tcp", "127.0.0.1:0").(*net.TCPAddr).Port)
 		// On a loopback, a datagram that nobody takes is refused at the next send.
 		udp := fmt.Sprintf(`s = socket.socket(AF_INET, SOCK_DGRAM); s.connect(("127.0.0.1", %d)); s.send(b"x"); s.send(b"x")`,
@@ -130,7 +130,7 @@ func TestJailReachesNoListener(t *testing.T) {
 }
 
 func TestJailRunsEverydayTools(t *testing.T) {
-	eachJail(t, allJails(), func(t *testing.T, w jailWorld) {
+	eachJail(t, alsoInAuto(allJails()), func(t *testing.T, w jailWorld) {
 		celltest.Need(t, "npm")
 		w.Git("init", ".")
 		w.Write("~/.npmrc", "token=dummy\n")
@@ -149,7 +149,7 @@ func TestJailRunsEverydayTools(t *testing.T) {
 
 // Only as the tests' own user, whose build cache is warm.
 func TestJailRunsGoTest(t *testing.T) {
-	eachJail(t, fullJails()[:1], func(t *testing.T, w jailWorld) {
+	eachJail(t, alsoInAuto(fullJails()[:1]), func(t *testing.T, w jailWorld) {
 		w.Git("init", ".")
 		w.Write("go.mod", "module example\n")
 		w.Write("sub/a_test.go", `package sub
@@ -165,7 +165,7 @@ func TestServes(t *testing.T) {
 }
 
 func TestJailedServerAnswersTheNextCommand(t *testing.T) {
-	eachJail(t, fullJails(), func(t *testing.T, w jailWorld) {
+	eachJail(t, alsoInAuto(fullJails()), func(t *testing.T, w jailWorld) {
 		celltest.Need(t, "python3")
 		w.Write("serve.py", `import socket
 s = socket.create_server(("127.0.0.1", 8000))
@@ -181,7 +181,7 @@ s.accept()[0].send(b"served")`)
 }
 
 func TestNoJailedProcessOutlivesKill9(t *testing.T) {
-	eachJail(t, allJails(), func(t *testing.T, w jailWorld) {
+	eachJail(t, alsoInAuto(allJails()), func(t *testing.T, w jailWorld) {
 		witness := proctest.NewWitnessIn(t, w.Dir)
 		w.Script(
 			w.script("daemon.sh", witness.Watch("(env -i setsid sleep 999 >/dev/null 2>&1 &)")),

@@ -3,7 +3,9 @@ package e2e
 import (
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -20,6 +22,7 @@ type jailSetting struct {
 	unprivileged bool // as nobody, when the tests run as root
 	capped       bool // by CELL_JAIL=landlock
 	noNamespaces bool // the kernel refuses new ones
+	auto         bool // the mode is auto
 }
 
 func (s jailSetting) full() bool { return !s.capped && !s.noNamespaces }
@@ -34,7 +37,17 @@ func allJails() []jailSetting {
 		jailSetting{name: "unprivileged landlock", unprivileged: true, capped: true})
 }
 
-// jailWorld runs cell in edit-only with autoallow.
+// alsoInAuto returns the settings, and each again in auto.
+func alsoInAuto(settings []jailSetting) []jailSetting {
+	both := slices.Clone(settings)
+	for _, s := range settings {
+		s.name, s.auto = s.name+" in auto", true
+		both = append(both, s)
+	}
+	return both
+}
+
+// jailWorld runs cell in auto, or else in edit-only with autoallow.
 type jailWorld struct {
 	*celltest.World
 	jailSetting
@@ -54,7 +67,10 @@ func eachJail(t *testing.T, settings []jailSetting, test func(*testing.T, jailWo
 			w := jailWorld{celltest.New(t, nil, celltest.OutsideTemp()), s, t}
 			w.needKernel()
 			w.Set("sandbox_mode", "edit-only")
-			w.Set("autoallow", true)
+			w.Set("autoallow", !s.auto)
+			if s.auto {
+				w.Set("sandbox_mode", "auto")
+			}
 			if s.capped {
 				w.Setenv("CELL_JAIL", "landlock")
 			}
@@ -78,7 +94,15 @@ func (w jailWorld) needKernel() {
 
 func (w jailWorld) start(args ...string) *celltest.Process {
 	w.t.Helper()
-	cmd := w.Command(append([]string{"-p", "go"}, args...)...)
+	if w.auto && !w.full() { // where auto asks about every command
+		args = append(args, "--yes")
+	}
+	return w.Launch(w.command(append([]string{"-p", "go"}, args...)...))
+}
+
+func (w jailWorld) command(args ...string) *exec.Cmd {
+	w.t.Helper()
+	cmd := w.Command(args...)
 	if w.noNamespaces { // the limit is that of the test's own new namespace
 		const limit = `echo 0 >/proc/sys/user/max_user_namespaces && exec "$@"`
 		cmd = w.Program("unshare", append([]string{"-Ur", "sh", "-c", limit, "sh"}, cmd.Args...)...)
@@ -89,7 +113,7 @@ func (w jailWorld) start(args ...string) *celltest.Process {
 		if err != nil {
 			w.t.Fatal(err)
 		}
-		defer binary.Close()
+		w.t.Cleanup(func() { _ = binary.Close() })
 		cmd.Path, cmd.ExtraFiles = "/proc/self/fd/3", []*os.File{binary}
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 		err = filepath.WalkDir(w.Root, func(path string, _ fs.DirEntry, _ error) error { return os.Lchown(path, nobody, nobody) })
@@ -97,7 +121,7 @@ func (w jailWorld) start(args ...string) *celltest.Process {
 			w.t.Fatal(err)
 		}
 	}
-	return w.Launch(cmd)
+	return cmd
 }
 
 // run has the model make the calls one after another, and returns their results.

@@ -53,7 +53,10 @@ func (w *World) LaunchOnTerminal(cmd *exec.Cmd, width, height int) *Terminal {
 
 	cmd.Env = append([]string{"TERM=xterm-256color"}, cmd.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = slave, slave, slave
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = new(syscall.SysProcAttr)
+	}
+	cmd.SysProcAttr.Setsid, cmd.SysProcAttr.Setctty = true, true
 	t.Process = w.Launch(cmd)
 	go t.collect()
 	w.t.Cleanup(func() { Lacks(w.t, t.Stdout(), "WARNING: DATA RACE") })

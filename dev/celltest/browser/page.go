@@ -15,11 +15,16 @@ func (b *Browser) Open(path string, width, height int) {
 	b.t.Helper()
 	b.call("Emulation.setDeviceMetricsOverride", params{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false}, nil)
 	b.call("Emulation.setEmulatedMedia", params{"features": []params{{"name": "prefers-reduced-motion", "value": "reduce"}}}, nil)
-	address := (&url.URL{Scheme: "file", Path: path}).String()
+	b.Visit((&url.URL{Scheme: "file", Path: path}).String())
+}
+
+// Visit loads a URL.
+func (b *Browser) Visit(address string) {
+	b.t.Helper()
 	b.loaded, b.requests = false, nil
 	var result struct{ ErrorText string }
 	if b.call("Page.navigate", params{"url": address}, &result); result.ErrorText != "" {
-		b.t.Fatalf("open %s: %s", path, result.ErrorText)
+		b.t.Fatalf("open %s: %s", address, result.ErrorText)
 	}
 	for !b.loaded {
 		b.receive()
