@@ -18,7 +18,7 @@ import (
 // or "" if there is nothing.
 func (d *decision) irreversible(ctx context.Context, c *effect.Command, found finding) string {
 	files := found.script.Files()
-	// Elsewhere the jail refuses a deletion, or it is among temporary files and caches.
+	// Elsewhere the jail refuses a change, or it is among temporary files and caches.
 	writable := d.Workspace.Roots()
 	for _, dir := range d.policy.Writable {
 		if real, err := workspace.Real(d.Workspace.Abs(d.Workspace.Root, dir)); err == nil {
@@ -31,6 +31,7 @@ func (d *decision) irreversible(ctx context.Context, c *effect.Command, found fi
 	}
 	files.Deleted = slices.DeleteFunc(files.Deleted, disposable)
 	files.Swept = slices.DeleteFunc(files.Swept, disposable)
+	files.Written = slices.DeleteFunc(files.Written, disposable)
 	if found.script.Unread() { // as with eval "$(pyenv init -)", which is no sign of a deletion
 		files.Unsure = slices.ContainsFunc(found.script.Commands, deletes)
 	}

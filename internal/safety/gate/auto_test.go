@@ -16,11 +16,17 @@ import (
 // newAutoBench is a gate in auto that asks the real undo what it covers.
 func newAutoBench(t *testing.T) *bench {
 	b := newBench(t, Policy{Mode: chat.Auto, Writable: []string{"~/shared"}})
-	for _, name := range []string{"work/a.o", "work/src/a.go", "work/node_modules/x/i.js", "shared/f", "notes"} {
+	for _, name := range []string{
+		"work/a.o", "work/src/a.go", "work/node_modules/x/i.js", "work/big.db", "work/.git/index.lock",
+		"work/.git/objects/a", "shared/f", "notes",
+	} {
 		path := filepath.Join(b.Workspace.Home, name)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, nil, 0o600)); err != nil {
 			t.Fatal(err)
 		}
+	}
+	if err := os.Truncate(filepath.Join(b.Workspace.Dir, "big.db"), 33<<20); err != nil {
+		t.Fatal(err)
 	}
 	b.GuardsHooks = func() bool { return true }
 	b.Covers = undo.New(undo.Options{Dir: t.TempDir(), Workspace: b.Workspace}).Covers
@@ -78,6 +84,9 @@ git rm src/a.go
 git mv src lib
 git bisect run make test
 git config user.name Ada
+rm -f .git/index.lock
+rm big.db
+echo new > ~/shared/new
 rm a.o
 rm -f *.o
 rm -rf build dist
@@ -145,6 +154,7 @@ func TestAutoAsksAboutWhatUndoCannotCover(t *testing.T) {
 		"d=build; d=$(cat list); rm -rf $d", "d=build; read d; rm -rf $d", "d=..; rm -rf $d", "d='a ..'; rm -rf $d",
 		"d=build; d+=/..; rm -rf $d", "for d in a ~/shared; do rm -r $d; done", "d=$(mktemp -d); rm -rf $d/../x",
 		"d=$(mktemp -d); mv ~/shared/f $d; rm -rf $d", "mv ~/shared/f /tmp/cell-x/f; rm -rf /tmp/cell-x",
-		"find . -printf '../%f' | xargs rm", `sh -c "rm -rf $x"`,
+		"find . -printf '../%f' | xargs rm", `sh -c "rm -rf $x"`, "rm -rf .git", "rm -rf .git/objects", ": > big.db",
+		"cp a.o big.db", "shred big.db", "echo x > ~/shared/f", "git worktree remove --force ~/shared",
 	}})
 }

@@ -79,7 +79,7 @@ func stillHas(original, saved string) bool {
 }
 
 // Covers reports whether /undo could bring back all that a command is seen to
-// delete. If not, why names what it could not.
+// delete or overwrite. If not, why names what it could not.
 func (s *Store) Covers(ctx context.Context, files script.Files) (covered bool, why string) {
 	if _, err := s.roots(); err != nil {
 		return false, err.Error()
@@ -95,11 +95,33 @@ func (s *Store) Covers(ctx context.Context, files script.Files) (covered bool, w
 			return false, path + " is outside the workspace"
 		case slices.Contains(files.Deleted, path) && slices.Contains(s.Workspace.Roots(), path):
 			return false, path + " is the workspace itself"
+		case s.holdsHistory(path):
+			return false, s.Workspace.Show(path) + " holds the repository's history"
 		case !s.canLink(info) && !fitsIn(ctx, path, maxKeptCopy):
 			return false, s.Workspace.Show(path) + " is too large to copy to the data folder's disk"
 		}
 	}
+	for _, path := range files.Written {
+		info, err := os.Stat(path)
+		switch {
+		case err != nil || !info.Mode().IsRegular():
+		case !s.Workspace.Contains(path):
+			return false, path + " is outside the workspace"
+		case info.Size() > snapshot.MaxFile:
+			return false, s.Workspace.Show(path) + " is too large to copy before it is written to"
+		}
+	}
 	return true, ""
+}
+
+// holdsHistory reports whether path is the .git of a root, or a part of it that git cannot make again.
+func (s *Store) holdsHistory(path string) bool {
+	return filepath.Ext(path) != ".lock" && slices.ContainsFunc(s.Workspace.Roots(), func(root string) bool {
+		git := filepath.Join(root, ".git")
+		return path == git || slices.ContainsFunc([]string{"objects", "logs", "modules", "lfs"}, func(part string) bool {
+			return workspace.Within(filepath.Join(git, part), path)
+		})
+	})
 }
 
 func (s *Store) canLink(info snapshot.Info) bool {

@@ -10,7 +10,7 @@ import (
 // git finds the files that a git command deletes or moves, apart from those that a checkout changes.
 func (f *finder) git(c Command) {
 	at := c.Subcommand()
-	if at >= len(c.Words) || !oneOf(c.Words[at].Text, "rm mv clean stash") {
+	if at >= len(c.Words) || !oneOf(c.Words[at].Text, "rm mv clean stash worktree") {
 		return
 	}
 	// The shell expands globs before git changes folder.
@@ -46,6 +46,10 @@ func (f *finder) git(c Command) {
 		f.sweep(a.operands...)
 	case "stash":
 		f.stash(a, words)
+	case "worktree":
+		if len(a.operands) > 1 && a.operands[0].Text == "remove" && a.has("-f --force") {
+			f.delete(&f.Deleted, a.operands[1:]...)
+		}
 	}
 }
 
