@@ -125,6 +125,7 @@ func TestJailReachesNoListener(t *testing.T) {
 		w.Set("jail_network", true)
 		w.attempt([]string{tcp + ")", udp}, local)
 		w.Set("sandbox_mode", "full-access") // shows that the listeners were there to reach
+		w.Set("autoallow", true)
 		w.attempt(local, nil)
 	})
 }

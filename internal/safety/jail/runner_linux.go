@@ -24,7 +24,7 @@ func levels() []Level { return []Level{Full, Partial} }
 
 func describe(level Level) string {
 	abi := landlockABI()
-	text := "Landlock and seccomp only: no loopback, and no protection inside the workspace"
+	text := "Landlock and seccomp only: no loopback, and no protection inside the workspace; net: rules open nothing"
 	if level == Full {
 		text = "user, mount, PID, IPC and network namespaces, with seccomp"
 		if abi >= abiRefer {

@@ -49,10 +49,12 @@ func (s *Shell) run(
 		footer = "[it left a process running, whose further output is dropped; use background to keep it]\n"
 	}
 	footer += cmp.Or(stdout.hint(), stderr.hint())
-	footer += jailNote(c.Where, ending{
-		line: c.Line, timedOut: o.state == TimedOut, code: o.code,
-		stdout: output.stdout.tail.last(maxLive), stderr: output.stderr.tail.last(maxLive),
-	})
+	if r.link.Denial() == nil { // or the cause is known, and leaving the jail is not the way on
+		footer += jailNote(c.Where, ending{
+			line: c.Line, timedOut: o.state == TimedOut, code: o.code,
+			stdout: output.stdout.tail.last(maxLive), stderr: output.stderr.tail.last(maxLive),
+		})
+	}
 	footer += r.link.Notes()
 	footer += fmt.Sprintf("exitcode=%d", o.code)
 	text := output.result(footer)
