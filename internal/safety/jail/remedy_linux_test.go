@@ -33,7 +33,8 @@ func TestAMissingJailNamesItsRemedy(t *testing.T) {
 
 func TestOldKernelsKeepTheLayerOnDisk(t *testing.T) {
 	for release, want := range map[string]bool{
-		"5.15.0-91-generic": true, "6.1.0-18-amd64": true, "6.5.13": true, "6.6.0": false, "6.12.9+deb13": false, "7.0": false,
+		"5.15.0-91-generic": true, "6.1.0-18-amd64": true, "6.5.13": true, "6.6.0": false, "6.12.9+deb13": false,
+		"7.0": false,
 	} {
 		if lacksTmpfsAttributes(release) != want {
 			t.Errorf("%s: want %t", release, want)
