@@ -53,6 +53,7 @@ func TestWithoutARuleNothingLeavesTheJail(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer datagrams.Close()
+		udpPort := datagrams.LocalAddr().(*net.UDPAddr).Port
 		u := w.upstream()
 		local := fmt.Sprintf("127.0.0.1:%d", port)
 		u.Handle("/local", http.RedirectHandler("http://"+local, http.StatusFound))
@@ -62,7 +63,7 @@ func TestWithoutARuleNothingLeavesTheJail(t *testing.T) {
 			w.fetch(urls),
 			w.script("proxied.sh", "unset NO_PROXY no_proxy", "python3 fetch.py "+urls),
 			w.script("udp.sh", fmt.Sprintf(`python3 -c 'from socket import *
-print("sent", socket(AF_INET, SOCK_DGRAM).sendto(b"jail", ("127.0.0.1", %d)))'`, datagrams.LocalAddr().(*net.UDPAddr).Port)),
+print("sent", socket(AF_INET, SOCK_DGRAM).sendto(b"jail", ("127.0.0.1", %d)))'`, udpPort)),
 			w.fetch("http://good.test/other", "https://third.test"),
 		}, "--allow", "net:good.test")
 
