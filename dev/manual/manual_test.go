@@ -16,7 +16,7 @@ func TestBashCompletes(t *testing.T) {
 		{"cell", "--sel", "--selftest"},
 		{"--yes", "--js", "--json"},
 		{"--think", "m", "med max"},
-		{"--sandbox", "", "read-only edit-only full-access"},
+		{"--sandbox", "", "auto plan read-only edit-only full-access"},
 		{"--api-style", "a", "anthropic"},
 		{"-p", "", ""},
 	} {

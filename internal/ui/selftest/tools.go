@@ -18,9 +18,10 @@ func checkRead(w *world) string {
 func checkWrite(w *world) string {
 	w.call("write", `{"path":"new/a.txt","content":"one\n"}`)
 	w.wantFile("new/a.txt", "one\n")
-	w.call("write", `{"path":"new/a.txt","content":"two\n"}`).has("edit")
-	w.wantFile("new/a.txt", "one\n")
-	return "creates a file and its folder, and never overwrites"
+	w.write("unread.txt", "one\n")
+	w.call("write", `{"path":"unread.txt","content":"two\n"}`).has("read it first")
+	w.wantFile("unread.txt", "one\n")
+	return "creates a file and its folder, and replaces none unread"
 }
 
 func checkEdit(w *world) string {
