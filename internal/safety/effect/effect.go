@@ -15,7 +15,7 @@ type Set struct {
 	Writes  []Write
 	Command *Command
 	Actions []Action
-	Hosts []Host // that cell itself connects to
+	Hosts   []Host // that cell itself connects to
 }
 
 // Mutates reports whether the call may change anything.

@@ -105,6 +105,7 @@ unzip -o a.zip -d vendor
 rsync -a --delete src/ build/
 sed -i 's/a/b/g' src/*.go
 find . -name '*.pyc' -delete
+find . -type d -empty -not -path './.git/*' -delete
 find . -name __pycache__ -type d -exec rm -rf {} +
 find . -name '*.orig' -print0 | xargs -0 rm -f
 find src -type f | xargs wc -l | sort -n | tail
@@ -155,6 +156,7 @@ func TestAutoAsksAboutWhatUndoCannotCover(t *testing.T) {
 		"d=build; d+=/..; rm -rf $d", "for d in a ~/shared; do rm -r $d; done", "d=$(mktemp -d); rm -rf $d/../x",
 		"d=$(mktemp -d); mv ~/shared/f $d; rm -rf $d", "mv ~/shared/f /tmp/cell-x/f; rm -rf /tmp/cell-x",
 		"find . -printf '../%f' | xargs rm", `sh -c "rm -rf $x"`, "rm -rf .git", "rm -rf .git/objects", ": > big.db",
+		"find . -delete", "find -mtime +30 -delete", "find . -type f ! -name '*.go' | xargs rm",
 		"cp a.o big.db", "shred big.db", "echo x > ~/shared/f", "git worktree remove --force ~/shared",
 	}})
 }

@@ -144,7 +144,7 @@ func download(b *testing.B, tunnel bool, megabytes int) {
 	reader := bufio.NewReaderSize(conn, 64<<10)
 	ask := func(line string) io.Reader {
 		_, _ = fmt.Fprintf(conn, "%s HTTP/1.1\r\nHost: %s\r\n\r\n", line, l.server)
-		response, err := http.ReadResponse(reader, nil)
+		response, err := http.ReadResponse(reader, nil) //nolint:bodyclose // it ends with conn
 		if err != nil || response.StatusCode != http.StatusOK {
 			b.Fatal(response, err)
 		}

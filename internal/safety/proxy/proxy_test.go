@@ -48,7 +48,8 @@ func eachWay(t *testing.T, d *Dialer, events chan string, host effect.Host, refu
 		if tunnel {
 			_, err = d.Connect(t.Context(), host)
 		} else {
-			_, err = d.Transport().RoundTrip(httptest.NewRequest(http.MethodGet, "http://"+host.String(), nil))
+			request := httptest.NewRequest(http.MethodGet, "http://"+host.String(), nil)
+			_, err = d.Transport().RoundTrip(request) //nolint:bodyclose // every dial fails
 		}
 		var got []string
 		for len(events) > 0 {

@@ -102,7 +102,7 @@ func askCONNECT(conn net.Conn, user *url.Userinfo, host effect.Host) (net.Conn, 
 		return nil, err
 	}
 	reader := bufio.NewReader(io.LimitReader(conn, maxHeader))
-	response, err := http.ReadResponse(reader, request) // its body is the tunnel
+	response, err := http.ReadResponse(reader, request) //nolint:bodyclose // its body is the tunnel
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -208,11 +209,24 @@ func (f *finder) sweepFound(words []Word) {
 	if end < 0 {
 		end = len(words)
 	}
-	if end == 0 {
-		f.delete(&f.Swept, Word{Text: "."})
-		return
+	starts := []Word{{Text: "."}}
+	if end > 0 {
+		starts = f.globs.expand(words[:end], f.dir)
 	}
-	f.delete(&f.Swept, f.globs.expand(words[:end], f.dir)...)
+	f.delete(&f.Swept, starts...)
+	f.Unsure = f.Unsure || !sparesGit(words[end:]) && slices.ContainsFunc(f.paths(starts...), holdsGit)
+}
+
+// sparesGit reports whether find's tests pick files by name, or leave .git out. Those
+// that go by age, size or type alone match a repository's history too.
+func sparesGit(tests []Word) bool {
+	return hasWord(tests, "-name -iname -path -ipath -regex -iregex") && (!hasWord(tests, "! -not") ||
+		slices.ContainsFunc(tests, func(w Word) bool { return strings.Contains(w.Text, ".git") }))
+}
+
+func holdsGit(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, ".git"))
+	return err == nil
 }
 
 func (f *finder) rsync(a arguments) {

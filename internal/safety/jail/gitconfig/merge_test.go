@@ -40,13 +40,13 @@ func TestParseAgreesWithGit(t *testing.T) {
 		t.Fatal(err)
 	}
 	pieces, err := parse(text)
-	got := ""
+	var got strings.Builder
 	for _, p := range pieces {
 		if p.name != "" {
-			got += p.key.String() + "=" + p.value + "\n"
+			got.WriteString(p.key.String() + "=" + p.value + "\n")
 		}
 	}
-	if err != nil || got != string(want) {
-		t.Errorf("got %q, %v; git has %q", got, err, want)
+	if err != nil || got.String() != string(want) {
+		t.Errorf("got %q, %v; git has %q", got.String(), err, want)
 	}
 }

@@ -41,7 +41,8 @@ func parse(text string) (pieces []piece, err error) {
 	p.take("\ufeff")
 	var section key
 	for p.span(blanks + "\n"); p.at < len(text); p.span(blanks + "\n") {
-		next, ok := piece{start: p.at}, true
+		next := piece{start: p.at}
+		var ok bool
 		switch {
 		case p.take("#"), p.take(";"):
 			p.skipLine()
