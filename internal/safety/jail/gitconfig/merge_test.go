@@ -43,7 +43,7 @@ func TestParseAgreesWithGit(t *testing.T) {
 	var got strings.Builder
 	for _, p := range pieces {
 		if p.name != "" {
-			got.WriteString(p.key.String() + "=" + p.value + "\n")
+			got.WriteString(p.String() + "=" + p.value + "\n")
 		}
 	}
 	if err != nil || got.String() != string(want) {
