@@ -32,6 +32,9 @@ const (
 // Prolegomena is the background that gives a child the main conversation.
 const Prolegomena = "prolegomena"
 
+// Own is the workspace of a child that works in a private view, which is merged when it ends.
+const Own = "own"
+
 // Settings choose a model. What is left empty comes from the session.
 type Settings struct {
 	Provider string      `json:"provider,omitempty"`
@@ -76,6 +79,8 @@ type Child struct {
 	// Editable holds absolute paths or globs, with forward slashes.
 	Editable  []string `json:"editable,omitempty"`
 	EditRules string   `json:"edit_rules,omitempty"`
+	ReadOnly  bool     `json:"read_only,omitempty"`
+	Workspace string   `json:"workspace,omitempty"` // Own, or empty for the shared one
 	// Reuse is JOB/worker, or a bare worker of an earlier stage.
 	Reuse        string `json:"reuse,omitempty"`
 	ReuseContext *bool  `json:"reuse_context,omitempty"` // true if absent
@@ -95,6 +100,7 @@ type Stage struct {
 	Mode    string   `json:"mode"`
 	Pause   bool     `json:"gate"` // wait for the supervisor after the stage
 	Check   string   `json:"check,omitempty"`
+	Retries int      `json:"retries,omitempty"` // how often a failed check goes back to the children
 	Workers []string `json:"workers"`
 }
 
@@ -117,6 +123,8 @@ type Report struct {
 	ReviewsApproved int      `json:"reviews_approved"`
 	ReviewsDenied   int      `json:"reviews_denied"`
 	Files           []string `json:"files,omitempty"` // that it changed
+	// Patch is the file that holds its work, if that could not be merged.
+	Patch string `json:"patch,omitempty"`
 }
 
 // Stages returns the job's stages. A plain list is one, with no name.
