@@ -99,7 +99,7 @@ func (ds *drafts) close() {
 func (ds *drafts) settle(p policy, code int, stderr io.Writer) int {
 	for _, d := range *ds {
 		_ = d.folder.Chmod(0o555) // so that git fails in a process that was left running
-		if p.Scratch {
+		if p.discards(d.path) {
 			continue
 		}
 		if err := d.keep(); err != nil {

@@ -67,6 +67,7 @@ func serve() error {
 	if err != nil {
 		return err
 	}
+	defer first.Setup.Overlay.unmount()
 	defer h.close()
 	for {
 		c, files, err := accept(control)
@@ -127,7 +128,9 @@ func (h *helper) handle(c call, files []*os.File) {
 	case r.Ping:
 		c.answer(reply{}, nil)
 	case r.Socket != nil:
-		c.answer(reply{}, r.Socket.serve(files[0]))
+		c.answer(reply{}, sendBack(files[0], r.Socket.open))
+	case r.Tree:
+		c.answer(reply{}, sendBack(files[0], openStaging, openMountNamespace))
 	case r.Listening != 0:
 		c.answer(reply{Addresses: proc.Listening(h.command(r.Listening))}, nil)
 	case r.Leave:
@@ -166,6 +169,9 @@ func (h *helper) run(c call, start *command, stdout, stderr *os.File) {
 	var release func()
 	var configs drafts
 	defer configs.close()
+	for _, root := range start.Policy.Overlaid {
+		start.Policy.guardRepository(root, "")
+	}
 	h.mu.Lock()
 	h.latest = start.Policy
 	h.host.Launch = func(cmd *exec.Cmd) (err error) {

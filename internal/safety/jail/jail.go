@@ -9,6 +9,7 @@ package jail
 
 import (
 	"errors"
+	"fmt"
 
 	"cell/internal/sys/proc"
 	"cell/internal/sys/workspace"
@@ -35,7 +36,12 @@ type Options struct {
 	// Scratch throws away each command's writes to the workspace, or fails them
 	// where the system has no overlay.
 	Scratch bool
+	// Own, if set, is an existing folder that commands may read and write, and where their
+	// writes last even with Scratch. It may lie in the data root, the rest of which stays hidden.
+	Own     string
 	Environ []string // says where the temporary folder and the caches are
+
+	overlaid bool // the workspace's root is covered by the mount that [Overlay] makes
 }
 
 var errNoJail = errors.New("there is no jail on this system")
@@ -47,6 +53,27 @@ func New(o Options) proc.Runner {
 		return refuser{}
 	}
 	return newRunner(o.Level, o.Network, o.planner())
+}
+
+// Overlay returns a runner whose commands see a private view of the workspace's root, at its
+// real path. Their writes there go to the folder layer, and last from command to command and
+// into a later Overlay of the same layer. Writes to the workspace's other folders are thrown away.
+//
+// tree is a path by which this process reads and writes the same view, until the runner is
+// closed. Renaming a folder that came from the real workspace fails there with EXDEV, as it
+// does between two disks.
+//
+// It needs Linux at level [Full], and fails wherever the view would not be faithful.
+func Overlay(o Options, layer string) (runner proc.Runner, tree string, err error) {
+	if o.Level != Full {
+		return nil, "", errors.New("cannot lay an overlay on the workspace: that needs the whole jail")
+	}
+	o.Scratch, o.overlaid = true, true
+	runner, tree, err = openOverlay(o, layer)
+	if err != nil {
+		return nil, "", fmt.Errorf("cannot lay an overlay on the workspace: %w", err)
+	}
+	return runner, tree, nil
 }
 
 type refuser struct{}

@@ -3,6 +3,7 @@ package jail
 import (
 	"fmt"
 	"net"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -106,5 +107,16 @@ func sandboxArgs(p policy, network string, terminals []string) (args []string) {
 	rule("deny file-write-unlink", "literal", p.pinned())
 	rule("deny file-read*", "subpath", p.Hidden)
 	rule("allow file-read*", "subpath", p.Readable)
+	for _, dir := range p.Lasting {
+		var above []string // which a program inspects to resolve its working folder
+		for path := dir; path != "/"; path = filepath.Dir(path) {
+			above = append(above, filepath.Dir(path))
+		}
+		rule("allow file-read-metadata", "literal", above)
+		rule("allow file-read* file-write*", "subpath", []string{dir})
+		rule("deny file-write*", "subpath", below(dir, slices.Concat(p.guarded(), p.Banned)))
+		rule("deny file-write-unlink", "literal", append(below(dir, p.pinned()), dir))
+		rule("deny file-read*", "subpath", below(dir, p.Hidden))
+	}
 	return append(args, "-p", profile.String(), "--")
 }

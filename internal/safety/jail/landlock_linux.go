@@ -85,6 +85,9 @@ func restrictPaths(p policy) error {
 	for _, path := range open {
 		rules.allowAround(path, accessRead|accessWrite, hidden)
 	}
+	for _, path := range p.Lasting {
+		rules.allow(path, accessRead|accessWrite)
+	}
 	return rules.enforce()
 }
 

@@ -7,8 +7,6 @@ import (
 	"os"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"cell/internal/sys/proc"
 )
 
@@ -72,44 +70,12 @@ func (h *helperProcess) Listening(p proc.Process) ([]netip.AddrPort, error) {
 	return found.Addresses, err
 }
 
-// socket makes a call with a second channel, over which the socket comes back.
 func (h *helperProcess) socket(r socketRequest) (*os.File, error) {
-	ours, theirs, err := socketPair(unix.SOCK_SEQPACKET)
+	files, err := fetch(h.control, request{Socket: &r})
 	if err != nil {
 		return nil, err
 	}
-	defer theirs.Close()
-	back, err := unixConn(ours)
-	if err != nil {
-		return nil, err
-	}
-	defer back.Close()
-	c, err := dial(h.control, request{Socket: &r}, theirs)
-	if err != nil {
-		return nil, err
-	}
-	defer c.socket.Close()
-	if _, err := c.await(); err != nil {
-		return nil, err
-	}
-	sent, _, err := accept(back)
-	return sent.socket, err
-}
-
-// serve is the helper's side of [helperProcess.socket].
-func (r socketRequest) serve(channel *os.File) error {
-	back, err := unixConn(channel)
-	if err != nil {
-		return err
-	}
-	defer back.Close()
-	socket, err := r.open()
-	if err != nil {
-		return err
-	}
-	defer socket.Close()
-	_, _, err = back.WriteMsgUnix([]byte{0}, unix.UnixRights(int(socket.Fd())), nil)
-	return err
+	return files[0], nil
 }
 
 func (r socketRequest) open() (*os.File, error) {

@@ -30,6 +30,14 @@ func newWorld(t testing.TB) *celltest.World { return celltest.New(t, nil, cellte
 
 func newCage(t testing.TB, w *celltest.World, o Options, globs ...string) cage {
 	t.Helper()
+	c := cage{w, New(inWorld(t, w, o, nil, globs...)), t}
+	t.Cleanup(func() { _ = c.Close() })
+	return c
+}
+
+// inWorld completes o with the folders of w, and more workspace folders in added.
+func inWorld(t testing.TB, w *celltest.World, o Options, added []string, globs ...string) Options {
+	t.Helper()
 	if err := try(o.Level); err != nil {
 		celltest.Unavailable(t, err.Error())
 	}
@@ -37,13 +45,12 @@ func newCage(t testing.TB, w *celltest.World, o Options, globs ...string) cage {
 	o.Environ = w.Environ()
 	o.Workspace, err = workspace.New(workspace.Options{
 		Dir: w.Dir, Home: w.Home, DataRoot: w.CellHome, Output: w.Path("~/.cell/s/output"), Globs: globs,
+		Added: added,
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	c := cage{w, New(o), t}
-	t.Cleanup(func() { _ = c.Close() })
-	return c
+	return o
 }
 
 func eachLevel(t *testing.T, test func(*testing.T, Level)) {

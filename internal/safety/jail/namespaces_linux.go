@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// staging is an empty folder in the jail's /dev, where a command's view keeps
-// its masks and its scratch layer.
+// staging is a folder in the jail's /dev. A command's view covers it, and keeps
+// its masks and its scratch layer there.
 const staging = "/dev/.cell"
 
 func devices() []string {
@@ -28,7 +28,13 @@ func inNamespaces(s setup) (launcher, error) {
 	if os.Getpid() != 1 {
 		return nil, errors.New("the helper is not in namespaces of its own")
 	}
+	if err := s.Overlay.mount(); err != nil { // first, as the layer may be in the host's /dev/shm
+		return nil, err
+	}
 	if err := mountSystem(s.Policy); err != nil {
+		return nil, err
+	}
+	if err := s.Overlay.attachTree(); err != nil {
 		return nil, err
 	}
 	if !s.Network {
@@ -98,8 +104,8 @@ func confineForker(s setup) error {
 		if err != nil {
 			return err
 		}
-		for _, path := range slices.Concat(s.Policy.Writable, s.Policy.Work, []string{"/dev"}) {
-			if s.Policy.Scratch && slices.Contains(s.Policy.Work, path) {
+		for _, path := range slices.Concat(s.Policy.Writable, s.Policy.Work, s.Policy.Lasting, []string{"/dev"}) {
+			if s.Policy.discards(path) && slices.Contains(s.Policy.Work, path) {
 				path = filepath.Dir(path) // Landlock does not see a folder that an overlay covers
 			}
 			rules.allow(path, accessWrite)
@@ -117,7 +123,7 @@ func mountSystem(p policy) error {
 	m.mount("", "/", unix.MS_REC|unix.MS_PRIVATE, "")
 	m.mount("proc", "/proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, "")
 	kept := existing(devices()...)
-	for _, path := range outermost(slices.Concat(p.Work, p.Writable)) {
+	for _, path := range outermost(slices.Concat(p.Work, p.Writable, p.Lasting)) {
 		if inside([]string{"/dev"}, path) { // a workspace in /dev/shm, or a device in jail_writable
 			kept = append(kept, path)
 		}

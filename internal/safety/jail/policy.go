@@ -14,6 +14,7 @@ import (
 type policy struct {
 	Work     rawStrings // the workspace and its git folders
 	Scratch  bool       // writes to Work are not kept
+	Lasting  rawStrings // writes here are kept, even with Scratch or inside Hidden
 	Writable rawStrings // temporary folders, caches and jail_writable
 	ReadOnly rawStrings // exceptions inside Work and Writable
 	Configs  rawStrings // git's, among ReadOnly, of which a command may change a draft
@@ -23,6 +24,8 @@ type policy struct {
 	// Banned files cannot be made read-only, because they must not exist at all.
 	// They are removed once the command has ended.
 	Banned rawStrings
+	// Overlaid roots look different to the helper than to cell, so the helper guards their repositories.
+	Overlaid rawStrings
 }
 
 // rawStrings are strings that keep their exact bytes in JSON, since paths and
@@ -61,13 +64,26 @@ func (o Options) planner() func() policy {
 			}
 		}
 		p.Writable, p.ReadOnly = o.writable(p.Work)
+		if o.overlaid {
+			p.Lasting = append(p.Lasting, w.Root)
+		}
+		if o.Own != "" {
+			own, err := workspace.Real(o.Own)
+			if err == nil {
+				p.Lasting = append(p.Lasting, own)
+			}
+		}
 		return p
 	})
 	return func() policy {
 		p := settled()
 		p.ReadOnly = slices.Clone(p.ReadOnly)
 		for _, root := range w.Roots() {
-			p.guardRepository(root, shared[root])
+			if o.overlaid && root == w.Root && shared[root] == "" {
+				p.Overlaid = rawStrings{root}
+			} else {
+				p.guardRepository(root, shared[root])
+			}
 		}
 		p.Hidden = w.Secrets()
 		if w.DataRoot != "" {
@@ -80,7 +96,12 @@ func (o Options) planner() func() policy {
 // Folders returns those that a command in this jail may write in.
 func (o Options) Folders() []string {
 	p := o.planner()()
-	return slices.Concat(p.Work, p.Writable)
+	return slices.Concat(p.Work, p.Writable, p.Lasting)
+}
+
+// discards reports whether writes to path are thrown away, or fail for want of an overlay.
+func (p policy) discards(path string) bool {
+	return p.Scratch && inside(p.Work, path) && !inside(p.Lasting, path)
 }
 
 func (p policy) removeBanned() {

@@ -21,12 +21,17 @@ func (p policy) guarded() []string {
 // pinned returns what must keep its name. Were a folder above a guarded path
 // renamed, the next command would find that path unguarded.
 func (p policy) pinned() (paths []string) {
-	open := slices.Concat(p.Work, p.Writable)
-	for _, path := range slices.Concat(p.guarded(), p.Pinned, p.Work) {
+	open := slices.Concat(p.Work, p.Writable, p.Lasting)
+	for _, path := range slices.Concat(p.guarded(), p.Pinned, p.Work, p.Lasting) {
 		for ; path != "/" && inside(open, filepath.Dir(path)); path = filepath.Dir(path) {
 			paths = append(paths, path)
 		}
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
+}
+
+// below returns those of paths that are dir or lie in it.
+func below(dir string, paths []string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !inside([]string{dir}, path) })
 }

@@ -42,6 +42,8 @@ type runner struct {
 	level   Level
 	network bool
 	plan    func() policy
+	// overlaid says that the helper holds a lasting overlay, and so can neither be replaced nor outlive cell.
+	overlaid bool
 
 	mu     sync.Mutex
 	helper *helperProcess
@@ -77,7 +79,7 @@ func (r *runner) Start(spec proc.Spec) (proc.Process, error) {
 			_ = c.socket.Close()
 			return nil, err
 		}
-		p := &process{helper: h, id: started.ID, done: make(chan struct{})}
+		p := &process{helper: h, id: started.ID, keepable: !r.overlaid, done: make(chan struct{})}
 		go p.watch(c)
 		return p, nil
 	}
@@ -92,11 +94,14 @@ func (r *runner) running(p policy, gone *helperProcess) (_ *helperProcess, err e
 		return nil, errors.New("cannot start a command: the session is closing")
 	}
 	if r.helper == gone && gone != nil {
+		if r.overlaid {
+			return nil, fmt.Errorf("cannot start a command in this workspace: %w", errHelperGone)
+		}
 		gone.stop()
 		r.helper = nil
 	}
 	if r.helper == nil {
-		r.helper, err = startHelper(setup{r.level, r.network, p})
+		r.helper, err = startHelper(setup{Level: r.level, Network: r.network, Policy: p})
 	}
 	return r.helper, err
 }
@@ -207,8 +212,9 @@ func (h *helperProcess) stop() {
 }
 
 type process struct {
-	helper *helperProcess
-	id     int
+	helper   *helperProcess
+	id       int
+	keepable bool
 
 	done chan struct{}
 	code int
@@ -234,6 +240,9 @@ func (p *process) Kill() { _, _ = p.helper.ask(request{Kill: p.id}) }
 
 // Keep names the helper, since the pids inside a jail mean nothing outside it.
 func (p *process) Keep() ([]int, error) {
+	if !p.keepable {
+		return nil, errors.New("a command cannot outlive the private workspace that it runs in")
+	}
 	kept, err := p.helper.ask(request{Keep: p.id})
 	if err != nil || !kept.Alive {
 		return nil, err

@@ -22,7 +22,7 @@ func enterView(p policy, configs *drafts, onDisk string) error {
 	if !p.Scratch {
 		open = append(open, p.Work...)
 	}
-	trees := m.clone(outermost(open)...)
+	trees, lasting := m.clone(outermost(open)...), m.clone(p.Lasting...)
 	if !slices.Contains(open, "/") {
 		m.readOnly(unix.AT_FDCWD, "/")
 	}
@@ -35,13 +35,12 @@ func enterView(p policy, configs *drafts, onDisk string) error {
 	m.attach(trees...)
 
 	m.mount("tmpfs", staging, unix.MS_NOSUID|unix.MS_NODEV, "mode=700")
-	if p.Scratch {
-		for i, dir := range outermost(p.Work) {
-			if overlay(dir, fmt.Sprint(cmp.Or(onDisk, staging), "/", i)) != nil {
-				m.protect(dir)
-			}
+	for i, dir := range outermost(p.Work) {
+		if p.discards(dir) && overlay(dir, fmt.Sprint(cmp.Or(onDisk, staging), "/", i)) != nil {
+			m.protect(dir)
 		}
 	}
+	m.attach(lasting...)
 	if onDisk != "" {
 		m.mount("tmpfs", onDisk, unix.MS_RDONLY, "mode=0")
 	}
@@ -56,21 +55,10 @@ func enterView(p policy, configs *drafts, onDisk string) error {
 
 // overlay sends the writes to dir into layer.
 func overlay(dir, layer string) error {
-	lower, err := os.Open(dir) // named by descriptor, as options cannot hold every path
-	if err != nil {
+	if err := errors.Join(os.MkdirAll(layer+"/work", 0o700), makeUpper(dir, layer)); err != nil {
 		return err
 	}
-	defer lower.Close()
-	info, err := lower.Stat()
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(os.MkdirAll(layer+"/work", 0o700), os.Mkdir(layer+"/upper", info.Mode().Perm())); err != nil {
-		return err
-	}
-	options := fmt.Sprintf("lowerdir=/proc/thread-self/fd/%d,upperdir=%s/upper,workdir=%[2]s/work,userxattr",
-		lower.Fd(), layer)
-	return unix.Mount("overlay", dir, "overlay", unix.MS_NOSUID|unix.MS_NODEV, options)
+	return mountOverlay(dir, layer, "userxattr")
 }
 
 // hide covers each secret with an empty file or folder, which a tool takes for
@@ -79,17 +67,10 @@ func overlay(dir, layer string) error {
 func (m *mounter) hide(p policy) {
 	const empty, locked = staging + "/empty", staging + "/locked"
 	m.check("create", staging, errors.Join(os.WriteFile(empty, nil, 0o400), os.WriteFile(locked, nil, 0)))
-	readable := m.clone(p.Readable...)
-	for _, path := range p.Hidden {
+	// A folder comes before the secrets inside it, which its exceptions could bring back.
+	for _, path := range slices.Sorted(slices.Values(p.Hidden)) {
 		if isDir(path) {
-			m.mount("tmpfs", path, unix.MS_NOSUID|unix.MS_NODEV, "mode=700")
-			for _, t := range readable {
-				if inside([]string{path}, t.path) {
-					m.makeMountPoint(t)
-					m.attach(t)
-				}
-			}
-			m.readOnly(unix.AT_FDCWD, path)
+			m.hideFolder(path, p)
 			continue
 		}
 		mask := empty
@@ -101,6 +82,18 @@ func (m *mounter) hide(p policy) {
 			m.attach(tree{t.fd, path})
 		}
 	}
+}
+
+// hideFolder covers dir, but for the readable and the lasting folders in it.
+func (m *mounter) hideFolder(dir string, p policy) {
+	readable, lasting := m.clone(below(dir, p.Readable)...), m.clone(below(dir, p.Lasting)...)
+	m.mount("tmpfs", dir, unix.MS_NOSUID|unix.MS_NODEV, "mode=700")
+	for _, t := range slices.Concat(readable, lasting) {
+		m.makeMountPoint(t)
+	}
+	m.attach(readable...)
+	m.readOnly(unix.AT_FDCWD, dir)
+	m.attach(lasting...)
 }
 
 // tree is a copy of the mounts at a path, not yet attached anywhere.

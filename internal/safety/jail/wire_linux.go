@@ -24,6 +24,7 @@ type request struct {
 	Leave bool // end all but the kept commands, and stay for those
 
 	Ping      bool
+	Tree      bool // send the descriptors by which cell reaches the lasting overlay
 	Socket    *socketRequest
 	Listening int // a command's ID
 }
@@ -33,6 +34,7 @@ type setup struct {
 	Level   Level
 	Network bool
 	Policy  policy
+	Overlay *lastingOverlay
 }
 
 type command struct {
@@ -100,24 +102,76 @@ func dial(control *net.UnixConn, r request, files ...*os.File) (call, error) {
 
 // accept returns the next call and the files that came with it.
 func accept(control *net.UnixConn) (call, []*os.File, error) {
+	files, err := receive(control)
+	if err != nil {
+		return call{}, nil, err
+	}
+	return newCall(files[0]), files[1:], nil
+}
+
+// receive returns the files of the next message.
+func receive(control *net.UnixConn) ([]*os.File, error) {
 	oob := make([]byte, unix.CmsgSpace(3*4))
 	_, n, _, _, err := control.ReadMsgUnix(make([]byte, 1), oob)
 	if err != nil {
-		return call{}, nil, err
+		return nil, err
 	}
 	messages, err := unix.ParseSocketControlMessage(oob[:n])
 	if err != nil || len(messages) != 1 {
-		return call{}, nil, io.EOF
+		return nil, io.EOF
 	}
 	fds, err := unix.ParseUnixRights(&messages[0])
 	if err != nil {
-		return call{}, nil, err
+		return nil, err
 	}
 	var files []*os.File
 	for _, fd := range fds {
 		files = append(files, os.NewFile(uintptr(fd), "jail"))
 	}
-	return newCall(files[0]), files[1:], nil
+	return files, nil
+}
+
+// fetch makes a call with a second channel, over which the helper sends descriptors back.
+func fetch(control *net.UnixConn, r request) ([]*os.File, error) {
+	ours, theirs, err := socketPair(unix.SOCK_SEQPACKET)
+	if err != nil {
+		return nil, err
+	}
+	defer theirs.Close()
+	back, err := unixConn(ours)
+	if err != nil {
+		return nil, err
+	}
+	defer back.Close()
+	c, err := dial(control, r, theirs)
+	if err != nil {
+		return nil, err
+	}
+	defer c.socket.Close()
+	if _, err := c.await(); err != nil {
+		return nil, err
+	}
+	return receive(back)
+}
+
+// sendBack is the helper's side of [fetch]. It sends what each function opens.
+func sendBack(channel *os.File, openers ...func() (*os.File, error)) error {
+	back, err := unixConn(channel)
+	if err != nil {
+		return err
+	}
+	defer back.Close()
+	var fds []int
+	for _, open := range openers {
+		file, err := open()
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		fds = append(fds, int(file.Fd()))
+	}
+	_, _, err = back.WriteMsgUnix([]byte{0}, unix.UnixRights(fds...), nil)
+	return err
 }
 
 func (c call) answer(r reply, err error) {
