@@ -5,13 +5,15 @@ import (
 	"slices"
 
 	"cell/internal/state/undo/snapshot"
+	"cell/internal/sys/workspace"
 )
 
 // attribution turns the differences that a watch found into changes that are
 // safe to take back. A difference alone does not say enough: a file that has
 // appeared may be the command's own work, or the only copy of something that it moved.
 type attribution struct {
-	*Store
+	ws      *workspace.Workspace
+	shelf   *Shelf
 	watch   *watch
 	changes []change // parents first
 
@@ -20,11 +22,13 @@ type attribution struct {
 	lost     []int // the opaque ones among them
 }
 
-func (s *Store) attribute(w *watch, differences map[name]change, lastAlive int64) (changes []change) {
-	a := &attribution{Store: s, watch: w, departed: map[snapshot.ID]int{}}
+func attribute(
+	ws *workspace.Workspace, shelf *Shelf, w *watch, differences map[name]change, lastAlive int64,
+) (changes []change) {
+	a := &attribution{ws: ws, shelf: shelf, watch: w, departed: map[snapshot.ID]int{}}
 	for _, n := range w.Kept { // a deletion deep in a large folder shows in no snapshot
 		if _, differs := differences[n]; !differs {
-			before, _ := s.baseline(w, n)
+			before, _ := w.baseline(ws, n)
 			differences[n] = change{Path: n, Before: before, After: before}
 		}
 	}
@@ -73,7 +77,7 @@ func (a *attribution) judge(i int, lastAlive int64) {
 	if c.After.absent() || c.Left != "" || !arrived && c.Before.Same(c.After.State) {
 		return
 	}
-	path := c.Path.in(a.Workspace)
+	path := c.Path.in(a.ws)
 	info, err := snapshot.Stat(path)
 	if err != nil {
 		return
@@ -123,7 +127,7 @@ func (a *attribution) origin(c *change, info snapshot.Info) int {
 			gone.Before.IsDir() != c.After.IsDir() || gone.Before.Modified/1e9 != c.After.Modified/1e9 {
 			continue
 		}
-		if snapshot.Describe(c.Path.in(a.Workspace), info, gone.Before.Why, nil).Sum == gone.Before.Sum {
+		if snapshot.Describe(c.Path.in(a.ws), info, gone.Before.Why, nil).Sum == gone.Before.Sum {
 			return from
 		}
 	}
@@ -145,10 +149,10 @@ func (a *attribution) moved(from, to int, info snapshot.Info) {
 	except := map[string]bool{}
 	for n := range a.watch.Extras {
 		if n.under(source.Path) {
-			except[(target.Path + n[len(source.Path):]).in(a.Workspace)] = true
+			except[(target.Path + n[len(source.Path):]).in(a.ws)] = true
 		}
 	}
-	now := snapshot.Describe(target.Path.in(a.Workspace), info, source.Before.Why, except)
+	now := snapshot.Describe(target.Path.in(a.ws), info, source.Before.Why, except)
 	target.After.Altered = !source.Before.Unwatched() && now.Sum != source.Before.Sum
 }
 
@@ -170,7 +174,7 @@ func (a *attribution) claimKept(i int) {
 		return
 	}
 	saved := a.shelf.trash(a.watch.Trash, c.Path)
-	if c.Before.Mover != "" || c.Before.ID == c.After.ID && stillHas(c.Path.in(a.Workspace), saved) {
+	if c.Before.Mover != "" || c.Before.ID == c.After.ID && stillHas(c.Path.in(a.ws), saved) {
 		discard(saved)
 		return
 	}
@@ -187,7 +191,7 @@ func (a *attribution) takeWhole(i int) {
 	if !c.After.opaque() || !c.After.IsDir() || c.After.Unwatched() || c.After.Mover != "" || c.gap() != "" {
 		return
 	}
-	c.After.State = snapshot.Look(c.Path.in(a.Workspace), c.After.State)
+	c.After.State = snapshot.Look(c.Path.in(a.ws), c.After.State)
 	inside := a.inside(i)
 	for k := range inside {
 		inside[k].After = state{}
@@ -203,7 +207,7 @@ func (a *attribution) spareWhatMayHoldTheLost() {
 	if at < 0 {
 		return
 	}
-	why := "it may hold the only copy of " + a.show(a.changes[at].Path)
+	why := "it may hold the only copy of " + show(a.ws, a.changes[at].Path)
 	for i := range a.changes {
 		if c := a.changes[i]; c.Before.absent() && !c.After.absent() && c.After.Mover == "" && c.Left == "" {
 			a.changes[i].Left = why

@@ -70,7 +70,15 @@ func (n name) in(ws *workspace.Workspace) string {
 	return filepath.Join(ws.Root, path)
 }
 
-func (s *Store) show(n name) string { return s.Workspace.Show(n.in(s.Workspace)) }
+// join names a path within the snapshot of the root n.
+func (n name) join(ws *workspace.Workspace, rel string) name {
+	if n == "." {
+		return name(rel)
+	}
+	return nameOf(ws, filepath.Join(n.in(ws), filepath.FromSlash(rel)))
+}
+
+func show(ws *workspace.Workspace, n name) string { return ws.Show(n.in(ws)) }
 
 // state is what is at a path, and for something opaque, how it can be had again.
 type state struct {

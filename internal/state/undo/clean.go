@@ -56,7 +56,7 @@ func (sh *Shelf) Workspace() string {
 
 // HoldShelf keeps every clean-up away from the session's shelf, if it has one, until release is called.
 func (s *Store) HoldShelf(ctx context.Context) (release func(), err error) {
-	key, _ := ShelfKey(s.journal.path) // a journal that cannot be read keeps clean-ups away by itself
+	key, _ := ShelfKey(s.log.journal.path) // a journal that cannot be read keeps clean-ups away by itself
 	if key == "" {
 		return func() {}, nil
 	}

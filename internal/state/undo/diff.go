@@ -18,12 +18,12 @@ import (
 // resolved path, or given none, anywhere. A summary comes first, then the gaps,
 // and then a unified diff. It is empty if nothing is known to have changed.
 func (s *Store) Diff(ctx context.Context, below string) (diff string, err error) {
-	if !s.has(JournalFile) {
+	if !s.log.dir.has(JournalFile) {
 		return "", nil
 	}
 	err = s.with(ctx, func() error {
-		d := &differ{Store: s, below: below}
-		if err := d.collect(ctx); err != nil {
+		d := &differ{ws: s.Workspace, shelf: s.archive.shelf, below: below}
+		if err := d.collect(ctx, s.log.Done); err != nil {
 			return err
 		}
 		diff = d.String()
@@ -33,7 +33,8 @@ func (s *Store) Diff(ctx context.Context, below string) (diff string, err error)
 }
 
 type differ struct {
-	*Store
+	ws    *workspace.Workspace
+	shelf *Shelf
 	below string
 
 	summary, git, gaps []string
@@ -42,14 +43,14 @@ type differ struct {
 }
 
 func (d *differ) wanted(n name) bool {
-	return d.below == "" || workspace.Within(d.below, n.in(d.Workspace))
+	return d.below == "" || workspace.Within(d.below, n.in(d.ws))
 }
 
-func (d *differ) collect(ctx context.Context) error {
+func (d *differ) collect(ctx context.Context, done []*record) error {
 	var all []change
 	var git *gitstate.Change
 	var unwatched []name
-	for _, r := range d.Done {
+	for _, r := range done {
 		all = append(all, slices.Concat(r.Batches...)...)
 		git, unwatched = git.Then(r.Git), append(unwatched, r.Unwatched...)
 		for _, gap := range (&record{Missed: r.Missed, Expired: r.Expired}).gaps() {
@@ -67,18 +68,18 @@ func (d *differ) collect(ctx context.Context) error {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case isRename && (d.wanted(from) || d.wanted(c.Path)):
-			d.summary = append(d.summary, fmt.Sprintf("  renamed  %s => %s", d.show(from), d.show(c.Path)))
+			d.summary = append(d.summary, fmt.Sprintf("  renamed  %s => %s", show(d.ws, from), show(d.ws, c.Path)))
 		case d.wanted(c.Path) && !renamed[c.Path]:
 			if err := d.add(c); err != nil {
-				return fmt.Errorf("%s: %w", d.show(c.Path), err)
+				return fmt.Errorf("%s: %w", show(d.ws, c.Path), err)
 			}
 		}
 	}
 	slices.Sort(unwatched)
 	for _, n := range slices.Compact(unwatched) {
-		inside := d.below != "" && workspace.Within(n.in(d.Workspace), d.below)
+		inside := d.below != "" && workspace.Within(n.in(d.ws), d.below)
 		if inside || d.wanted(n) && len(d.summary) > 0 {
-			d.gaps = append(d.gaps, d.show(n)+" (ignored, and too full to be watched)")
+			d.gaps = append(d.gaps, show(d.ws, n)+" (ignored, and too full to be watched)")
 		}
 	}
 	return nil
@@ -108,7 +109,7 @@ func renames(changes []change) (from map[name]name, gone map[name]bool) {
 }
 
 func (d *differ) add(c change) error {
-	shown := d.show(c.Path)
+	shown := show(d.ws, c.Path)
 	verb := "changed"
 	switch {
 	case c.Before.folder() && c.After.absent(), c.Before.absent() && c.After.folder() && c.Left == "":
@@ -176,7 +177,8 @@ func label(path string, st state) string {
 func (d *differ) String() string {
 	var lines []string
 	if len(d.summary) > 0 {
-		lines = append(lines, fmt.Sprintf("%s changed, +%d -%d", text.Count(len(d.summary), "file"), d.added, d.removed))
+		files := text.Count(len(d.summary), "file")
+		lines = append(lines, fmt.Sprintf("%s changed, +%d -%d", files, d.added, d.removed))
 	}
 	lines = append(lines, d.summary...)
 	for _, item := range d.git {

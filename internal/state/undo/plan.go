@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"cell/internal/state/undo/snapshot"
+	"cell/internal/sys/workspace"
 )
 
 // action takes one path from one state to another.
@@ -28,7 +29,8 @@ type action struct {
 // planner checks an undo or a redo against the files as they are, and changes
 // nothing. A later phase is checked against what the earlier ones will leave.
 type planner struct {
-	*Store
+	ws     *workspace.Workspace
+	shelf  *Shelf
 	record *record
 	redo   bool
 	mode   Mode
@@ -114,7 +116,9 @@ func (p *planner) stick(a action) {
 }
 
 // check completes an action, or says why it is not to be taken.
-func (p *planner) check(a *action, c change, accepted map[name]action, inPhase map[name]bool) (needed bool, why string) {
+func (p *planner) check(
+	a *action, c change, accepted map[name]action, inPhase map[name]bool,
+) (needed bool, why string) {
 	switch {
 	case c.gap() != "":
 		return false, c.gap()
@@ -200,7 +204,7 @@ func (p *planner) at(n name) (path string, planned snapshot.State) {
 			return "", planned
 		}
 	}
-	return n.in(p.Workspace), planned
+	return n.in(p.ws), planned
 }
 
 // holdsOnly reports whether all that is in a folder is among the changes.
@@ -226,7 +230,7 @@ func (p *planner) parentStands(n name, accepted map[name]action) bool {
 		case snapshot.Folder:
 			return true
 		case snapshot.Absent:
-			if !p.Workspace.Contains(dir.in(p.Workspace)) {
+			if !p.ws.Contains(dir.in(p.ws)) {
 				return false
 			}
 		default:
@@ -251,7 +255,7 @@ func (p *planner) checkCopies() error {
 	for _, a := range slices.Concat(p.phases...) {
 		if a.To.Copied() {
 			if _, err := p.shelf.Blobs.Get(a.To.Sum); err != nil {
-				return fmt.Errorf("the copy of %s is damaged or gone: %w", p.show(a.Path), err)
+				return fmt.Errorf("the copy of %s is damaged or gone: %w", show(p.ws, a.Path), err)
 			}
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"cell/internal/sys/workspace"
 )
 
 // Report is what an undo or a redo did. Paths are as the workspace shows them.
@@ -30,9 +32,9 @@ type Report struct {
 // Move is a file or a folder that was moved whole.
 type Move struct{ From, To string }
 
-func (s *Store) report(m *move, r *record, left []gap) Report {
-	report := Report{Turn: m.Turn, Redo: m.Redo, Unwatched: s.showAll(r.Unwatched)}
-	if trash := s.shelf.trash(m.Trash, "."); exists(trash) {
+func newReport(ws *workspace.Workspace, shelf *Shelf, m *move, r *record, left []gap) Report {
+	report := Report{Turn: m.Turn, Redo: m.Redo, Unwatched: showAll(ws, r.Unwatched)}
+	if trash := shelf.trash(m.Trash, "."); exists(trash) {
 		report.Trash = trash
 	}
 
@@ -44,7 +46,7 @@ func (s *Store) report(m *move, r *record, left []gap) Report {
 		}
 		for _, a := range phase {
 			if a.To.Mover != "" {
-				report.Moved = append(report.Moved, Move{s.show(ends[a.To.Mover]), s.show(a.Path)})
+				report.Moved = append(report.Moved, Move{show(ws, ends[a.To.Mover]), show(ws, a.Path)})
 			}
 			if first, ok := overall[a.Path]; ok {
 				a.From = first.From
@@ -54,7 +56,7 @@ func (s *Store) report(m *move, r *record, left []gap) Report {
 	}
 	for _, g := range left {
 		delete(overall, g.Path)
-		if line := fmt.Sprintf("%s (%s)", s.show(g.Path), g.Why); !slices.Contains(report.Left, line) {
+		if line := fmt.Sprintf("%s (%s)", show(ws, g.Path), g.Why); !slices.Contains(report.Left, line) {
 			report.Left = append(report.Left, line)
 		}
 	}
@@ -62,9 +64,9 @@ func (s *Store) report(m *move, r *record, left []gap) Report {
 		switch a := overall[n]; {
 		case a.To.Mover != "", a.To.absent() && (a.From.Mover != "" || a.From.absent() || a.From.folder()):
 		case a.To.absent():
-			report.Removed = append(report.Removed, s.show(n))
+			report.Removed = append(report.Removed, show(ws, n))
 		case !a.To.folder() || !a.From.absent():
-			report.Restored = append(report.Restored, s.show(n))
+			report.Restored = append(report.Restored, show(ws, n))
 		}
 	}
 	if !m.Redo {
@@ -85,9 +87,9 @@ func (r *record) gaps() []string {
 	return gaps
 }
 
-func (s *Store) showAll(names []name) (shown []string) {
+func showAll(ws *workspace.Workspace, names []name) (shown []string) {
 	for _, n := range names {
-		shown = append(shown, s.show(n))
+		shown = append(shown, show(ws, n))
 	}
 	return slices.Compact(shown)
 }

@@ -12,13 +12,15 @@ import (
 
 	"cell/internal/state/undo/snapshot"
 	"cell/internal/sys/store"
+	"cell/internal/sys/workspace"
 )
 
 // restorer carries out one phase in two passes: it takes out what is in the way,
 // children first, and then puts in what belongs there, parents first. Either pass
 // can be run again after a crash. It deletes nothing but empty folders.
 type restorer struct {
-	*Store
+	ws      *workspace.Workspace
+	shelf   *Shelf
 	actions []action
 	trash   string // the folder for what is taken out
 
@@ -29,7 +31,7 @@ type restorer struct {
 // staging is where a mover waits between the passes. It is in the workspace, so
 // that getting there is a rename.
 func (r *restorer) staging(mover name) string {
-	return filepath.Join(r.Workspace.Root, ".cell-moving-"+keyOf(r.trash+"/"+string(mover)))
+	return filepath.Join(r.ws.Root, ".cell-moving-"+keyOf(r.trash+"/"+string(mover)))
 }
 
 // aside returns a free place in the trash for what an action takes out.
@@ -41,14 +43,14 @@ func (r *restorer) takeOut() error {
 	defer r.relock()
 	for _, a := range slices.Backward(r.actions) {
 		if err := r.takeOutOne(a); err != nil {
-			return fmt.Errorf("%s: %w", r.show(a.Path), err)
+			return fmt.Errorf("%s: %w", show(r.ws, a.Path), err)
 		}
 	}
 	return nil
 }
 
 func (r *restorer) takeOutOne(a action) error {
-	path := a.Path.in(r.Workspace)
+	path := a.Path.in(r.ws)
 	now := state{State: snapshot.Look(path, a.From.State)}
 	switch {
 	case now.absent(), now.folder() && a.To.folder():
@@ -79,12 +81,12 @@ func (r *restorer) putIn() error {
 	defer r.relock()
 	for _, a := range r.actions {
 		if err := r.putInOne(a); err != nil {
-			return fmt.Errorf("%s: %w", r.show(a.Path), err)
+			return fmt.Errorf("%s: %w", show(r.ws, a.Path), err)
 		}
 	}
 	r.relock()
 	for _, a := range slices.Backward(r.actions) {
-		path := a.Path.in(r.Workspace)
+		path := a.Path.in(r.ws)
 		if a.To.folder() && snapshot.Look(path, a.To.State).Kind == snapshot.Folder {
 			if err := os.Chmod(path, a.To.Mode); err != nil {
 				return err
@@ -95,7 +97,7 @@ func (r *restorer) putIn() error {
 }
 
 func (r *restorer) putInOne(a action) error {
-	path, source := a.Path.in(r.Workspace), ""
+	path, source := a.Path.in(r.ws), ""
 	if a.To.Mover != "" {
 		source = r.staging(a.To.Mover)
 	} else if a.Source != "" {
@@ -145,7 +147,7 @@ func (r *restorer) fill(path string, to state, source string) error {
 
 // replace swaps one file or link for another, once the trash has the old one.
 func (r *restorer) replace(a action, now state, source string) error {
-	path := a.Path.in(r.Workspace)
+	path := a.Path.in(r.ws)
 	info, err := snapshot.Stat(path)
 	if err != nil {
 		return err

@@ -10,29 +10,29 @@
 // journal before it is taken, so whatever a crash cuts short is finished when the
 // session is next opened.
 //
-//	write.go, watch.go   note what a write or a command does
-//	attribute.go         works out what a command moved, and what was not its doing
-//	keep.go              saves what a command is seen to delete
-//	ledger.go            what the journal adds up to
-//	plan.go, restore.go  check an undo against the files as they are, and carry it out
-//	version1*.go         convert what an earlier cell stored
+// A [Store] hands each operation to one of three parts, which share a logbook and an archive:
+//
+//	writer       notes what write and edit do
+//	watcher      notes what commands do, and saves what they are seen to delete
+//	  scanner      compares the workspace before and after
+//	  attribution  works out what a command moved, and what was not its doing
+//	mover        undoes and redoes
+//	  planner      checks a move against the files as they are
+//	  restorer     carries it out
+//	logbook      the journal, and the ledger that it adds up to
+//	archive      the hold on the shelf, and the caches that depend on it
+//
+// version1*.go convert what an earlier cell stored.
 package undo
 
 import (
 	"context"
-	"os"
-	"path/filepath"
+	"fmt"
 	"sync/atomic"
 
-	"cell/internal/state/undo/gitstate"
-	"cell/internal/state/undo/snapshot"
+	"cell/internal/chat"
+	"cell/internal/safety/gate/script"
 	"cell/internal/sys/workspace"
-)
-
-// The limits of a snapshot. Past them, what is new is named but not copied.
-const (
-	maxEntries = 400_000
-	maxBytes   = 1536 << 20
 )
 
 // Turn names one step of history. The number alone would not, since it is used
@@ -63,47 +63,89 @@ type Options struct {
 }
 
 // Store is one session's record of changes. Writes and commands may overlap, from
-// any goroutine.
+// any goroutine: it lets one at a time through to the parts that do the work.
 type Store struct {
 	Options
-	maxEntries, maxBytes int64
 
 	// turnstile admits one operation at a time to the fields below. Unlike a mutex,
 	// it can be waited for with a context.
 	turnstile chan struct{}
 	pins      atomic.Int32
 
-	ledger
-	journal journal
 	loaded  bool
-	shelf   *Shelf
-	release func() // of the shelf's shared lock, while it is held
-	repo    *gitstate.Repo
-	trees   map[name]*snapshot.Tree // the latest snapshot of each root
-
-	commands []*command // those that are running
-	stopBeat func()
-	finished *Report // of an undo that a crash cut short, until the person has seen it
+	archive *archive
+	log     *logbook
+	writer  writer
+	watcher watcher
+	mover   mover
 }
 
 // New touches nothing on disk. The folders are made by the first change.
 func New(o Options) *Store {
+	ws, dir, archive := o.Workspace, sessionDir(o.Dir), &archive{}
+	log := &logbook{journal: journal{path: dir.path(JournalFile)}, dir: dir, archive: archive, warn: o.Warn}
+	scanner := scanner{ws: ws, archive: archive, maxEntries: maxEntries, maxBytes: maxBytes}
 	return &Store{
-		Options: o, maxEntries: maxEntries, maxBytes: maxBytes, turnstile: make(chan struct{}, 1),
-		journal: journal{path: filepath.Join(o.Dir, JournalFile)},
+		Options:   o,
+		turnstile: make(chan struct{}, 1),
+		archive:   archive,
+		log:       log,
+		writer:    writer{ws: ws, log: log, archive: archive},
+		watcher:   watcher{ws: ws, log: log, archive: archive, scanner: scanner, warn: o.Warn},
+		mover:     mover{ws: ws, log: log, archive: archive, conversation: o.Conversation, warn: o.Warn},
 	}
 }
 
-func (s *Store) path(name string) string { return filepath.Join(s.Dir, name) }
+// Write notes the changes that run makes. If the old bytes cannot be kept, it
+// does not call run. No two writes of a session run at once.
+func (s *Store) Write(ctx context.Context, t Turn, changes []*chat.Change, run func()) error {
+	err := s.with(ctx, func() error {
+		s.watcher.advance(ctx, t)
+		if err := s.writer.begin(t, changes); err != nil {
+			return err
+		}
+		defer s.writer.end(false)
+		run()
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("the file is as it was, since no copy could be kept for /undo: %w", err)
+	}
+	return nil
+}
 
-func (s *Store) has(name string) bool {
-	_, err := os.Lstat(s.path(name))
-	return err == nil
+// Command calls run, and notes what changed in the workspace meanwhile. Where it
+// cannot, it warns and still calls run: the command may be what frees the disk.
+// Its only error is that ctx ended first.
+//
+// Commands may overlap. The workspace is watched for as long as any of them runs,
+// and what changes counts towards the latest turn that has made a call.
+func (s *Store) Command(ctx context.Context, t Turn, line string, files script.Files, run func()) error {
+	c := &command{line, files}
+	defer func() {
+		// Whatever else fails, the command must leave the list.
+		s.turnstile <- struct{}{}
+		defer s.leave()
+		s.watcher.remove(context.WithoutCancel(ctx), t, c)
+	}()
+	err := s.with(ctx, func() error {
+		s.watcher.add(ctx, t, c)
+		return nil
+	})
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if err != nil {
+		s.Warn("/undo does not cover this command: " + err.Error())
+		s.log.dir.markMissed(t)
+	}
+	run()
+	return nil
 }
 
 // Recover finishes what a crash cut short, if anything.
 func (s *Store) Recover(ctx context.Context) error {
-	if !s.has(busyFile) {
+	if !s.log.dir.has(busyFile) {
 		return nil
 	}
 	return s.with(ctx, func() error { return nil })
@@ -124,10 +166,7 @@ func (s *Store) Pin() (unpin func()) {
 func (s *Store) Added() int64 {
 	s.turnstile <- struct{}{}
 	defer s.leave()
-	if s.shelf == nil {
-		return 0
-	}
-	return s.shelf.Blobs.Added() + s.shelf.trashed
+	return s.archive.added()
 }
 
 // with calls do when the store is open, up to date and not otherwise in use.
@@ -147,94 +186,44 @@ func (s *Store) with(ctx context.Context, do func() error) error {
 // leave lets the next operation in. It lets a clean-up in too, unless there are
 // contents on the shelf that are needed and that no journal may name yet.
 func (s *Store) leave() {
-	s.journal.retry()
-	if s.release != nil && s.pins.Load() == 0 && s.watch == nil && len(s.journal.unsaved) == 0 {
-		s.release()
-		s.release = nil
+	s.log.journal.retry()
+	if s.pins.Load() == 0 && s.log.watch == nil && len(s.log.journal.unsaved) == 0 {
+		s.archive.letGo()
 	}
 	<-s.turnstile
 }
 
 func (s *Store) open(ctx context.Context) error {
-	if s.shelf == nil {
-		key, err := ShelfKey(s.journal.path)
-		if err != nil {
-			return err
-		}
-		s.shelf = shelfFor(s.Workspace, key)
-		s.repo = gitstate.Open(s.Workspace.Root, s.Environ, s.shelf.Blobs)
+	if err := s.archive.open(s.log.journal.path, s.Workspace, s.Environ); err != nil {
+		return err
 	}
-	if s.release == nil {
-		release, collected, err := s.shelf.Blobs.Hold(ctx)
-		if err != nil {
-			return err
-		}
-		s.release, s.loaded = release, s.loaded && !collected
+	collected, err := s.archive.hold(ctx)
+	if err != nil {
+		return err
 	}
-	if s.loaded {
+	if s.loaded && !collected {
 		return nil
 	}
 	return s.load(context.WithoutCancel(ctx))
 }
 
 // load reads the journal, and leaves no step in it unfinished.
-func (s *Store) load(ctx context.Context) (err error) {
-	s.forgetCaches()
-	if err := s.upgrade(); err != nil {
+func (s *Store) load(ctx context.Context) error {
+	s.loaded = false
+	s.archive.forgetCaches()
+	if err := upgrade(s.log.dir, s.Workspace, s.archive); err != nil {
 		return err
 	}
-	s.ledger, err = s.journal.read()
-	if err != nil {
+	if err := s.log.read(); err != nil {
 		return err
 	}
-	s.Shelf = s.shelf.Key
-	steps := []func(context.Context) error{s.recoverWrite, s.recoverWatch, s.recoverMissed, s.recoverMove}
-	for _, finish := range steps {
-		if err := finish(ctx); err != nil {
-			return err
-		}
+	s.writer.recover()
+	s.watcher.recover(ctx)
+	s.log.recoverMissed()
+	if err := s.mover.recover(ctx); err != nil {
+		return err
 	}
 	s.loaded = true
-	s.clearBusy()
+	s.log.clearBusy()
 	return nil
-}
-
-// forgetCaches is for when contents that they refer to may not be on the shelf.
-func (s *Store) forgetCaches() {
-	s.trees = map[name]*snapshot.Tree{}
-	s.repo.Forget()
-}
-
-// flush puts new contents on disk, before anything there refers to them.
-func (s *Store) flush() error {
-	err := s.shelf.Blobs.Flush()
-	if err != nil {
-		s.forgetCaches()
-	}
-	return err
-}
-
-// announce journals a step that is about to be taken. After an error it must not be.
-func (s *Store) announce(e entry) error {
-	if err := s.flush(); err != nil {
-		return err
-	}
-	if err := s.journal.append(s.shelf.Key, &e); err != nil {
-		return err
-	}
-	s.apply(&e)
-	return nil
-}
-
-// note journals what has happened. If the disk is full it still holds for this
-// process, and is saved as soon as it can be.
-func (s *Store) note(e entry) {
-	if err := s.journal.append(s.shelf.Key, &e); err != nil {
-		s.journal.keep(s.shelf.Key, &e)
-		if e.Missed != "" {
-			s.markMissed(e.Turn)
-		}
-		s.Warn("/undo may miss a change after cell exits: " + err.Error())
-	}
-	s.apply(&e)
 }

@@ -146,7 +146,7 @@ func TestCrashDuringAWrite(t *testing.T) {
 	t.Parallel()
 	for then, want := range map[string]string{":": "0\n", "echo 1 > f": "0\n", "echo mine > f": "mine\n"} {
 		w := newWorld(t, "echo 0 > f")
-		must(t, w.with(t.Context(), func() error { return w.beginWrite(first, w.change("f", "1\n")) }))
+		must(t, w.with(t.Context(), func() error { return w.writer.begin(first, w.change("f", "1\n")) }))
 		w.sh("touch .cell-1.tmp")
 		w.sh(then + `; printf '{"op":"wro' >> ../undo/journal.jsonl`)
 		w.reopen()
@@ -163,7 +163,7 @@ func TestCrashDuringACommandThenAnotherRoot(t *testing.T) {
 	w := newWorld(t, "touch f ../added/mine")
 	before := w.tree()
 	w.reopen()
-	must(t, w.with(t.Context(), func() error { return w.beginWatch(t.Context(), first) }))
+	must(t, w.with(t.Context(), func() error { return w.watcher.begin(t.Context(), first) }))
 	w.sh("rm f; touch -t 209901010000 ../undo/busy")
 	w.reopen("added")
 	w.undo(first)
@@ -176,10 +176,10 @@ func TestCrashDuringUndo(t *testing.T) {
 	before := w.tree()
 	w.exec(first, "echo 1 > a; echo 1 > b; rm c; mkdir c")
 	must(t, w.with(t.Context(), func() error {
-		p := &planner{Store: w.Store, record: find(w.Done, first)}
+		p := &planner{ws: w.Workspace, shelf: w.archive.shelf, record: find(w.log.Done, first)}
 		p.plan()
-		w.markBusy()
-		return w.announce(entry{Op: opMove, Move: &move{Turn: first, Trash: "t", Phases: p.phases}})
+		w.log.dir.markBusy()
+		return w.log.announce(entry{Op: opMove, Move: &move{Turn: first, Trash: "t", Phases: p.phases}})
 	}))
 	w.sh("echo 0 > a; rmdir c")
 	moves := 0
@@ -212,7 +212,7 @@ func TestFailureRollsBack(t *testing.T) {
 func TestPastTheLimitsThingsAreNamed(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "echo 0 > f; echo 0123456789 > g")
-	w.maxEntries, w.maxBytes = 4, 10
+	w.watcher.scanner.maxEntries, w.watcher.scanner.maxBytes = 4, 10
 	w.unseen(first, "echo 1 > f; echo 1 >> g; touch 1 2 3; mkdir d; touch d/x")
 	w.wantLeft(w.undo(first), "g")
 	w.wantFile("f", "0\n")

@@ -30,23 +30,23 @@ const (
 
 // upgrade converts a version 1 store. The contents reach the shelf before the journal
 // is replaced, and the packs go last, so it can be cut short anywhere and run again.
-func (s *Store) upgrade() error {
-	old, err := s.isVersion1()
+func upgrade(dir sessionDir, ws *workspace.Workspace, archive *archive) error {
+	old, err := hasVersion1Journal(dir)
 	if err != nil {
 		return err
 	}
 	if old {
-		if err := s.replaceJournal(); err != nil {
-			_ = s.flush() // which makes the shelf usable again
+		if err := replaceJournal(dir, ws, archive); err != nil {
+			_ = archive.flush() // which makes the shelf usable again
 			return fmt.Errorf("the undo history of an earlier cell is kept, but could not be converted: %w", err)
 		}
 	}
-	_ = os.RemoveAll(s.path(packsFolder)) // the next load tries again
+	_ = os.RemoveAll(dir.path(packsFolder)) // the next load tries again
 	return nil
 }
 
-func (s *Store) isVersion1() (bool, error) {
-	f, err := os.Open(s.journal.path)
+func hasVersion1Journal(dir sessionDir) (bool, error) {
+	f, err := os.Open(dir.path(JournalFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	}
@@ -60,14 +60,16 @@ func (s *Store) isVersion1() (bool, error) {
 	}
 	var start struct{ Version int }
 	if json.Unmarshal(line, &start) != nil { // it is torn, and only version 1 has packs
-		return s.has(packsFolder), nil
+		return dir.has(packsFolder), nil
 	}
 	return start.Version == 1, nil
 }
 
 // converter turns one version 1 store into the entries of a new journal.
 type converter struct {
-	*Store
+	dir      sessionDir
+	ws       *workspace.Workspace
+	shelf    *Shelf
 	old      *v1Ledger
 	oldRoots []string // what the workspace's root was called before it was renamed
 
@@ -75,12 +77,12 @@ type converter struct {
 	changed map[name]int // how many changes each path has had
 }
 
-func (s *Store) replaceJournal() error {
-	data, err := os.ReadFile(s.journal.path)
+func replaceJournal(dir sessionDir, ws *workspace.Workspace, archive *archive) error {
+	data, err := os.ReadFile(dir.path(JournalFile))
 	if err != nil {
 		return err
 	}
-	c := &converter{Store: s, shelved: map[blob.Sum]bool{}, changed: map[name]int{}}
+	c := &converter{dir: dir, ws: ws, shelf: archive.shelf, shelved: map[blob.Sum]bool{}, changed: map[name]int{}}
 	entries := parseVersion1(data)
 	c.findOldRoots(entries)
 	c.old = replayVersion1(entries, c.rename)
@@ -94,20 +96,20 @@ func (s *Store) replaceJournal() error {
 			return err
 		}
 	}
-	if err := s.flush(); err != nil {
+	if err := archive.flush(); err != nil {
 		return err
 	}
-	return store.WriteFile(s.journal.path, lines.Bytes())
+	return store.WriteFile(dir.path(JournalFile), lines.Bytes())
 }
 
 // findOldRoots looks for a former root that is gone. It is a command's only root, or
 // else the folder whose key the session's id begins with.
 func (c *converter) findOldRoots(entries []*v1Entry) {
-	id := filepath.Base(filepath.Dir(c.Dir))
+	id := filepath.Base(filepath.Dir(string(c.dir)))
 	tried := map[string]bool{}
 	add := func(dir string) {
 		resolved, _ := workspace.Real(dir)
-		if !slices.Contains(c.oldRoots, dir) && (!exists(dir) || resolved == c.Workspace.Root) {
+		if !slices.Contains(c.oldRoots, dir) && (!exists(dir) || resolved == c.ws.Root) {
 			c.oldRoots = append(c.oldRoots, dir)
 		}
 	}
@@ -133,10 +135,10 @@ func (c *converter) rename(absolute name) name {
 	path := string(absolute)
 	for _, root := range c.oldRoots {
 		if workspace.Within(root, path) {
-			return nameOf(c.Workspace, filepath.Join(c.Workspace.Root, path[len(root):]))
+			return nameOf(c.ws, filepath.Join(c.ws.Root, path[len(root):]))
 		}
 	}
-	return nameOf(c.Workspace, path)
+	return nameOf(c.ws, path)
 }
 
 // convert returns the start line, and after it the undo or redo that a crash cut short, if any.
@@ -212,12 +214,12 @@ func (c *converter) shelve(n name, old v1State) (whole bool, err error) {
 	if !old.plain().Copied() || c.shelved[old.Sum] {
 		return true, nil
 	}
-	data, err := old.read(c.path(packsFolder))
+	data, err := old.read(c.dir.path(packsFolder))
 	if err != nil {
 		return false, err
 	}
 	if blob.Of(data) != old.Sum { // the file itself may still hold it
-		data, _ = store.ReadRegular(n.in(c.Workspace), snapshot.MaxFile)
+		data, _ = store.ReadRegular(n.in(c.ws), snapshot.MaxFile)
 	}
 	if blob.Of(data) != old.Sum {
 		return false, nil

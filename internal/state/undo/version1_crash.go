@@ -18,7 +18,7 @@ func (c *converter) settleWrite() {
 	}
 	wrote := &v1Entry{Op: opWrote, Turn: c.old.write.Turn}
 	for _, planned := range c.old.write.Changes {
-		path := planned.Path.in(c.Workspace)
+		path := planned.Path.in(c.ws)
 		removeLeftovers(filepath.Dir(path), state{State: planned.Before.plain()})
 		if snapshot.Look(path, planned.Before.plain()).Same(planned.Before.plain()) {
 			continue
@@ -36,7 +36,7 @@ func (c *converter) settleCommand() error {
 	}
 	ran := &v1Entry{Op: v1OpRan, Turn: c.old.command.Turn}
 	r := c.old.of(ran.Turn)
-	busy, err := snapshot.Stat(c.path(busyFile))
+	busy, err := snapshot.Stat(c.dir.path(busyFile))
 	if err != nil { // there is no telling what it did, if it began at all
 		r.Missed = true
 		c.old.apply(ran)
@@ -83,9 +83,9 @@ func (c *converter) watchedPaths() []name {
 		entries, _ := os.ReadDir(dir) // what cannot be listed is left as it is
 		for _, e := range entries {
 			path := filepath.Join(dir, e.Name())
-			n := nameOf(c.Workspace, path)
+			n := nameOf(c.ws, path)
 			sight, seen := c.old.seen[n]
-			protected := c.Workspace.ProtectedFromWrites(path) != ""
+			protected := c.ws.ProtectedFromWrites(path) != ""
 			hidden := protected || e.Name() == ".git" || rules.Ignores(path, e.IsDir())
 			if sight.Kind == snapshot.Opaque || hidden && !seen {
 				continue
@@ -97,8 +97,8 @@ func (c *converter) watchedPaths() []name {
 		}
 	}
 	for _, root := range c.old.command.Roots {
-		dir := root.in(c.Workspace)
-		visit(dir, walk.GitRulesAbove(c.Workspace, dir))
+		dir := root.in(c.ws)
+		visit(dir, walk.GitRulesAbove(c.ws, dir))
 	}
 	slices.SortFunc(paths, byPath)
 	return slices.Compact(paths)
@@ -106,7 +106,7 @@ func (c *converter) watchedPaths() []name {
 
 // lookAgain returns what is at a path now and its change time, and shelves a content that is new.
 func (c *converter) lookAgain(n name, before v1Sight) (_ v1State, changedAt int64, err error) {
-	path := n.in(c.Workspace)
+	path := n.in(c.ws)
 	info, err := snapshot.Stat(path)
 	switch {
 	case snapshot.Missing(err):
@@ -131,7 +131,7 @@ func (c *converter) restOfMove(l *ledger) *move {
 	changes := net(slices.Concat(find(stack, m.Turn).Batches...))
 	for i := range changes {
 		change := &changes[i]
-		path := change.Path.in(c.Workspace)
+		path := change.Path.in(c.ws)
 		for _, root := range c.oldRoots { // a half-written copy is named after the path as it was then
 			twin := twinOf(filepath.Join(root, string(change.Path)))
 			os.Remove(filepath.Join(filepath.Dir(path), filepath.Base(twin)))
@@ -145,7 +145,7 @@ func (c *converter) restOfMove(l *ledger) *move {
 			*from = state{}
 		}
 	}
-	p := &planner{Store: c.Store, record: &record{Batches: [][]change{changes}}, redo: m.Redo, mode: Skip}
+	p := &planner{ws: c.ws, shelf: c.shelf, record: &record{Batches: [][]change{changes}}, redo: m.Redo, mode: Skip}
 	p.plan()
 	m.Phases, m.Left = p.phases, p.left
 	return m

@@ -33,9 +33,9 @@ func v1World(t *testing.T, fixture, setup string, cut int) *world {
 }
 
 func (w *world) editJournal(edit func([]byte) []byte) {
-	journal, err := os.ReadFile(w.journal.path)
+	journal, err := os.ReadFile(w.log.journal.path)
 	must(w, err)
-	must(w, os.WriteFile(w.journal.path, edit(journal), 0o600))
+	must(w, os.WriteFile(w.log.journal.path, edit(journal), 0o600))
 }
 
 // renameSession gives the store the place that it has in a session of the folder with that path.
@@ -67,7 +67,7 @@ func (w *world) wantAsMadeBy(line string) {
 func TestVersion1TurnsAreUndoneAndRedone(t *testing.T) {
 	w := v1World(t, "version1/turns/undo", v1Start+v1First+v1Second, 0)
 	w.wantLeft(w.redo())
-	if w.has(packsFolder) {
+	if w.log.dir.has(packsFolder) {
 		t.Error("the packs are still there")
 	}
 	w.reopen()
@@ -122,7 +122,7 @@ func TestVersion1GapsAreNamed(t *testing.T) {
 
 func TestVersion1DamagedCopyIsNamed(t *testing.T) {
 	w := v1World(t, "v1", "echo new > f", 0)
-	must(t, os.Truncate(w.path("packs/AAAAAAAAAAAA"), 2))
+	must(t, os.Truncate(w.log.dir.path("packs/AAAAAAAAAAAA"), 2))
 	w.renameSession("/project")
 	w.wantLeft(w.undo(first), "f")
 	w.wantFile("f", "new\n")
@@ -141,7 +141,7 @@ func TestVersion1KilledWrite(t *testing.T) {
 
 func TestVersion1KilledCommand(t *testing.T) {
 	const made = "echo 2 > f; echo 1 > same; mkdir d; echo 2 > d/h"
-	beat := func(w *world, at time.Time) { must(w, os.Chtimes(w.path(busyFile), at, at)) }
+	beat := func(w *world, at time.Time) { must(w, os.Chtimes(w.log.dir.path(busyFile), at, at)) }
 	t.Run("its work is taken back", func(t *testing.T) {
 		w := v1World(t, "version1/command/undo", made, 0)
 		beat(w, time.Now().Add(time.Hour))
@@ -159,7 +159,7 @@ func TestVersion1KilledCommand(t *testing.T) {
 	})
 	t.Run("with no heartbeat", func(t *testing.T) {
 		w := v1World(t, "version1/command/undo", made, 0)
-		must(t, os.Remove(w.path(busyFile)))
+		must(t, os.Remove(w.log.dir.path(busyFile)))
 		w.wantLeft(w.undoLatest(), "what its commands changed")
 		w.wantAsMadeBy(made)
 	})
@@ -173,7 +173,7 @@ func TestVersion1KilledUndoIsFinished(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := v1World(t, "version1/turns/undo", v1Start+v1First+v1Second+v1Third+progress, 1)
-			w.markBusy()
+			w.log.dir.markBusy()
 			w.reopen()
 			report := w.Finished(false)
 			if report == nil {
@@ -189,29 +189,29 @@ func TestVersion1KilledUndoIsFinished(t *testing.T) {
 
 func TestVersion1OutlastsAConversionThatIsCutShort(t *testing.T) {
 	w := v1World(t, "version1/turns/undo", v1Start+v1First+v1Second, 0)
-	old, err := os.ReadFile(w.journal.path)
+	old, err := os.ReadFile(w.log.journal.path)
 	must(t, err)
 	load := func() error { return w.with(w.Context(), func() error { return nil }) }
 	packs := os.DirFS("testdata/version1/turns/undo/packs")
 
 	// The shelf takes no contents.
-	must(t, os.Rename(w.journal.path, w.path("aside")))
-	must(t, os.Rename(w.path(packsFolder), w.path("packs-aside")))
+	must(t, os.Rename(w.log.journal.path, w.log.dir.path("aside")))
+	must(t, os.Rename(w.log.dir.path(packsFolder), w.log.dir.path("packs-aside")))
 	unpin := w.Pin()
 	must(t, load())
-	must(t, os.Rename(w.path("aside"), w.journal.path))
-	must(t, os.Rename(w.path("packs-aside"), w.path(packsFolder)))
-	must(t, os.RemoveAll(w.shelf.Dir))
-	must(t, os.WriteFile(w.shelf.Dir, nil, 0o600))
+	must(t, os.Rename(w.log.dir.path("aside"), w.log.journal.path))
+	must(t, os.Rename(w.log.dir.path("packs-aside"), w.log.dir.path(packsFolder)))
+	must(t, os.RemoveAll(w.archive.shelf.Dir))
+	must(t, os.WriteFile(w.archive.shelf.Dir, nil, 0o600))
 	w.loaded = false
 	err = load()
-	if now, _ := os.ReadFile(w.journal.path); err == nil || !bytes.Equal(now, old) || !w.has(packsFolder) {
+	if now, _ := os.ReadFile(w.log.journal.path); err == nil || !bytes.Equal(now, old) || !w.log.dir.has(packsFolder) {
 		t.Fatalf("the old store was touched; error: %v", err)
 	}
 	unpin()
 	later := Turn{Number: 3, Began: 1 << 50}
 	w.unseen(later, "true")
-	must(t, os.Remove(w.shelf.Dir))
+	must(t, os.Remove(w.archive.shelf.Dir))
 	w.reopen()
 	must(t, load())
 	w.wantLeft(w.undo(later), "what its commands changed")
@@ -219,10 +219,10 @@ func TestVersion1OutlastsAConversionThatIsCutShort(t *testing.T) {
 	// Killed before the journal was replaced, and then before the packs were removed.
 	for _, journal := range []func([]byte) []byte{func([]byte) []byte { return old }, bytes.Clone} {
 		w.editJournal(journal)
-		must(t, os.CopyFS(w.path(packsFolder), packs))
+		must(t, os.CopyFS(w.log.dir.path(packsFolder), packs))
 		w.reopen()
 		must(t, load())
-		if w.has(packsFolder) {
+		if w.log.dir.has(packsFolder) {
 			t.Error("the packs are still there")
 		}
 	}

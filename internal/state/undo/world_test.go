@@ -54,8 +54,8 @@ func (w *world) reopen(added ...string) {
 	ws, err := workspace.New(workspace.Options{Dir: w.at(""), Added: added, Home: w.at("../home"), DataRoot: w.at("../data"),
 		Globs: []string{"**/*.secret"}})
 	must(w, err)
-	if w.Store != nil && w.release != nil {
-		w.release()
+	if w.Store != nil {
+		w.archive.letGo()
 	}
 	w.Store = New(Options{Dir: w.at("../undo"), Workspace: ws, Conversation: w, Warn: func(s string) { w.warnings = append(w.warnings, s) }})
 	must(w, w.Recover(w.Context()))

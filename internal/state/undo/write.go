@@ -1,42 +1,29 @@
 package undo
 
 import (
-	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"cell/internal/chat"
 	"cell/internal/state/undo/snapshot"
+	"cell/internal/sys/workspace"
 )
 
-// Write notes the changes that run makes. If the old bytes cannot be kept, it
-// does not call run. No two writes of a session run at once.
-func (s *Store) Write(ctx context.Context, t Turn, changes []*chat.Change, run func()) error {
-	err := s.with(ctx, func() error {
-		if s.watch != nil && s.watch.Turn.Began < t.Began {
-			s.rewatch(ctx, t)
-		}
-		if err := s.beginWrite(t, changes); err != nil {
-			return err
-		}
-		defer s.endWrite(false)
-		run()
-		return nil
-	})
-	if err != nil {
-		return fmt.Errorf("the file is as it was, since no copy could be kept for /undo: %w", err)
-	}
-	return nil
+// writer records what write and edit change. They say so beforehand, so nothing is scanned.
+type writer struct {
+	ws      *workspace.Workspace
+	log     *logbook
+	archive *archive
 }
 
-func (s *Store) beginWrite(t Turn, changes []*chat.Change) error {
+// begin keeps both contents of each file, and announces the write.
+func (w *writer) begin(t Turn, changes []*chat.Change) error {
 	var planned []change
 	for _, c := range changes {
-		file, err := s.planWrite(c)
+		file, err := w.plan(c)
 		if err != nil {
-			_ = s.flush() // which makes the shelf usable again
+			_ = w.archive.flush() // which makes the shelf usable again
 			return err
 		}
 		planned = append(planned, file)
@@ -45,45 +32,45 @@ func (s *Store) beginWrite(t Turn, changes []*chat.Change) error {
 				break
 			}
 			made := state{State: snapshot.State{Kind: snapshot.Folder}}
-			planned = append(planned, change{Path: nameOf(s.Workspace, dir), After: made})
+			planned = append(planned, change{Path: nameOf(w.ws, dir), After: made})
 		}
 	}
 	slices.SortFunc(planned, func(a, b change) int { return byPath(a.Path, b.Path) })
 	planned = slices.CompactFunc(planned, func(a, b change) bool { return a.Path == b.Path })
-	if s.watch == nil {
-		s.markBusy()
+	if w.log.watch == nil {
+		w.log.dir.markBusy()
 	}
-	return s.announce(entry{Op: opWrite, Turn: t, Changes: planned})
+	return w.log.announce(entry{Op: opWrite, Turn: t, Changes: planned})
 }
 
-// planWrite stores both contents. A tool writes only while the file holds c.Old.
-func (s *Store) planWrite(c *chat.Change) (planned change, err error) {
-	planned.Path = nameOf(s.Workspace, c.Path)
+// plan stores both contents. A tool writes only while the file holds c.Old.
+func (w *writer) plan(c *chat.Change) (planned change, err error) {
+	planned.Path = nameOf(w.ws, c.Path)
 	if info, err := snapshot.Stat(c.Path); err == nil && !c.Create {
-		planned.Before, err = s.storeFile(c.Old)
+		planned.Before, err = w.storeFile(c.Old)
 		if err != nil {
 			return planned, err
 		}
 		planned.Before.Mode = info.Mode & snapshot.ModeBits
 	}
 	if !c.Delete {
-		planned.After, err = s.storeFile(c.New)
+		planned.After, err = w.storeFile(c.New)
 	}
 	return planned, err
 }
 
-func (s *Store) storeFile(data []byte) (state, error) {
-	sum, err := s.shelf.Blobs.Put(data)
+func (w *writer) storeFile(data []byte) (state, error) {
+	sum, err := w.archive.shelf.Blobs.Put(data)
 	return state{State: snapshot.State{Kind: snapshot.File, Sum: sum, Size: int64(len(data))}}, err
 }
 
-// endWrite records as much of the plan as was carried out. A file that is
+// end records as much of the plan as was carried out. A file that is
 // neither as it was nor as planned has been changed by someone else. After a
 // crash that may have followed the write, so the plan stands and will conflict.
-func (s *Store) endWrite(crashed bool) {
+func (w *writer) end(crashed bool) {
 	var made []change
-	for _, c := range s.write.Changes {
-		path := c.Path.in(s.Workspace)
+	for _, c := range w.log.write.Changes {
+		path := c.Path.in(w.ws)
 		now := snapshot.Look(path, c.After.State)
 		done := now.Kind == c.After.Kind && (c.After.folder() || now.Sum == c.After.Sum)
 		if done {
@@ -91,26 +78,26 @@ func (s *Store) endWrite(crashed bool) {
 		} else if !crashed || snapshot.Look(path, c.Before.State).Same(c.Before.State) {
 			continue
 		}
-		if s.watch != nil { // a command may have changed the file first, and its change is not recorded yet
-			if before, known := s.baseline(s.watch, c.Path); known && !before.opaque() {
+		if w.log.watch != nil { // a command may have changed the file first, and its change is not recorded yet
+			if before, known := w.log.watch.baseline(w.ws, c.Path); known && !before.opaque() {
 				c.Before = before.brief()
 			}
 		}
 		made = append(made, c)
 	}
-	s.note(entry{Op: opWrote, Turn: s.write.Turn, Changes: made})
-	s.clearBusy()
+	w.log.note(entry{Op: opWrote, Turn: w.log.write.Turn, Changes: made})
+	w.log.clearBusy()
 }
 
-func (s *Store) recoverWrite(context.Context) error {
-	if s.write == nil {
-		return nil
+// recover ends the write that a crash cut short, if any.
+func (w *writer) recover() {
+	if w.log.write == nil {
+		return
 	}
-	for _, c := range s.write.Changes {
-		removeLeftovers(filepath.Dir(c.Path.in(s.Workspace)), c.Before)
+	for _, c := range w.log.write.Changes {
+		removeLeftovers(filepath.Dir(c.Path.in(w.ws)), c.Before)
 	}
-	s.endWrite(true)
-	return nil
+	w.end(true)
 }
 
 // removeLeftovers removes the files that an edit writes before it renames one into

@@ -19,9 +19,7 @@ import (
 
 // Store is one user's handle on a folder of blobs. It is safe for concurrent use.
 type Store struct {
-	dir    string
-	codec  codec
-	create func(path string) (draftFile, error)
+	folder folder
 	added  atomic.Int64
 
 	// mu keeps the files below open while they are read. It is never held while waiting for another process.
@@ -34,7 +32,7 @@ type Store struct {
 
 // Open returns the store in dir, which need not exist. It does no I/O.
 func Open(dir string) *Store {
-	return &Store{dir: dir, codec: newCodec(), create: createFile, unsound: map[Sum]bool{}}
+	return &Store{folder: folder{dir: dir, codec: newCodec(), create: createFile}, unsound: map[Sum]bool{}}
 }
 
 // Added returns how many bytes this Store has added to the disk.
@@ -52,7 +50,7 @@ func (s *Store) Put(data []byte) (Sum, error) {
 	if stored || err != nil {
 		return sum, err
 	}
-	frame, err := s.codec.compress(data)
+	frame, err := s.folder.codec.compress(data)
 	if err != nil {
 		return sum, err
 	}
@@ -90,7 +88,7 @@ func (s *Store) add(sum Sum, frame []byte) (err error) {
 		return nil
 	}
 	if s.draft == nil {
-		s.draft, err = s.newDraft()
+		s.draft, err = s.folder.newDraft()
 		if err != nil {
 			return err
 		}
@@ -106,7 +104,7 @@ func (s *Store) Flush() error {
 	err := s.flushLocked()
 	s.mu.Unlock()
 	if wrote && err == nil {
-		_ = s.mergeSmallPacks() // only speed depends on it, and the next Flush tries again
+		_ = s.folder.mergeSmallPacks() // only speed depends on it, and the next Flush tries again
 	}
 	return err
 }
@@ -158,17 +156,32 @@ func (s *Store) get(sum Sum) ([]byte, error) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	if !s.draft.has(sum) {
-		return s.shelf.get(sum, s.codec)
+		return s.shelf.get(sum, s.folder.codec)
 	}
 	frame, err := s.draft.frame(sum)
 	if err != nil {
 		return nil, err
 	}
-	return s.codec.expand(frame, sum)
+	return s.folder.codec.expand(frame, sum)
+}
+
+// Cost returns about how many bytes of disk a blob takes, which is zero if the store lacks it.
+func (s *Store) Cost(sum Sum) int64 {
+	if err := s.lockLoaded(); err != nil {
+		return 0
+	}
+	defer s.mu.RUnlock()
+	for _, p := range s.shelf.packs {
+		e, found, _ := p.find(sum)
+		if found {
+			return int64(e.length) + int64(entrySize)
+		}
+	}
+	return 0
 }
 
 func (s *Store) reload() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.shelf.load(s.dir)
+	return s.shelf.load(s.folder.dir)
 }

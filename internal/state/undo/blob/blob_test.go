@@ -127,8 +127,8 @@ func TestPutIsReadAtOnceAndSharedAfterFlush(t *testing.T) {
 	wantGone(t, other, contents[1])
 	must(t, s.Flush())
 	wantStored(t, other, contents...)
-	if s.Added() != s.size() || s.Added() > 1<<20 {
-		t.Errorf("added %d bytes, and the store has %d", s.Added(), s.size())
+	if s.Added() != s.folder.size() || s.Added() > 1<<20 {
+		t.Errorf("added %d bytes, and the store has %d", s.Added(), s.folder.size())
 	}
 	must(t, save(other, contents...))
 	if other.Added() != 0 || len(files(t, dir, packSuffix)) != 1 {
@@ -186,7 +186,7 @@ func (f smallDisk) WriteAt(data []byte, offset int64) (int, error) {
 }
 
 func limitDisk(s *Store, room int64) {
-	s.create = func(path string) (draftFile, error) {
+	s.folder.create = func(path string) (draftFile, error) {
 		file, err := createFile(path)
 		return smallDisk{file, room}, err
 	}
@@ -203,8 +203,8 @@ func TestFullDisk(t *testing.T) {
 			t.Fatalf("with room for %d bytes: %v", room, err)
 		}
 		wantGone(t, s, fresh)
-		if len(files(t, s.dir, draftSuffix)) != 0 || len(files(t, s.dir, packSuffix)) != 1 {
-			t.Errorf("left %q", files(t, s.dir, ""))
+		if len(files(t, s.folder.dir, draftSuffix)) != 0 || len(files(t, s.folder.dir, packSuffix)) != 1 {
+			t.Errorf("left %q", files(t, s.folder.dir, ""))
 		}
 		limitDisk(s, 1000)
 		release := hold(t, s)
@@ -215,7 +215,7 @@ func TestFullDisk(t *testing.T) {
 		}
 		must(t, s.Flush())
 		release()
-		wantStored(t, Open(s.dir), old, fresh)
+		wantStored(t, Open(s.folder.dir), old, fresh)
 		wantGone(t, s, large)
 	}
 }
@@ -267,7 +267,7 @@ func TestCollect(t *testing.T) {
 	must(t, err)
 	wantStored(t, s, live)
 	wantGone(t, s, beside)
-	if size, cost := s.size(), s.Cost(Of(live)); size > 1200 || cost < 1000 || cost > size {
+	if size, cost := s.folder.size(), s.Cost(Of(live)); size > 1200 || cost < 1000 || cost > size {
 		t.Errorf("%d bytes are left, for a blob that costs %d", size, cost)
 	}
 	for _, want := range []bool{true, false} {
@@ -340,13 +340,13 @@ func TestDamageIsReportedAndMendedByStoringAgain(t *testing.T) {
 	data := noise(1, 40)
 	first := Open(t.TempDir())
 	must(t, save(first, data))
-	sound, err := os.ReadFile(files(t, first.dir, packSuffix)[0])
+	sound, err := os.ReadFile(files(t, first.folder.dir, packSuffix)[0])
 	must(t, err)
 	for at := 0; at < len(sound); at += 4 {
 		s := Open(t.TempDir())
 		flipped := bytes.Clone(sound)
 		flipped[at] ^= 0x80
-		must(t, os.WriteFile(filepath.Join(s.dir, "a"+packSuffix), flipped, 0o600))
+		must(t, os.WriteFile(filepath.Join(s.folder.dir, "a"+packSuffix), flipped, 0o600))
 		got, err := s.Get(Of(data))
 		if err == nil && !bytes.Equal(got, data) || err != nil && !strings.Contains(err.Error(), "damaged") {
 			t.Fatalf("byte %d: got %q, %v", at, got, err)
@@ -354,8 +354,8 @@ func TestDamageIsReportedAndMendedByStoringAgain(t *testing.T) {
 		must(t, save(s, data))
 		_, err = s.Collect(keeping(data))
 		must(t, err)
-		wantStored(t, Open(s.dir), data)
-		if n := len(files(t, s.dir, packSuffix)); n != 1 {
+		wantStored(t, Open(s.folder.dir), data)
+		if n := len(files(t, s.folder.dir, packSuffix)); n != 1 {
 			t.Errorf("byte %d: %d packs are left", at, n)
 		}
 	}

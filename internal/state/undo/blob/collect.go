@@ -16,21 +16,35 @@ import (
 //
 // Whenever Collect fails or is killed, the kept blobs are all still there. It starts with what needs no free space.
 func (s *Store) Collect(mark func(keep func(Sum)) error) (freed int64, err error) {
-	lock, err := store.TryAcquire(filepath.Join(s.dir, lockName))
+	return s.folder.collect(func(keep func(Sum)) error {
+		s.closePacks()
+		defer s.closePacks() // Windows does not remove an open file
+		return mark(keep)
+	})
+}
+
+func (s *Store) closePacks() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.shelf.close()
+}
+
+func (f *folder) collect(mark func(keep func(Sum)) error) (freed int64, err error) {
+	lock, err := store.TryAcquire(filepath.Join(f.dir, lockName))
 	if err != nil {
 		return 0, err
 	}
 	defer lock.Release()
-	if _, err := s.countCollections(1); err != nil {
+	if _, err := f.countCollections(1); err != nil {
 		return 0, err
 	}
-	before := s.size()
-	err = s.collect(mark)
-	return max(before-s.size(), 0), err
+	before := f.size()
+	err = f.removeUnmarked(mark)
+	return max(before-f.size(), 0), err
 }
 
-func (s *Store) collect(mark func(keep func(Sum)) error) error {
-	drafts, err := s.fileSizes(draftSuffix)
+func (f *folder) removeUnmarked(mark func(keep func(Sum)) error) error {
+	drafts, err := f.fileSizes(draftSuffix)
 	if err != nil {
 		return err
 	}
@@ -38,13 +52,10 @@ func (s *Store) collect(mark func(keep func(Sum)) error) error {
 		return err
 	}
 	live := map[Sum]bool{}
-	s.closePacks()
-	err = mark(func(sum Sum) { live[sum] = true })
-	s.closePacks() // Windows does not remove an open file
-	if err != nil {
+	if err := mark(func(sum Sum) { live[sum] = true }); err != nil {
 		return err
 	}
-	plans, err := s.planSweep(live)
+	plans, err := f.planSweep(live)
 	if err != nil {
 		return err
 	}
@@ -56,7 +67,7 @@ func (s *Store) collect(mark func(keep func(Sum)) error) error {
 			failures = append(failures, removeAll([]string{plan.path}))
 			continue
 		}
-		err := s.rewrite([]string{plan.path}, func(sum Sum) bool { return plan.kept[sum] })
+		err := f.rewrite([]string{plan.path}, func(sum Sum) bool { return plan.kept[sum] })
 		if err != nil {
 			return errors.Join(append(failures, err)...)
 		}
@@ -73,10 +84,10 @@ type sweep struct {
 }
 
 // planSweep gives each live blob to one pack, and lists the packs that hold anything else.
-func (s *Store) planSweep(live map[Sum]bool) ([]sweep, error) {
+func (f *folder) planSweep(live map[Sum]bool) ([]sweep, error) {
 	var all shelf
 	defer all.close()
-	if err := all.load(s.dir); err != nil {
+	if err := all.load(f.dir); err != nil {
 		return nil, err
 	}
 	// The largest packs choose first, as they cost the most to rewrite.
@@ -95,7 +106,7 @@ func (s *Store) planSweep(live map[Sum]bool) ([]sweep, error) {
 		}
 		plan := sweep{path: p.file.Name(), count: len(entries), kept: map[Sum]bool{}}
 		for _, e := range entries {
-			if live[e.sum] && !s.isSound(owners[e.sum], e.sum) {
+			if live[e.sum] && !f.isSound(owners[e.sum], e.sum) {
 				owners[e.sum] = p
 				plan.kept[e.sum] = true
 				plan.keptBytes += int64(e.length)
@@ -118,7 +129,7 @@ func (s *Store) planSweep(live map[Sum]bool) ([]sweep, error) {
 }
 
 // isSound reports whether p, which may be nil, has an undamaged copy of a blob.
-func (s *Store) isSound(p *pack, sum Sum) bool {
+func (f *folder) isSound(p *pack, sum Sum) bool {
 	if p == nil {
 		return false
 	}
@@ -126,36 +137,6 @@ func (s *Store) isSound(p *pack, sum Sum) bool {
 	if !found {
 		return false
 	}
-	_, err := p.content(e, s.codec)
+	_, err := p.content(e, f.codec)
 	return err == nil
-}
-
-func (s *Store) closePacks() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.shelf.close()
-}
-
-// size returns the bytes in those of the store's files that can be listed.
-func (s *Store) size() (total int64) {
-	sizes, _ := s.fileSizes("")
-	for _, size := range sizes {
-		total += size
-	}
-	return total
-}
-
-// Cost returns about how many bytes of disk a blob takes, which is zero if the store lacks it.
-func (s *Store) Cost(sum Sum) int64 {
-	if err := s.lockLoaded(); err != nil {
-		return 0
-	}
-	defer s.mu.RUnlock()
-	for _, p := range s.shelf.packs {
-		e, found, _ := p.find(sum)
-		if found {
-			return int64(e.length) + int64(entrySize)
-		}
-	}
-	return 0
 }

@@ -2,7 +2,6 @@ package blob
 
 import (
 	"bytes"
-	"crypto/rand"
 	"encoding/binary"
 	"hash/crc32"
 	"io"
@@ -44,15 +43,6 @@ type draft struct {
 	entries map[Sum]entry
 	written int64  // bytes in the file
 	buffer  []byte // bytes that follow them
-}
-
-func (s *Store) newDraft() (*draft, error) {
-	path := filepath.Join(s.dir, strings.ToLower(rand.Text())+draftSuffix)
-	file, err := s.create(path)
-	if err != nil {
-		return nil, err
-	}
-	return &draft{path: path, file: file, entries: map[Sum]entry{}}, nil
 }
 
 // has reports whether the draft, which may be nil, holds a blob.
@@ -163,10 +153,10 @@ func syncFolder(dir string) error {
 	if runtime.GOOS == "windows" {
 		return nil // it cannot sync a folder
 	}
-	folder, err := os.Open(dir)
+	f, err := os.Open(dir)
 	if err != nil {
 		return err
 	}
-	defer folder.Close()
-	return folder.Sync()
+	defer f.Close()
+	return f.Sync()
 }

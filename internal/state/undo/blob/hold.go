@@ -34,10 +34,10 @@ type holds struct {
 //
 // The last release flushes what is left and closes the Store's files.
 func (s *Store) Hold(ctx context.Context) (release func(), collected bool, err error) {
-	if err := os.MkdirAll(s.dir, store.DirMode); err != nil {
+	if err := os.MkdirAll(s.folder.dir, store.DirMode); err != nil {
 		return nil, false, err
 	}
-	lock := flock.New(filepath.Join(s.dir, lockName), flock.SetPermissions(store.FileMode))
+	lock := flock.New(filepath.Join(s.folder.dir, lockName), flock.SetPermissions(store.FileMode))
 	taken, err := lock.TryRLock() // a free lock is taken even if ctx has ended, so that cancelled work is saved
 	if !taken && err == nil {
 		_, err = lock.TryRLockContext(ctx, lockRetry)
@@ -45,7 +45,7 @@ func (s *Store) Hold(ctx context.Context) (release func(), collected bool, err e
 	if err != nil {
 		return nil, false, fmt.Errorf("lock %s: %w", lock.Path(), err)
 	}
-	collections, err := s.countCollections(0)
+	collections, err := s.folder.countCollections(0)
 	if err != nil {
 		_ = lock.Close()
 		return nil, false, err
@@ -76,21 +76,4 @@ func (s *Store) endHold() {
 		s.holds.forgot = s.flushLocked() != nil
 		s.shelf.close()
 	}
-}
-
-// countCollections adds more to the number of collections, and returns the new number.
-func (s *Store) countCollections(more int64) (int64, error) {
-	file, err := os.OpenFile(filepath.Join(s.dir, collectionsName), os.O_RDWR|os.O_CREATE, store.FileMode)
-	if err != nil {
-		return 0, err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return 0, err
-	}
-	if more == 0 {
-		return info.Size(), nil
-	}
-	return info.Size() + more, file.Truncate(info.Size() + more)
 }

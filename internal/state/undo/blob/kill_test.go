@@ -56,7 +56,7 @@ func TestAKilledProcessLosesNothingThatItFlushed(t *testing.T) {
 		_, err = s.Collect(keeping(flushed...))
 		must(t, err)
 		wantStored(t, s, flushed...)
-		if size := s.size(); size > int64(3200*len(flushed)) {
+		if size := s.folder.size(); size > int64(3200*len(flushed)) {
 			t.Errorf("%d bytes are left for %d blobs", size, len(flushed))
 		}
 	}

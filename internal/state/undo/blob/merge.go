@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"cell/internal/sys/store"
 )
@@ -20,22 +19,22 @@ const (
 )
 
 // mergeSmallPacks keeps the number of packs, and so the cost of a lookup, from growing with the number of flushes.
-func (s *Store) mergeSmallPacks() error {
-	paths, err := s.crowdedClass()
+func (f *folder) mergeSmallPacks() error {
+	paths, err := f.crowdedClass()
 	if len(paths) == 0 {
 		return err
 	}
-	lock, err := store.TryAcquire(filepath.Join(s.dir, mergeLockName))
+	lock, err := store.TryAcquire(filepath.Join(f.dir, mergeLockName))
 	if err != nil {
 		return err
 	}
 	defer lock.Release()
 	for range sizeClasses {
-		paths, err := s.crowdedClass()
+		paths, err := f.crowdedClass()
 		if len(paths) == 0 {
 			return err
 		}
-		if err := s.rewrite(paths, func(Sum) bool { return true }); err != nil {
+		if err := f.rewrite(paths, func(Sum) bool { return true }); err != nil {
 			return err
 		}
 	}
@@ -43,8 +42,8 @@ func (s *Store) mergeSmallPacks() error {
 }
 
 // crowdedClass returns the packs of the smallest class that has enough of them to merge, if there is one.
-func (s *Store) crowdedClass() ([]string, error) {
-	sizes, err := s.fileSizes(packSuffix)
+func (f *folder) crowdedClass() ([]string, error) {
+	sizes, err := f.fileSizes(packSuffix)
 	var classes [sizeClasses][]string
 	for path, size := range sizes {
 		limit := int64(smallestClass)
@@ -64,31 +63,16 @@ func (s *Store) crowdedClass() ([]string, error) {
 	return nil, err
 }
 
-// fileSizes returns the size of each of the store's files whose name ends in suffix, by path.
-func (s *Store) fileSizes(suffix string) (map[string]int64, error) {
-	files, err := os.ReadDir(s.dir)
-	sizes := map[string]int64{}
-	for _, file := range files {
-		if !strings.HasSuffix(file.Name(), suffix) {
-			continue
-		}
-		if info, err := file.Info(); err == nil { // else it has just been merged
-			sizes[filepath.Join(s.dir, file.Name())] = info.Size()
-		}
-	}
-	return sizes, err
-}
-
 // rewrite replaces packs by one that holds their wanted blobs. It removes them only once that one is durable.
 // A pack whose index is damaged is left as it is.
-func (s *Store) rewrite(paths []string, wanted func(Sum) bool) error {
-	d, err := s.newDraft()
+func (f *folder) rewrite(paths []string, wanted func(Sum) bool) error {
+	d, err := f.newDraft()
 	if err != nil {
 		return err
 	}
 	var copied []string
 	for _, path := range paths {
-		err := s.copyPack(d, path, wanted)
+		err := f.copyPack(d, path, wanted)
 		if errors.Is(err, ErrDamaged) {
 			continue
 		}
@@ -104,7 +88,7 @@ func (s *Store) rewrite(paths []string, wanted func(Sum) bool) error {
 	return removeAll(copied)
 }
 
-func (s *Store) copyPack(d *draft, path string, wanted func(Sum) bool) error {
+func (f *folder) copyPack(d *draft, path string, wanted func(Sum) bool) error {
 	p, err := openPack(path)
 	if err != nil {
 		return err
@@ -116,7 +100,7 @@ func (s *Store) copyPack(d *draft, path string, wanted func(Sum) bool) error {
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.offset, b.offset) })
 	for _, e := range entries {
-		if !wanted(e.sum) || s.hasSound(d, e.sum) {
+		if !wanted(e.sum) || f.hasSound(d, e.sum) {
 			continue
 		}
 		frame, err := p.frame(e)
@@ -131,7 +115,7 @@ func (s *Store) copyPack(d *draft, path string, wanted func(Sum) bool) error {
 }
 
 // hasSound reports whether d has an undamaged copy of a blob, so that another can be dropped.
-func (s *Store) hasSound(d *draft, sum Sum) bool {
+func (f *folder) hasSound(d *draft, sum Sum) bool {
 	if !d.has(sum) {
 		return false
 	}
@@ -139,7 +123,7 @@ func (s *Store) hasSound(d *draft, sum Sum) bool {
 	if err != nil {
 		return false
 	}
-	_, err = s.codec.expand(frame, sum)
+	_, err = f.codec.expand(frame, sum)
 	return err == nil
 }
 
