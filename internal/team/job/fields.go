@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -103,7 +104,7 @@ func (o object) only(known ...string) {
 	}
 }
 
-func scalar[T string | bool](o object, key, want string) (value tool.Arg[T]) {
+func scalar[T string | bool | float64](o object, key, want string) (value tool.Arg[T]) {
 	if raw := o.Fields[key]; !blank(raw) && (json.Unmarshal(raw, &value) != nil || !value.Set) {
 		o.fail(key, "must be %s, not %s", want, text.Excerpt(string(raw), 40))
 	}
@@ -115,6 +116,17 @@ func (o object) text(key string) string {
 }
 
 func (o object) flag(key string) tool.Arg[bool] { return scalar[bool](o, key, "true or false") }
+
+// count returns a whole number from 0 to most.
+func (o object) count(key string, most int) int {
+	want := fmt.Sprint("a whole number from 0 to ", most)
+	n := scalar[float64](o, key, want).Value
+	if n < 0 || n > float64(most) || n != math.Trunc(n) {
+		o.fail(key, "must be %s, not %v", want, n)
+		return 0
+	}
+	return int(n)
+}
 
 // choice returns one of the words, or "".
 func (o object) choice(key string, words ...string) string {

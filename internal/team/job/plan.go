@@ -13,6 +13,9 @@ import (
 	"cell/internal/sys/workspace"
 )
 
+// MaxRetries is the most that a stage's retries may be.
+const MaxRetries = 10
+
 // Planner checks plans, and makes jobs of them. Its errors name the field.
 type Planner struct {
 	Workspace *workspace.Workspace
@@ -26,6 +29,7 @@ type draft struct {
 	Planner
 	job   *Job
 	grant grant // the job's default
+	reach reach // the default of the stage, or else of the job
 }
 
 // Plan makes a job, not yet stored, from a list, a workflow, or bare stages.
@@ -33,8 +37,8 @@ func (p Planner) Plan(fields Fields) (*Job, error) {
 	var err error
 	top := object{Fields: fields, err: &err}
 	top.only("work-type", "list", "workflow", "stages", "name", "provider", "model", "think", "editable", "edit_rules",
-		"work_type")
-	d := draft{Planner: p, job: &Job{Settings: p.settings(top)}, grant: p.readGrant(top)}
+		"workspace", "read_only", "work_type")
+	d := draft{Planner: p, job: &Job{Settings: p.settings(top)}, grant: p.readGrant(top), reach: readReach(top)}
 	modes := []string{Serial, Parallel, Staged}
 	mode := cmp.Or(top.choice("work-type", modes...), top.choice("work_type", modes...), Serial)
 
@@ -44,7 +48,8 @@ func (p Planner) Plan(fields Fields) (*Job, error) {
 		top.fail(given[1], "cannot go with %s; give one of them", given[0])
 	case top.Has("workflow"):
 		flow := top.enter("workflow", fields["workflow"])
-		flow.only("name", "stages")
+		flow.only("name", "stages", "workspace", "read_only")
+		d.reach = readReach(flow).or(d.reach)
 		d.workflow(flow)
 	case top.Has("stages"), len(given) == 0 && fields["stages"] != nil:
 		d.workflow(top)
@@ -86,19 +91,23 @@ func (d draft) workflow(o object) {
 	flow := &Workflow{Name: text.Excerpt(o.text("name"), longestName)}
 	d.job.WorkType, d.job.Workflow = Staged, flow
 	for n, o := range o.objects("stages") {
-		o.only("name", "mode", "agents", "provider", "model", "think", "gate", "check")
+		o.only("name", "mode", "agents", "provider", "model", "think", "gate", "check", "retries", "workspace", "read_only")
 		stage := Stage{
 			Name:  text.Excerpt(cmp.Or(o.text("name"), fmt.Sprint("stage_", n)), longestName),
 			Mode:  cmp.Or(o.choice("mode", Serial, Parallel), Serial),
-			Pause: o.flag("gate").Value, Check: o.text("check"),
+			Pause: o.flag("gate").Value, Check: o.text("check"), Retries: o.count("retries", MaxRetries),
+		}
+		if stage.Retries > 0 && stage.Check == "" {
+			o.fail("retries", "needs a check, whose output goes back to the children when it fails")
 		}
 		if slices.ContainsFunc(flow.Stages, func(s Stage) bool { return strings.EqualFold(s.Name, stage.Name) }) {
 			o.fail("name", "there is already a stage %q", stage.Name)
 		}
 		flow.Stages = append(flow.Stages, stage)
-		defaults := d.settings(o)
+		defaults, inStage := d.settings(o), d
+		inStage.reach = readReach(o).or(d.reach)
 		for _, agent := range o.objects("agents") {
-			d.child(agent, defaults)
+			inStage.child(agent, defaults)
 		}
 		if *o.err != nil {
 			return
@@ -109,7 +118,8 @@ func (d draft) workflow(o object) {
 // child adds a child to the list, and to the last stage.
 func (d draft) child(o object, stage Settings) {
 	j := d.job
-	o.only("works", "name", "background", "provider", "model", "think", "reuse", "reuse_context", "editable", "edit_rules")
+	o.only("works", "name", "background", "provider", "model", "think", "reuse", "reuse_context", "editable", "edit_rules",
+		"workspace", "read_only")
 	if most := d.Config.TeamworkMaxChildren; len(j.List) >= most {
 		o.fail("works", "too many children: a job may have %d (teamwork_max_children; /teamworks max N changes it)", most)
 	}
@@ -137,13 +147,7 @@ func (d draft) child(o object, stage Settings) {
 	if c.Provider != "" && d.Config.Provider(c.Provider) == nil {
 		o.fail("reuse", "its provider %q no longer exists; give another", c.Provider)
 	}
-	g := d.readGrant(o).or(grant{reused.Editable, reused.EditRules}).or(d.grant)
-	if len(g.files) > 0 {
-		c.Editable, c.EditRules = g.files, g.rules
-		if g.rules == "" {
-			o.fail("edit_rules", "is required with editable: say which changes a review may approve")
-		}
-	}
+	d.rights(o, &c, reused)
 	j.List = append(j.List, c)
 }
 
@@ -185,7 +189,8 @@ func (d draft) reused(o object, c *Child) (Child, Settings) {
 		return Child{}, Settings{}
 	}
 	from, name, prefix := d.job, given, ""
-	if id, worker, elsewhere := strings.Cut(given, "/"); elsewhere {
+	id, worker, elsewhere := CutWorker(given)
+	if elsewhere && (strings.Contains(given, "/") || d.job.Child(fileName(given)) == nil) { // a name may have had a colon
 		var err error
 		from, err = d.Find(id)
 		if err != nil {
@@ -209,4 +214,13 @@ func (d draft) reused(o object, c *Child) (Child, Settings) {
 		return reused, from.Settings
 	}
 	return Child{}, Settings{}
+}
+
+// CutWorker splits JOB/worker or JOB:worker.
+func CutWorker(s string) (id, worker string, found bool) {
+	i := strings.IndexAny(s, "/:")
+	if i < 0 {
+		return s, "", false
+	}
+	return s[:i], s[i+1:], true
 }
