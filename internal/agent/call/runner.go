@@ -89,7 +89,8 @@ func (r *Runner) Kind(name string) chat.ToolKind {
 func (r *Runner) plan(c *Call) (err error) {
 	defer r.survive(&err)
 	c.Meant, err = alias.Translate(c.Name, c.Arguments, r.Tools.Spec)
-	c.Kind = r.Kind(c.Meant.Tool)
+	spec, _ := r.Tools.Spec(c.Meant.Tool)
+	c.Kind = spec.Kind
 	if err != nil {
 		return err
 	}
