@@ -75,7 +75,8 @@ func (t *turn) afterCalls() error {
 	if !t.replies.passedBy {
 		return nil
 	}
-	return t.add(chat.Note("Only the calls at the end of your reply were run, and not those written earlier in its text."))
+	return t.space.add(chat.Note("Only the calls at the end of your reply were run, " +
+		"and not those written earlier in its text."))
 }
 
 // isAnswer reports whether the last reply, which had no calls, can end the turn.
@@ -107,5 +108,5 @@ func (t *turn) answered() (bool, error) {
 			"Send it again, whole, as a tool call.", r.broken)
 	}
 	t.emit(chat.Info{Warning: true, Text: warning + "; asking again"})
-	return false, t.add(chat.Note(note))
+	return false, t.space.add(chat.Note(note))
 }

@@ -21,7 +21,7 @@ func (t *turn) runCalls(ctx context.Context, calls []chat.Call) ([]call.Outcome,
 		t.Calls.NextReply()
 	}
 	outcomes := make([]call.Outcome, 0, len(calls))
-	room := t.share()
+	room := t.space.share()
 	var denied, refused bool
 	for rest := calls; len(rest) > 0; {
 		n, limit := t.nextBatch(rest, room)

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -63,29 +62,29 @@ const (
 // ErrSmall says that compaction would gain nothing.
 var ErrSmall = errors.New("the context is already small")
 
+// compactor decides when to compact, and does it.
+type compactor struct {
+	*Loop
+	space     *space
+	requester *requester
+	// summaryFailed keeps a failing summariser from being asked before every request.
+	summaryFailed bool
+}
+
+func (l *Loop) newCompactor(r *requester) *compactor {
+	return &compactor{Loop: l, space: r.space, requester: r}
+}
+
 // Compact summarises the history between turns, and reports what that freed.
 // unfinished says that the last turn may yet be continued.
 func (l *Loop) Compact(ctx context.Context, unfinished bool) (string, error) {
-	t := l.newTurn()
-	history := t.Transcript.History()
-	if !hasWork(history) || len(history) <= fewMessages && !t.above(halfFull) {
+	c := l.newCompactor(l.newRequester(l.newSpace()))
+	history := c.Transcript.History()
+	if !hasWork(history) || len(history) <= fewMessages && !c.space.above(halfFull) {
 		return "", ErrSmall
 	}
-	return t.compact(ctx, unfinished)
+	return c.compact(ctx, unfinished)
 }
-
-func (t *turn) tokens() int { return t.meter.tokens(t.Transcript.History()) }
-
-// window is what compaction works to: the model's own, or the budget if that is less.
-func (t *turn) window() int {
-	window := t.Model.Window()
-	if t.Compaction.Budget == nil || t.overBudget {
-		return window
-	}
-	return min(window, cmp.Or(t.Compaction.Budget(t.Model.Name()), window))
-}
-
-func (t *turn) above(percent int) bool { return t.tokens() > t.window()*percent/100 }
 
 // hasWork reports whether a summary would replace anything but another summary.
 func hasWork(history []*chat.Message) bool {
@@ -95,22 +94,22 @@ func hasWork(history []*chat.Message) bool {
 	})
 }
 
-// compactIfFull compacts before a request, if the window is nearly full.
-func (t *turn) compactIfFull(ctx context.Context) error {
-	history, c := t.Transcript.History(), t.Compaction
-	putOff := c.Early == BeforeNext && t.outcome.Rounds == 0 && followsRealWork(history) && t.above(halfFull)
-	due := putOff || c.Auto && t.above(nearlyFull) || c.MaxMessages > 0 && len(history) > c.MaxMessages
-	if !due || t.summaryFailed || !hasWork(history) {
+// beforeRound compacts before a request, if the window is nearly full.
+func (c *compactor) beforeRound(ctx context.Context, first bool) error {
+	history, when := c.Transcript.History(), c.Compaction
+	putOff := when.Early == BeforeNext && first && followsRealWork(history) && c.space.above(halfFull)
+	due := putOff || when.Auto && c.space.above(nearlyFull) || when.MaxMessages > 0 && len(history) > when.MaxMessages
+	if !due || c.summaryFailed || !hasWork(history) {
 		return nil
 	}
-	if !t.tryCompact(ctx, true) {
-		t.summaryFailed = true // the server will say when the window is really full
+	if !c.tryCompact(ctx, true) {
+		c.summaryFailed = true // the server will say when the window is really full
 		return ctx.Err()
 	}
 	// What cannot be summarised may pass the budget, which is about cost, but not the window.
-	t.overBudget = t.overBudget || t.above(stillFull)
-	if t.above(stillFull) {
-		return t.tooFull("compaction freed too little")
+	c.space.overBudget = c.space.overBudget || c.space.above(stillFull)
+	if c.space.above(stillFull) {
+		return c.space.tooFull("compaction freed too little")
 	}
 	return nil
 }
@@ -127,104 +126,91 @@ func followsRealWork(history []*chat.Message) bool {
 	return calls >= manyCalls
 }
 
-// compactAfterTurn spares the next turn a stop. The answer stands, whatever comes of it.
-func (t *turn) compactAfterTurn(ctx context.Context) {
-	realWork := t.outcome.Calls >= manyCalls && hasWork(t.Transcript.History())
-	if t.Compaction.Early == AfterTurn && realWork && t.above(halfFull) {
-		t.tryCompact(ctx, false)
+// afterTurn spares the next turn a stop. The answer stands, whatever comes of it.
+func (c *compactor) afterTurn(ctx context.Context, calls int) {
+	realWork := calls >= manyCalls && hasWork(c.Transcript.History())
+	if c.Compaction.Early == AfterTurn && realWork && c.space.above(halfFull) {
+		c.tryCompact(ctx, false)
 	}
 }
 
 // makeRoom answers an overflow: by a summary, or failing that by leaving out
 // results, which needs no model.
-func (t *turn) makeRoom(ctx context.Context, overflow error) error {
-	history := t.Transcript.History()
+func (c *compactor) makeRoom(ctx context.Context, overflow error) error {
+	history := c.Transcript.History()
 	switch {
-	case hasWork(history) && t.tryCompact(ctx, true):
+	case hasWork(history) && c.tryCompact(ctx, true):
 		return nil
 	case ctx.Err() != nil:
 		return ctx.Err()
 	}
-	if err := t.allow(ctx, t.Model); err != nil { // no request would follow, so the results may as well stay
+	// If no request may follow, the results may as well stay.
+	if err := c.requester.allow(ctx, c.Model); err != nil {
 		return err
 	}
 	if !slices.ContainsFunc(history, (*chat.Message).Elidable) {
-		return t.tooFull(overflow.Error())
+		return c.space.tooFull(overflow.Error())
 	}
 	note := chat.Note("The context was full, so earlier tool results were left out. Carry on.")
 	note.Break = chat.BreakResults
-	if err := t.add(note); err != nil {
+	if err := c.space.add(note); err != nil {
 		return err
 	}
 	const report = "earlier tool results were left out to make room"
-	t.emit(chat.Info{Warning: true, Text: report})
-	t.Compaction.Done(report)
+	c.emit(chat.Info{Warning: true, Text: report})
+	c.Compaction.Done(report)
 	return nil
 }
 
-// tooFull names what fills a context that cannot be made any smaller.
-func (t *turn) tooFull(what string) error {
-	fixed, history := t.meter.toolBytes, t.Transcript.History()
-	for _, m := range history {
-		if lasting(m) {
-			fixed += weight(m)
-		}
-	}
-	return fmt.Errorf("%s: the window is %d tokens, of which instructions, skills and tools take about %d, "+
-		"and the conversation %d; "+
-		"shorten AGENTS.md or the message, use /clear, or give the model a larger window",
-		what, t.Model.Window(), t.meter.estimate(fixed), max(t.tokens()-t.meter.estimate(fixed), 0))
-}
-
-func (t *turn) tryCompact(ctx context.Context, unfinished bool) bool {
-	report, err := t.compact(ctx, unfinished)
+func (c *compactor) tryCompact(ctx context.Context, unfinished bool) bool {
+	report, err := c.compact(ctx, unfinished)
 	switch {
 	case err == nil:
-		t.emit(chat.Info{Text: report})
+		c.emit(chat.Info{Text: report})
 	case ctx.Err() == nil:
-		t.emit(chat.Info{Warning: true, Text: "the context was not compacted: " + err.Error()})
+		c.emit(chat.Info{Warning: true, Text: "the context was not compacted: " + err.Error()})
 	}
 	return err == nil
 }
 
 // compact writes a summary, archives the transcript, and then replaces it.
 // After an error it is as it was.
-func (t *turn) compact(ctx context.Context, unfinished bool) (report string, err error) {
-	t.emit(chat.Compacting{})
-	history, before := t.Transcript.History(), t.tokens()
+func (c *compactor) compact(ctx context.Context, unfinished bool) (report string, err error) {
+	c.emit(chat.Compacting{})
+	history, before := c.Transcript.History(), c.space.tokens()
 	record := render(history)
-	summary, err := t.summarise(ctx, record)
+	summary, err := c.summarise(ctx, record)
 	if err != nil {
 		return "", err
 	}
-	archive, err := t.Transcript.Archive()
+	archive, err := c.Transcript.Archive()
 	if err != nil {
 		return "", err
 	}
-	if where, err := t.Compaction.Keep(archive, record); err == nil {
+	if where, err := c.Compaction.Keep(archive, record); err == nil {
 		summary += "\n\nAll that this summary replaces is in " + where + "; use rg or read for details."
 	} else {
-		t.emit(chat.Info{Warning: true, Text: "the model cannot look into this archive: " + err.Error()})
+		c.emit(chat.Info{Warning: true, Text: "the model cannot look into this archive: " + err.Error()})
 	}
 
-	turn, now := t.Transcript.Turn(), time.Now().UTC().Truncate(time.Millisecond)
-	kept := append(t.survivors(history, turn), &chat.Message{
+	turn, now := c.Transcript.Turn(), time.Now().UTC().Truncate(time.Millisecond)
+	kept := append(c.survivors(history, turn), &chat.Message{
 		Role: chat.Assistant, Kind: chat.KindSummary, Break: chat.BreakCompaction, Ref: archive, Turn: turn, Time: now,
 		Content: "# Summary of the conversation so far\n\n" + summary,
 	})
 	if unfinished {
-		note := chat.Note("The context was compacted to your summary above. " + t.Compaction.State() +
+		note := chat.Note("The context was compacted to your summary above. " + c.Compaction.State() +
 			" Carry on with what is next. Read a file again before you edit it.")
 		note.Ref, note.Turn, note.Time = chat.CarryOn, turn, now
 		kept = append(kept, note)
 	}
-	if err := t.Transcript.Replace(kept); err != nil {
+	if err := c.Transcript.Replace(kept); err != nil {
 		return "", err
 	}
 	report = fmt.Sprintf("compacted the context from about %d to %d tokens; all of it is in the archive %s",
-		before, t.tokens(), archive)
-	t.Log.Infof("ctx", "%s", report)
-	t.Compaction.Done(report)
+		before, c.space.tokens(), archive)
+	c.Log.Infof("ctx", "%s", report)
+	c.Compaction.Done(report)
 	return report, nil
 }
 
@@ -234,8 +220,8 @@ func lasting(m *chat.Message) bool {
 
 // survivors are the messages that no summary may reword: instructions, and what
 // the user said in this turn and, within a budget, in the latest before it.
-func (t *turn) survivors(history []*chat.Message, turn int) (kept []*chat.Message) {
-	budget, spoke := t.meter.bytes(t.window()*earlierWords/100), false
+func (c *compactor) survivors(history []*chat.Message, turn int) (kept []*chat.Message) {
+	budget, spoke := c.space.meter.bytes(c.space.window()*earlierWords/100), false
 	for _, m := range slices.Backward(history) {
 		survivor := *m
 		survivor.Break = "" // the summary's own break covers everything before it

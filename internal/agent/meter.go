@@ -60,13 +60,3 @@ func (m *meter) tokens(history []*chat.Message) int {
 func (m *meter) estimate(bytes int) int { return int(float64(bytes) * m.tokensPerByte) }
 
 func (m *meter) bytes(tokens int) int { return int(float64(tokens) / m.tokensPerByte) }
-
-// share is the most bytes that one message, or one round's results together,
-// may take: a quarter of the window.
-func (t *turn) share() int {
-	t.meter.tokens(t.Transcript.History())
-	return t.meter.bytes(t.Model.Window() / 4)
-}
-
-// Room is the most bytes that a message from the user may have without being cut.
-func (l *Loop) Room() int { return l.newTurn().share() }

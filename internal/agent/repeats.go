@@ -73,7 +73,7 @@ func (t *turn) watchForLoop(reply llm.Reply, results []call.Outcome) error {
 	case stalled > 0:
 		return stall("the same calls gave the same results " + howOften(repeatsStalled, stalled))
 	case noted > 1, noted == 1 && len(results) > 0:
-		return t.add(chat.Note("The same calls have given the same results " + howOften(repeatsNoted, noted) +
+		return t.space.add(chat.Note("The same calls have given the same results " + howOften(repeatsNoted, noted) +
 			". Try something else, or tell the user what is in the way."))
 	}
 	return nil

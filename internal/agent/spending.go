@@ -25,40 +25,41 @@ type Spending interface {
 // Stalled returns an error that ends a turn as stalled.
 func Stalled(why string) error { return stall(why) }
 
-func (t *turn) allow(ctx context.Context, model llm.Model) error {
-	if t.Spending == nil {
+func (r *requester) allow(ctx context.Context, model llm.Model) error {
+	if r.Spending == nil {
 		return nil
 	}
-	return t.Spending.Allow(ctx, model)
+	return r.Spending.Allow(ctx, model)
 }
 
 // spend accounts for one request.
-func (t *turn) spend(model llm.Model, req llm.Request, reply *chat.Message) {
-	t.outcome.Usage.Add(reply.Usage)
-	r := usage.Record{Requests: 1, Messages: len(req.Messages), OutputChars: size(reply), Usage: reply.Usage}
+func (r *requester) spend(model llm.Model, req llm.Request, reply *chat.Message) {
+	r.used.Add(reply.Usage)
+	record := usage.Record{Requests: 1, Messages: len(req.Messages), OutputChars: size(reply), Usage: reply.Usage}
 	for _, m := range req.Messages {
-		r.InputChars += size(m)
+		record.InputChars += size(m)
 	}
 	if req.CacheKey != "" { // a summary or a review continues nothing
 		reply.Think = req.Think.String()
-		r.Misses = cacheMiss(model, t.Transcript.Messages(), reply)
+		record.Misses = cacheMiss(model, r.Transcript.Messages(), reply)
 	}
-	t.Spent(model.Name(), r)
-	if t.Spending == nil {
+	r.Spent(model.Name(), record)
+	if r.Spending == nil {
 		return
 	}
 	var unreported float64
 	if reply.Usage == (chat.Usage{}) {
-		unreported = model.Cost(chat.Usage{Input: req.Tokens, Output: t.meter.estimate(size(reply))})
+		unreported = model.Cost(chat.Usage{Input: req.Tokens, Output: r.space.meter.estimate(size(reply))})
 	}
-	t.Spending.Count(reply.Usage, unreported)
+	r.Spending.Count(reply.Usage, unreported)
 }
 
-// countOthers makes the main agent's outcome cover its children too.
-func (t *turn) countOthers() {
-	if t.Spending != nil && t.Source.Agent == "" {
-		t.outcome.Usage = t.Spending.Used()
+// total is what a turn has used. The main agent's covers its children too.
+func (r *requester) total() chat.Usage {
+	if r.Spending != nil && r.Source.Agent == "" {
+		return r.Spending.Used()
 	}
+	return r.used
 }
 
 const (

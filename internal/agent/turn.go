@@ -15,47 +15,38 @@ import (
 // turn is the state of one [Loop.Turn].
 type turn struct {
 	*Loop
-	specs   []chat.ToolSpec
+	space     *space
+	requester *requester
+	compactor *compactor
+
 	outcome chat.Outcome
-	meter   meter
 	repeats repeats
 	replies replies
 	cut     bool // the last reply was text that the output limit cut
-	// summaryFailed keeps a failing summariser from being asked before every request.
-	summaryFailed bool
-	// overBudget says that a compaction could not get within the budget, so only the window counts.
-	overBudget bool
 }
 
 func (l *Loop) newTurn() *turn {
-	specs := l.Calls.Tools.Specs()
-	return &turn{Loop: l, specs: specs, meter: newMeter(specs)}
+	s := l.newSpace()
+	r := l.newRequester(s)
+	return &turn{Loop: l, space: s, requester: r, compactor: l.newCompactor(r)}
 }
 
 // Turn adds the opening messages, if any, and runs rounds until one of the five
 // endings. However it ends, the transcript is valid and synced.
 func (l *Loop) Turn(ctx context.Context, opening ...*chat.Message) chat.Outcome {
 	start, t := time.Now(), l.newTurn()
-	err := t.add(opening...)
+	err := t.space.add(opening...)
 	if err == nil {
 		err = t.rounds(ctx)
 	}
 	if err == nil {
-		t.compactAfterTurn(ctx)
+		t.compactor.afterTurn(ctx, t.outcome.Calls)
 	}
 	t.end(ctx, err)
-	t.countOthers()
+	t.outcome.Usage = t.requester.total()
 	t.outcome.Elapsed = time.Since(start)
 	t.emit(chat.TurnEnded{Outcome: t.outcome})
 	return t.outcome
-}
-
-// Add appends messages between turns, cut to fit as they would be in one.
-func (l *Loop) Add(messages ...*chat.Message) error {
-	if err := l.newTurn().add(messages...); err != nil {
-		return err
-	}
-	return l.Transcript.Sync()
 }
 
 func (t *turn) rounds(ctx context.Context) error {
@@ -63,13 +54,13 @@ func (t *turn) rounds(ctx context.Context) error {
 		if t.MaxRounds > 0 && t.outcome.Rounds == t.MaxRounds {
 			return stall(fmt.Sprintf("the limit of %d rounds was reached", t.MaxRounds))
 		}
-		if err := t.allow(ctx, t.Model); err != nil { // before a compaction is begun
+		if err := t.requester.allow(ctx, t.Model); err != nil { // before a compaction is begun
 			return err
 		}
-		if err := t.Inbox.Deliver(t.share(), t.add); err != nil {
+		if err := t.Inbox.Deliver(t.space.share(), t.space.add); err != nil {
 			return err
 		}
-		if err := t.compactIfFull(ctx); err != nil {
+		if err := t.compactor.beforeRound(ctx, t.outcome.Rounds == 0); err != nil {
 			return err
 		}
 		reply, err := t.ask(ctx)
@@ -85,7 +76,7 @@ func (t *turn) rounds(ctx context.Context) error {
 		case reply.Stop == llm.StopRefusal:
 			return reply.Declined()
 		case reply.Stop == llm.StopLength:
-			err = t.add(chat.Note(cutShort))
+			err = t.space.add(chat.Note(cutShort))
 		case len(results) > 0:
 			err = t.afterCalls()
 		case reply.Stop == llm.StopDone && (t.replies.broken != nil || !t.Inbox.Steered()):
@@ -136,7 +127,7 @@ func (t *turn) end(ctx context.Context, err error) {
 	var unsaved error
 	if err != nil {
 		t.Log.Warnf("core", "turn %s: %v", ending, err)
-		unsaved = t.add(chat.Note(fmt.Sprintf(chat.StoppedHere+" (%s): %.500s\nIf no new message follows, "+
+		unsaved = t.space.add(chat.Note(fmt.Sprintf(chat.StoppedHere+" (%s): %.500s\nIf no new message follows, "+
 			"carry on from there.", ending, err)))
 	}
 	unsaved = errors.Join(unsaved, t.Transcript.Sync())
@@ -144,14 +135,4 @@ func (t *turn) end(ctx context.Context, err error) {
 		ending, err = chat.Failed, unsaved
 	}
 	t.outcome.Ending, t.outcome.Err = ending, err
-}
-
-// add appends messages that did not come from the model or a tool.
-func (t *turn) add(messages ...*chat.Message) error {
-	for _, m := range messages {
-		if m.Role == chat.User {
-			m.Content = t.Calls.Fit(m.Content, t.share())
-		}
-	}
-	return t.Transcript.Append(messages...)
 }
