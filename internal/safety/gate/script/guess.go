@@ -8,7 +8,7 @@ import (
 // Guess reads a line in a language that cannot be parsed here, such as PowerShell. The
 // result is opaque unless the line is a plain list of words.
 func Guess(line, dir string, vars map[string]string) Script {
-	r := reader{Script: Script{vars: vars}, dir: dir}
+	r := newReader(dir, vars)
 	if strings.ContainsFunc(strings.TrimSpace(line), func(c rune) bool {
 		return !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune(` ./\-_:=*~+`, c)
 	}) {
@@ -26,22 +26,8 @@ func (r *reader) guess(line string) {
 	for part := range strings.FieldsFuncSeq(line, separates) {
 		var words []Word
 		for text := range strings.FieldsSeq(part) {
-			words = append(words, Word{Text: r.expandLeading(strings.Trim(text, `"'`))})
+			words = append(words, Word{Text: r.words.expandLeading(strings.Trim(text, `"'`))})
 		}
 		r.command(words, 0)
 	}
-}
-
-// expandLeading replaces a known variable at the start of a path, as PowerShell, cmd or sh writes it.
-func (r *reader) expandLeading(word string) string {
-	end := strings.IndexAny(word, `/\`)
-	if end < 0 {
-		end = len(word)
-	}
-	first := strings.ToUpper(strings.TrimSuffix(word[:end], `"`))
-	name := strings.TrimPrefix(strings.Trim(first, "$%"), "ENV:")
-	if name == first || r.vars[name] == "" {
-		return word
-	}
-	return r.vars[name] + word[end:]
 }

@@ -1,7 +1,6 @@
 package script
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"runtime"
@@ -26,21 +25,6 @@ var (
 	errTooDeep  = errors.New("it is nested too deeply")
 	errTooLarge = errors.New("it is too long, or expands to too much")
 )
-
-// giveUp stops reading a line that is past a limit.
-func (r *reader) giveUp(err error) {
-	r.Err, r.unread = cmp.Or(r.Err, err), true
-	r.opaque(err.Error())
-}
-
-// spend counts bytes of work, and reports whether reading may go on.
-func (r *reader) spend(bytes int) bool {
-	r.work += bytes
-	if r.work > maxWork {
-		r.giveUp(errTooLarge)
-	}
-	return r.Err == nil
-}
 
 // shallowReader feeds the parser, which recurses without limit but reads a little at a time.
 // Failing a read once the stack is deep stops every kind of nesting, and counts no quoted bracket.

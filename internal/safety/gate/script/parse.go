@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
 	"cell/internal/sys/workspace"
@@ -16,21 +14,25 @@ import (
 
 const setsVariables = "it sets variables"
 
+// reader walks a line, follows its changes of directory, and records its commands.
 type reader struct {
-	Script
+	*findings
+	words      expander
 	dir        string
 	dirUnknown bool
 	depth      int
-	words      int
-	work       int
-	printer    *syntax.Printer
 	piped      *origin // of the input of the xargs being read
+}
+
+func newReader(dir string, vars map[string]string) *reader {
+	found := &findings{Script: Script{vars: vars}}
+	return &reader{findings: found, words: expander{findings: found}, dir: dir}
 }
 
 // Parse reads a POSIX or bash command line that starts in dir. vars are the
 // variables whose values are known, HOME among them.
 func Parse(line, dir string, vars map[string]string) Script {
-	r := reader{Script: Script{vars: vars}, dir: dir}
+	r := newReader(dir, vars)
 	r.parse(line)
 	return r.Script
 }
@@ -38,12 +40,12 @@ func Parse(line, dir string, vars map[string]string) Script {
 // Words returns the words of a line that is nothing but literal words, and
 // otherwise nil.
 func Words(line string) (texts []string) {
-	var r reader
+	e := expander{findings: &findings{}}
 	for w, err := range syntax.NewParser().WordsSeq(shallowReader{strings.NewReader(line)}) {
 		if err != nil || w.Pos().Line() > 1 || tooDeep(w) {
 			return nil
 		}
-		for _, word := range r.expand(w) {
+		for _, word := range e.expand(w) {
 			if word.Computed {
 				return nil
 			}
@@ -52,8 +54,6 @@ func Words(line string) (texts []string) {
 	}
 	return texts
 }
-
-func (r *reader) opaque(why string) { r.Opaque = cmp.Or(r.Opaque, why) }
 
 func (r *reader) parse(line string) {
 	if r.depth == maxDepth {
@@ -102,7 +102,7 @@ func (r *reader) visit(node syntax.Node) bool {
 			r.opaque(setsVariables)
 		}
 		r.noteFiles(false, n.Items...)
-		r.give(n.Name.Value, r.expand(n.Items...)...)
+		r.give(n.Name.Value, r.words.expand(n.Items...)...)
 	case *syntax.ParamExp:
 		if !plain(n) {
 			r.opaque("it has an expansion that can set variables or run commands")
@@ -157,11 +157,11 @@ func (r *reader) statement(s *syntax.Stmt) {
 	if !ok {
 		return
 	}
-	words := r.expand(call.Args...)
+	words := r.words.expand(call.Args...)
 	r.command(words, 0)
 	for _, document := range input {
 		if len(words) > 0 && document != nil && oneOf(program(words[0].Text), shells) {
-			r.nested(r.source(document))
+			r.nested(r.words.source(document))
 		}
 	}
 }
@@ -169,80 +169,9 @@ func (r *reader) statement(s *syntax.Stmt) {
 // noteFiles records words as files that the shell itself opens, or gives to a
 // variable.
 func (r *reader) noteFiles(writes bool, words ...*syntax.Word) {
-	for _, w := range r.expand(words...) {
+	for _, w := range r.words.expand(words...) {
 		r.Redirects = append(r.Redirects, Redirect{w, r.dir, writes})
 	}
-}
-
-// expand removes quotes, and expands braces, ~ and the known variables. Globs
-// stay as they are.
-func (r *reader) expand(words ...*syntax.Word) (expanded []Word) {
-	config := &expand.Config{Env: expand.FuncEnviron(func(name string) string { return r.vars[name] })}
-	for _, w := range words {
-		if w == nil || r.Err != nil {
-			continue
-		}
-		if r.words < maxWords && r.known(w.Parts) {
-			if fields, ok := r.fields(config, w); ok {
-				var glob *syntax.Word
-				if slices.ContainsFunc(fields, func(text string) bool { return strings.ContainsAny(text, "*?[") }) {
-					glob = w
-				}
-				for _, text := range fields {
-					expanded = append(expanded, Word{Text: text, glob: glob})
-				}
-				continue
-			}
-		}
-		text := r.source(w)
-		expanded = append(expanded, Word{Text: text, Computed: true, from: r.originOf(w)})
-	}
-	return expanded
-}
-
-// fields expands one word within the limits.
-func (r *reader) fields(config *expand.Config, w *syntax.Word) (fields []string, ok bool) {
-	count := braces(w)
-	if count > maxNesting {
-		r.giveUp(errTooDeep)
-	}
-	if r.Err != nil {
-		return nil, false
-	}
-	for field, err := range expand.FieldsSeq(config, w) {
-		// Each field is put together anew at every brace.
-		if err != nil || !r.spend(wordCost+len(field)+count*(count+len(w.Parts))) {
-			return nil, false
-		}
-		fields = append(fields, field)
-		r.words++
-	}
-	return fields, true
-}
-
-// known reports whether the parts can be expanded without running the shell.
-func (r *reader) known(parts []syntax.WordPart) bool {
-	return !slices.ContainsFunc(parts, func(part syntax.WordPart) bool {
-		switch p := part.(type) {
-		case *syntax.Lit, *syntax.SglQuoted:
-			return false
-		case *syntax.DblQuoted:
-			return !r.known(p.Parts)
-		case *syntax.ParamExp:
-			return !plain(p) || r.vars[p.Param.Value] == ""
-		}
-		return true
-	})
-}
-
-func (r *reader) source(w *syntax.Word) string {
-	if r.printer == nil {
-		r.printer = syntax.NewPrinter()
-	}
-	var text strings.Builder
-	_ = r.printer.Print(&text, w) // a builder takes every write
-	r.spend(text.Len() + wordCost)
-	return text.String()
 }
 
 // nested reads a script that a new shell would run.

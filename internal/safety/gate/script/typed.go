@@ -34,7 +34,7 @@ func (t Typing) Keys() string { return strings.Join(t.inputs, "") }
 // Parse reads the keys from the start of each input. An earlier input may be the first half of a
 // command, or something that another program has consumed, as a pager does its q.
 func (t Typing) Parse(vars map[string]string) Script {
-	r := reader{Script: Script{vars: vars}, dir: t.Dir}
+	r := newReader(t.Dir, vars)
 	for i := range t.inputs {
 		for keys := range strings.SplitSeq(strings.Join(t.inputs[i:], ""), ctrlC) {
 			r.nested(edited(keys))
@@ -58,7 +58,7 @@ func (t Typing) Settled(vars map[string]string) Typing {
 		text := edited(lines)
 		_, err := Tree(text)
 		if !syntax.IsIncomplete(err) && !strings.HasSuffix(text, "\\\n") {
-			r := reader{Script: Script{vars: vars}, dir: t.Dir}
+			r := newReader(t.Dir, vars)
 			r.parse(text)
 			if isFolder(r.dir) {
 				t.Dir = r.dir

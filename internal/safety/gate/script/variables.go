@@ -27,7 +27,7 @@ type origin struct {
 func (r *reader) assign(a *syntax.Assign) {
 	r.noteFiles(false, a.Value)
 	value := Word{Computed: true}
-	if words := r.expand(a.Value); len(words) == 1 && a.Index == nil && !a.Append {
+	if words := r.words.expand(a.Value); len(words) == 1 && a.Index == nil && !a.Append {
 		value = words[0]
 	}
 	if a.Name == nil || !harmless(a.Name.Value, value) {
@@ -53,36 +53,6 @@ func (r *reader) forget(c Command) {
 	}
 }
 
-// originOf knows $(mktemp), and a variable that the line has set, with any literal text after it.
-func (r *reader) originOf(w *syntax.Word) *origin {
-	var parts []syntax.WordPart
-	for _, part := range w.Parts {
-		if quoted, ok := part.(*syntax.DblQuoted); ok {
-			parts = append(parts, quoted.Parts...)
-		} else {
-			parts = append(parts, part)
-		}
-	}
-	if len(parts) == 0 {
-		return nil
-	}
-	suffix := (&syntax.Word{Parts: parts[1:]}).Lit()
-	if suffix == "" && len(parts) > 1 || strings.Contains(suffix, "..") {
-		return nil
-	}
-	switch first := parts[0].(type) {
-	case *syntax.ParamExp:
-		if plain(first) && r.values[first.Param.Value] != nil {
-			return &origin{variable: first.Param.Value, suffix: suffix}
-		}
-	case *syntax.CmdSubst:
-		if len(first.Stmts) == 1 && argumentsOf("mktemp", first.Stmts[0]) != nil {
-			return &origin{temporary: true}
-		}
-	}
-	return nil
-}
-
 // argumentsOf returns the words after the name if s is a simple command of that name, and otherwise nil.
 func argumentsOf(name string, s *syntax.Stmt) []*syntax.Word {
 	call, ok := s.Cmd.(*syntax.CallExpr)
@@ -97,7 +67,7 @@ func (r *reader) findIntoXargs(pipe *syntax.BinaryCmd) bool {
 	if pipe.Op != syntax.Pipe || argumentsOf("xargs", pipe.Y) == nil || argumentsOf("find", pipe.X) == nil {
 		return false
 	}
-	find := r.expand(argumentsOf("find", pipe.X)...)
+	find := r.words.expand(argumentsOf("find", pipe.X)...)
 	if len(find) == 0 || hasWord(find, "-printf -exec -execdir") {
 		return false
 	}
