@@ -7,6 +7,7 @@ import (
 
 	"cell/internal/agent"
 	"cell/internal/agent/call"
+	"cell/internal/agent/inbox"
 	"cell/internal/chat"
 	"cell/internal/state/notice"
 	"cell/internal/state/session"
@@ -29,6 +30,10 @@ func openTeam(s *Session) *team.Team {
 type supervisor struct{ session *Session }
 
 func (s supervisor) NewAgent(spec agent.Spec) team.Agent { return s.session.NewAgent(spec) }
+
+func (s supervisor) NewInbox(name string) *inbox.Inbox {
+	return inbox.New(chat.Source{Session: s.session.ID, Agent: name}, s.session.app.options.Sink, nil)
+}
 
 func (s supervisor) Check(ctx context.Context, id, command string) (output string, passed bool) {
 	runner := s.session.Main.calls

@@ -2,6 +2,7 @@ package team
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"cell/internal/chat"
@@ -18,6 +19,20 @@ const (
 	leastReport      = 400
 	mostReused       = 16 << 10
 )
+
+// opening is what a child is told as it starts: its briefing, or if its history
+// has that already, why it runs again.
+func (c *child) opening(history []*chat.Message) []*chat.Message {
+	if !slices.ContainsFunc(history, (*chat.Message).Typed) {
+		return c.briefing()
+	}
+	note := "You were interrupted before your task was done, and your commands were ended. Carry on with it. " +
+		"Read a file again before you edit it. Your last reply is your report, and must cover the whole task."
+	if len(c.report.Files) > 0 {
+		note += "\nSo far you have changed: " + text.Excerpt(strings.Join(c.report.Files, ", "), mostReport)
+	}
+	return []*chat.Message{chat.Note(untrusted.EscapeTag("cell-note", note))}
+}
 
 // briefing is a child's first messages. All of them outlive compaction, and the
 // task comes last.

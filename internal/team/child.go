@@ -24,18 +24,23 @@ import (
 const mostSummary = 64 << 10
 
 // child is one run of one child. Its fields are its own goroutine's, since
-// calls that change files never run at once.
+// calls that change files never run at once. Others use only its [control].
 type child struct {
 	job.Child
+	*control
 	run    *run
-	agent  Agent
+	agent  Agent // that of the latest turn
 	report job.Report
+	// rejections counts the reviews that it has lost in this run.
+	rejections int
 	// standing is how each file of the present call stood when its lease was checked.
 	standing map[string]standing
 }
 
+func (c *child) fullName() string { return c.run.id + "/" + c.Name }
+
 func (c *child) announce(topic, format string, args ...any) {
-	c.run.Supervisor.Announce("teamwork/"+c.run.plan.ID+"/"+c.Name, topic, fmt.Sprintf(format, args...))
+	c.run.Supervisor.Announce("teamwork/"+c.fullName(), topic, fmt.Sprintf(format, args...))
 }
 
 // child runs one child and saves its report. Only a failure to save is an error.
@@ -54,6 +59,9 @@ func (r *run) child(ctx context.Context, stage int, name string) error {
 	}
 	c := &child{Child: *plan, run: r, report: job.Report{Reused: plan.Reuse != "", Files: r.changedBefore(name)}}
 	c.Stage = stage
+	ctx, c.control = r.enlist(ctx, c.fullName())
+	defer r.dismiss(c.fullName())
+
 	c.announce("worker", "%s started", name)
 	c.conclude(ctx, c.work(ctx))
 	if err := r.update(func(j *job.Job) { j.Reports[name] = c.report }); err != nil {
@@ -76,57 +84,75 @@ func (r *run) changedBefore(name string) []string {
 	return slices.Compact(files)
 }
 
+func failure(err error) chat.Outcome { return chat.Outcome{Ending: chat.Failed, Err: err} }
+
 func (c *child) work(ctx context.Context) (outcome chat.Outcome) {
-	failure := func(err error) chat.Outcome { return chat.Outcome{Ending: chat.Failed, Err: err} }
 	defer func() {
 		if p := recover(); p != nil { // one child's fault must not end its siblings
 			outcome = failure(fmt.Errorf("a fault in cell: %v", p))
 		}
 	}()
-	transcript, err := c.freshTranscript()
+	transcript, err := session.OpenTranscript(c.run.jobs.Transcript(c.run.id, c.Name))
 	if err != nil {
 		return failure(err)
 	}
 	defer transcript.Close()
 
-	model, err := c.run.Models.Open(ctx, c.Provider, c.Model)
+	spec, err := c.spec(ctx, transcript)
 	if err != nil {
 		return failure(err)
 	}
+	return c.turn(ctx, spec, c.opening(transcript.Messages())...)
+}
+
+// spec describes the child as an agent in the shared workspace, held by leases and reviews.
+func (c *child) spec(ctx context.Context, transcript agent.Transcript) (agent.Spec, error) {
+	model, err := c.run.Models.Open(ctx, c.Provider, c.Model)
+	if err != nil {
+		return agent.Spec{}, err
+	}
 	c.report.Provider, c.report.Model, _ = strings.Cut(model.Name(), ":")
 
-	name := c.run.id + "/" + c.Name
-	c.agent = c.run.Supervisor.NewAgent(agent.Spec{
-		Name: name, Workspace: c.run.Workspace, Transcript: transcript,
+	return agent.Spec{
+		Name: c.fullName(), Workspace: c.run.Workspace, Transcript: transcript, Inbox: c.steering.inbox,
 		Model: func(context.Context) (llm.Model, error) { return model, nil },
 		Think: c.Think,
 
-		Tools:      []tool.Tool{noticetool.Child{Supervisor: c.run.Notices, Name: "teamwork/" + name}},
+		Tools:      []tool.Tool{noticetool.Child{Supervisor: c.run.Notices, Name: "teamwork/" + c.fullName()}},
 		MayRewrite: func(path string) bool { return c.run.Leases.open(c, path) },
 		Checks:     func(gate call.Check) []call.Check { return []call.Check{c.checkLeases, gate, c.checkChanges} },
 		Wrappers:   []call.Wrapper{c.own},
 		Compacted: func(report string) {
 			c.announce("compact", "%s %s. Stop the job if it should not go on", c.Name, report)
 		},
-	})
-	defer func() {
-		if err := c.agent.Close(); err != nil {
-			c.run.Log.Warnf("core", "%s: %v", name, err)
-		}
-	}()
-	return c.agent.Turn(ctx, c.briefing()...)
+	}, nil
 }
 
-// freshTranscript archives what an earlier run of the child left.
-func (c *child) freshTranscript() (*session.Transcript, error) {
-	t, err := session.OpenTranscript(c.run.jobs.Transcript(c.run.plan.ID, c.Name))
-	if err != nil || len(t.Messages()) == 0 {
-		return t, err
+// turn runs the child until it answers or cannot go on, and adds its rounds and
+// calls to the report. When it returns, the child's commands have ended. It may
+// be called again, to go on from the same transcript.
+func (c *child) turn(ctx context.Context, spec agent.Spec, opening ...*chat.Message) chat.Outcome {
+	c.agent = c.run.Supervisor.NewAgent(spec)
+	defer func() {
+		if err := c.agent.Close(); err != nil {
+			c.run.Log.Warnf("core", "%s: %v", spec.Name, err)
+		}
+	}()
+	for {
+		c.steering.open()
+		outcome := c.agent.Turn(ctx, opening...)
+		c.report.Rounds += outcome.Rounds
+		c.report.ToolCalls += outcome.Calls
+
+		opening = c.steering.close()
+		switch {
+		case len(opening) == 0:
+			return outcome
+		case outcome.Ending != chat.Answered: // the words wait in the transcript until it is resumed
+			outcome.Err = errors.Join(outcome.Err, spec.Transcript.Append(opening...))
+			return outcome
+		}
 	}
-	if _, err = t.Archive(); err == nil {
-		err = t.Replace(nil)
-	}
-	return t, errors.Join(err, t.Close()) // the next append opens it again
 }
 
 func (c *child) conclude(ctx context.Context, o chat.Outcome) {
@@ -139,7 +165,7 @@ func (c *child) conclude(ctx context.Context, o chat.Outcome) {
 		status = job.ChildFailed
 		summary = fmt.Sprintf("[%s: %v]\n%s", o.Ending, cmp.Or(o.Err, errors.New("the user said no")), o.Text)
 	}
-	c.report.Status, c.report.Rounds, c.report.ToolCalls = status, o.Rounds, o.Calls
+	c.report.Status = status
 	c.report.Summary = untrusted.Filter(text.Middle(strings.TrimSpace(summary), mostSummary))
 }
 

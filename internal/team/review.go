@@ -21,42 +21,50 @@ const reviewPrompt = "You review one change that a child agent wants to make to 
 // wholeFile is the most bytes, before and after together, that a reviewer gets in full.
 const wholeFile = 32 << 10
 
-// review asks the session's model whether a change keeps to the child's rules.
-// Anything but a plain approval rejects it.
+// review has one change to a granted file judged.
 func (c *child) review(ctx context.Context, name, arguments string, change *chat.Change) error {
 	path := c.run.Workspace.Show(change.Path)
-	if most := c.run.Config().TeamworkMaxReviews; c.report.ReviewsDenied >= most {
+	return c.judge(ctx, "a change to "+path, reviewRequest(c.EditRules, path, name, arguments, change))
+}
+
+// lockedOut reports whether so many of the child's changes were rejected that no more are reviewed.
+func (c *child) lockedOut() bool { return c.rejections >= c.run.Config().TeamworkMaxReviews }
+
+// judge has a request reviewed, counts the verdict, and announces it as being
+// about subject. It returns nil for an approval, and otherwise what to tell the child.
+func (c *child) judge(ctx context.Context, subject, request string) error {
+	if c.lockedOut() {
 		return fmt.Errorf("refused: %d of your changes were rejected, and no more are reviewed; "+
-			"write a new file instead, and say in your report what should change", most)
+			"say in your report what should change", c.rejections)
 	}
-	var approved bool
-	var reason string
-	answer, err := c.askReviewer(ctx, reviewRequest(c.EditRules, path, name, arguments, change))
+	approved, reason := c.askReviewer(ctx, request)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if err != nil {
-		reason = "the review failed: " + err.Error()
-	} else {
-		approved, reason = verdict(answer)
-	}
 	if approved {
 		c.report.ReviewsApproved++
-		c.announce("review", "a change to %s was approved", path)
+		c.announce("review", "%s was approved", subject)
 		return nil
 	}
+	c.rejections++
 	c.report.ReviewsDenied++
 	reason = untrusted.Filter(text.Excerpt(reason, 1000))
-	c.announce("review", "a change to %s was rejected: %s", path, reason)
+	c.announce("review", "%s was rejected: %s", subject, reason)
 	return fmt.Errorf("the supervisor rejected this change: %s", reason)
 }
 
-func (c *child) askReviewer(ctx context.Context, request string) (string, error) {
+// askReviewer asks the session's model, during or after a turn of the child.
+// Anything but a plain approval is a rejection.
+func (c *child) askReviewer(ctx context.Context, request string) (approved bool, reason string) {
 	model, err := c.run.Models.Open(ctx, "", "")
 	if err != nil {
-		return "", err
+		return false, "the review failed: " + err.Error()
 	}
-	return c.agent.Consult(ctx, model, reviewPrompt, request)
+	answer, err := c.agent.Consult(ctx, model, reviewPrompt, request)
+	if err != nil {
+		return false, "the review failed: " + err.Error()
+	}
+	return verdict(answer)
 }
 
 // reviewRequest never shortens the change: a reviewer must see all that it approves.

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"cell/internal/agent"
+	"cell/internal/agent/inbox"
 	"cell/internal/chat"
 	"cell/internal/model/llm"
 	"cell/internal/model/provider"
@@ -30,6 +31,8 @@ import (
 // Supervisor is the session that a team works for.
 type Supervisor interface {
 	NewAgent(agent.Spec) Agent
+	// NewInbox returns an inbox for the child JOB/NAME.
+	NewInbox(name string) *inbox.Inbox
 	// Check runs a command under the supervisor's own approval rules.
 	Check(ctx context.Context, id, command string) (output string, passed bool)
 	// Announce sends the supervisor a notice.
@@ -73,13 +76,15 @@ type Team struct {
 	mu   sync.Mutex
 	runs []*run   // each until its last notice is sent
 	ran  []string // the jobs that this process has started
+	// working has the children that are running, by JOB/NAME.
+	working map[string]*control
 }
 
 // Open reads a session's jobs. The caller holds the session's lock, so a job that
 // is marked as running was cut short, and is marked as failed. Despite an error
 // the team can be used: its methods fail.
 func Open(o Options) (*Team, error) {
-	t := &Team{Options: o, slots: make(chan struct{}, o.Config().ThreadPoolSize)}
+	t := &Team{Options: o, slots: make(chan struct{}, o.Config().ThreadPoolSize), working: map[string]*control{}}
 	t.jobs, t.broken = job.Open(o.Folder)
 	if t.broken != nil {
 		return t, t.broken
