@@ -7,6 +7,7 @@ import (
 	"cell/internal/agent/inbox"
 	"cell/internal/chat"
 	"cell/internal/model/llm"
+	"cell/internal/sys/proc"
 	"cell/internal/sys/workspace"
 	"cell/internal/tool"
 )
@@ -18,6 +19,8 @@ type Spec struct {
 	Name       string
 	Workspace  *workspace.Workspace
 	Transcript Transcript
+	// Commands is set for an agent whose Workspace is a private view, and runs its jailed commands there.
+	Commands proc.Runner
 	// Inbox is nil for an agent that nobody else writes to.
 	Inbox *inbox.Inbox
 
@@ -30,11 +33,14 @@ type Spec struct {
 	Tools []tool.Tool
 	// MayRewrite says which existing files write may replace without a read. Nil means none.
 	MayRewrite func(path string) bool
-	// Checks puts the agent's own checks around the session's gate. Nil means the gate alone.
-	Checks func(gate call.Check) []call.Check
+	// Checks is nil for the gate alone.
+	Checks Checks
 	// Wrappers run outside the session's own.
 	Wrappers []call.Wrapper
 
 	// Compacted, if set, is told of each compaction.
 	Compacted func(report string)
 }
+
+// Checks puts a caller's own checks around the session's gate.
+type Checks func(gate call.Check) []call.Check

@@ -47,7 +47,7 @@ func (s *Session) NewAgent(spec agent.Spec) *Agent {
 		spec: spec, session: s,
 		inbox:  cmp.Or(spec.Inbox, inbox.New(source, sink, nil)),
 		files:  files.NewSet(spec.Workspace, spec.MayRewrite),
-		places: newPlaces(s, spec.Workspace),
+		places: newPlaces(s, spec.Workspace, spec.Commands),
 	}
 	a.shell = shell.New(shell.Options{
 		Workspace: spec.Workspace, Environ: s.app.Environ, Secrets: provider.KeyVariables(), Runner: a.places.runner,
@@ -65,12 +65,16 @@ func (s *Session) NewAgent(spec agent.Spec) *Agent {
 	}
 	tools := slices.Concat(
 		s.withURLs(a.files), search.Tools(spec.Workspace), []tool.Tool{a.shell, a.files.Patch()}, spec.Tools)
+	record := s.History.record
+	if spec.Commands != nil {
+		record = s.History.recordUnconfined
+	}
 	a.calls = call.Runner{
 		Source: source, Tools: tool.NewBox(tools...), Checks: checks,
 		Wrappers: slices.Concat(
 			[]call.Wrapper{agent.SyncBeforeChange(spec.Transcript)},
 			spec.Wrappers,
-			[]call.Wrapper{s.History.record, s.Guide.instruct(spec.Workspace, spec.Transcript, a.inbox), a.notePrinted},
+			[]call.Wrapper{record, s.Guide.instruct(spec.Workspace, spec.Transcript, a.inbox), a.notePrinted},
 		),
 		Sink: sink, Log: s.app.Log, Spill: a.shell.Spill, Growing: a.shell.Writing, NextReply: a.files.NextReply,
 	}

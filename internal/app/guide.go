@@ -52,7 +52,7 @@ func (g *Guide) instruct(ws *workspace.Workspace, transcript agent.Transcript, i
 			paths = append(paths, command.Dir)
 		}
 		for _, path := range paths {
-			due, problems := prompt.Deeper(ws, path, transcript.History())
+			due, problems := prompt.Deeper(ws.Origin(), ws.Original(path), transcript.History())
 			if len(due) > 0 {
 				in.Put(due...)
 			}

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"cell/internal/chat"
 	"cell/internal/safety/effect"
 	"cell/internal/safety/gate"
+	"cell/internal/safety/gate/script"
 	"cell/internal/state/session"
 	"cell/internal/state/undo"
 	"cell/internal/tool"
@@ -138,6 +140,19 @@ func (h *History) record(ctx context.Context, c *call.Call, next call.Next) (res
 		return tool.Result{}, err
 	}
 	return result, failure
+}
+
+// recordUnconfined is record for an agent in a private view, from which only a
+// command that has no jail can reach the workspace.
+func (h *History) recordUnconfined(
+	ctx context.Context, c *call.Call, next call.Next,
+) (result tool.Result, failure error) {
+	command := c.Plan.Effects.Command
+	if command == nil || command.Background || command.Where != effect.Unconfined {
+		return next()
+	}
+	err := h.store.Command(ctx, h.current(), command.Line, script.Files{}, func() { result, failure = next() })
+	return result, cmp.Or(err, failure)
 }
 
 // turns is a session as an [undo.Conversation].

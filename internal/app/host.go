@@ -14,6 +14,7 @@ import (
 	"cell/internal/sys/proc"
 	"cell/internal/sys/store"
 	"cell/internal/team"
+	"cell/internal/team/view"
 )
 
 // Host is what all the sessions of one process share.
@@ -30,7 +31,9 @@ type Host struct {
 	// Jail says which jail this machine has. The first call probes it.
 	Jail func() jail.Status
 
-	leases team.Leases // jobs that run at the same time share them
+	// Jobs that run at the same time share these.
+	leases team.Leases
+	views  view.Group
 }
 
 // NewHost opens a data root. Keys, proxies and the passphrase come from environ,

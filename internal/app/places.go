@@ -18,17 +18,21 @@ type places struct {
 	app       *App
 	workspace *workspace.Workspace
 	gateway   *proxy.Gateway
-	runners   sync.Map // of proc.Runner, by effect.Confinement
+	view      proc.Runner // of an agent in a private view; its owner closes it
+	runners   sync.Map    // of proc.Runner, by effect.Confinement
 }
 
-func newPlaces(s *Session, ws *workspace.Workspace) *places {
-	return &places{app: s.app, workspace: ws, gateway: &proxy.Gateway{
+func newPlaces(s *Session, ws *workspace.Workspace, view proc.Runner) *places {
+	return &places{app: s.app, workspace: ws, view: view, gateway: &proxy.Gateway{
 		Rules: s.Hosts, Environ: s.app.Environ, Sink: s.app.options.Sink,
 		Auto: func() bool { return s.app.Config().Mode == chat.Auto },
 	}}
 }
 
 func (p *places) runner(where effect.Confinement) (proc.Runner, error) {
+	if where == effect.Scratch && p.view != nil {
+		return p.view, nil
+	}
 	runner, ok := p.runners.Load(where)
 	if !ok {
 		// A runner starts nothing until it is used, so the loser of a race is just dropped.

@@ -9,16 +9,19 @@ import (
 	"cell/internal/agent/call"
 	"cell/internal/agent/inbox"
 	"cell/internal/chat"
+	"cell/internal/safety/effect"
+	"cell/internal/safety/jail"
 	"cell/internal/state/notice"
 	"cell/internal/state/session"
 	"cell/internal/team"
+	"cell/internal/tool"
 )
 
 func openTeam(s *Session) *team.Team {
 	a := s.app
 	t, err := team.Open(team.Options{
 		Folder: s.Stored.Folder, Workspace: s.Workspace, Config: a.Config, Models: a.Models,
-		Notices: a.Bus.Box(s.ID), Leases: &a.leases, Log: a.Log, Supervisor: supervisor{s},
+		Notices: a.Bus.Box(s.ID), Leases: &a.leases, Views: &a.views, Log: a.Log, Supervisor: supervisor{s},
 	})
 	if err != nil {
 		a.Warn(err.Error())
@@ -41,6 +44,16 @@ func (s supervisor) Check(ctx context.Context, id, command string) (output strin
 	runner.Wrappers = []call.Wrapper{s.session.History.record}
 	outcome := runner.Run(ctx, call.NewRequest("check_"+rand.Text(), "exec", untimed(command)))
 	return outcome.Body, !outcome.Result.IsError
+}
+
+func (s supervisor) Jail() jail.Options { return s.session.Main.places.jailOptions(effect.Scratch) }
+
+func (s supervisor) Merge(ctx context.Context, child string, merge tool.Tool, checks agent.Checks) error {
+	runner := s.session.Main.calls
+	runner.Source.Agent, runner.Tools = child, tool.NewBox(merge)
+	runner.Checks = checks(call.Gate(s.session.Approvals.newGate(s.session.Workspace, true)))
+	runner.Wrappers = []call.Wrapper{s.session.History.record}
+	return runner.Run(ctx, call.NewRequest("merge_"+rand.Text(), merge.Spec().Name, struct{}{})).Err
 }
 
 func (s supervisor) Announce(from, topic, body string) {

@@ -1,5 +1,7 @@
 package chat
 
+import "io/fs"
+
 // Change is one file's bytes before and after. The same value feeds the diff on
 // screen, a review and undo.
 type Change struct {
@@ -7,4 +9,13 @@ type Change struct {
 	Old, New []byte
 	Create   bool // the file does not exist yet
 	Delete   bool // the file is removed, and New is empty
+
+	// OldMode and NewMode are set only by a merge, which also changes permissions,
+	// folders and links. A link's bytes are its target.
+	OldMode, NewMode fs.FileMode
+}
+
+// OnlyFolder reports whether the change just makes or removes a folder.
+func (c *Change) OnlyFolder() bool {
+	return (c.Create || c.OldMode.IsDir()) && (c.Delete || c.NewMode.IsDir())
 }

@@ -20,12 +20,15 @@ import (
 	"cell/internal/chat"
 	"cell/internal/model/llm"
 	"cell/internal/model/provider"
+	"cell/internal/safety/jail"
 	"cell/internal/state/config"
 	"cell/internal/state/notice"
 	"cell/internal/sys/crash"
 	"cell/internal/sys/store"
 	"cell/internal/sys/workspace"
 	"cell/internal/team/job"
+	"cell/internal/team/view"
+	"cell/internal/tool"
 )
 
 // Supervisor is the session that a team works for.
@@ -35,6 +38,10 @@ type Supervisor interface {
 	NewInbox(name string) *inbox.Inbox
 	// Check runs a command under the supervisor's own approval rules.
 	Check(ctx context.Context, id, command string) (output string, passed bool)
+	// Jail is how a child's commands are confined.
+	Jail() jail.Options
+	// Merge makes the one call of a tool that changes the workspace for a child, as a step that undo records.
+	Merge(ctx context.Context, child string, merge tool.Tool, checks agent.Checks) error
 	// Announce sends the supervisor a notice.
 	Announce(from, topic, body string)
 	// Conversation is the supervisor's own history.
@@ -62,6 +69,7 @@ type Options struct {
 	Models     *provider.Models
 	Notices    *notice.Box // the supervisor's
 	Leases     *Leases
+	Views      *view.Group
 	Log        *store.Log
 	Supervisor Supervisor
 }

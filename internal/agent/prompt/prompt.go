@@ -89,7 +89,7 @@ func (p Prompt) Update(history []*chat.Message, now time.Time) *chat.Message {
 
 func (p Prompt) text(state string) string {
 	return fmt.Sprintf("%s%s\n\nDirectory: %s\nOS: %s. Shell: %s.\n%s",
-		cmp.Or(p.Custom, builtIn), p.Guidance.text(), p.Workspace.Dir, runtime.GOOS, p.Shell, state)
+		cmp.Or(p.Custom, builtIn), p.Guidance.text(), p.Workspace.InCommands(p.Workspace.Dir), runtime.GOOS, p.Shell, state)
 }
 
 // digest covers everything that only a new system message can change.

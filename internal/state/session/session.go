@@ -95,7 +95,7 @@ func (s Store) Remove(id string) error {
 	}
 	err = os.RemoveAll(s.transcriptPath(id))
 	lock.Release() // Windows cannot delete it while it is held
-	return errors.Join(err, os.RemoveAll(s.Folder(id)))
+	return errors.Join(err, store.RemoveAll(s.Folder(id)))
 }
 
 // Fork starts a session with a copy of this one's conversation, and of the named

@@ -140,14 +140,5 @@ func twinOf(path string) string { return filepath.Join(filepath.Dir(path), ".cel
 
 // discard deletes a copy that undo made, read-only folders and all.
 func discard(root string) {
-	if os.RemoveAll(root) == nil {
-		return
-	}
-	_ = filepath.WalkDir(root, func(path string, e fs.DirEntry, err error) error {
-		if err == nil && e.IsDir() {
-			_ = os.Chmod(path, store.DirMode)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(root) // a clean-up tries again
+	_ = store.RemoveAll(root) // a clean-up tries again
 }

@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,7 +11,7 @@ import (
 	"cell/internal/sys/workspace"
 )
 
-// writer records what write and edit change. They say so beforehand, so nothing is scanned.
+// writer records what the file tools and merges change. They say so beforehand, so nothing is scanned.
 type writer struct {
 	ws      *workspace.Workspace
 	log     *logbook
@@ -47,21 +48,31 @@ func (w *writer) begin(t Turn, changes []*chat.Change) error {
 func (w *writer) plan(c *chat.Change) (planned change, err error) {
 	planned.Path = nameOf(w.ws, c.Path)
 	if info, err := snapshot.Stat(c.Path); err == nil && !c.Create {
-		planned.Before, err = w.storeFile(c.Old)
+		planned.Before, err = w.store(c.OldMode, c.Old)
 		if err != nil {
 			return planned, err
 		}
-		planned.Before.Mode = info.Mode & snapshot.ModeBits
+		if planned.Before.Kind != snapshot.Link {
+			planned.Before.Mode = info.Mode & snapshot.ModeBits
+		}
 	}
 	if !c.Delete {
-		planned.After, err = w.storeFile(c.New)
+		planned.After, err = w.store(c.NewMode, c.New)
 	}
 	return planned, err
 }
 
-func (w *writer) storeFile(data []byte) (state, error) {
+// store keeps one side of a change. Only a merge makes and removes folders and links.
+func (w *writer) store(mode fs.FileMode, data []byte) (state, error) {
+	kind := snapshot.File
+	switch {
+	case mode.IsDir():
+		return state{State: snapshot.State{Kind: snapshot.Folder}}, nil
+	case mode&fs.ModeSymlink != 0:
+		kind = snapshot.Link
+	}
 	sum, err := w.archive.shelf.Blobs.Put(data)
-	return state{State: snapshot.State{Kind: snapshot.File, Sum: sum, Size: int64(len(data))}}, err
+	return state{State: snapshot.State{Kind: kind, Sum: sum, Size: int64(len(data))}}, err
 }
 
 // end records as much of the plan as was carried out. A file that is

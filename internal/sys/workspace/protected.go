@@ -66,6 +66,9 @@ func (w *Workspace) Protected(path string) string { return w.protected(path, fal
 func (w *Workspace) ProtectedFromWrites(path string) string { return w.protected(path, true) }
 
 func (w *Workspace) protected(path string, writing bool) string {
+	if w.origin != nil {
+		return w.origin.protected(w.Original(path), writing)
+	}
 	for _, s := range w.secrets() {
 		if Within(s.path, path) && (writing || !w.readable(s, path)) {
 			return s.what
@@ -78,6 +81,8 @@ func (w *Workspace) protected(path string, writing bool) string {
 	case strings.HasPrefix(slashed, "/proc/") &&
 		(strings.HasSuffix(slashed, "/environ") || strings.HasSuffix(slashed, "/mem")):
 		return "a process's environment holds keys"
+	case strings.HasPrefix(slashed, "/proc/") && behindDoor(slashed):
+		return "a child agent's own workspace"
 	case slices.ContainsFunc(w.globs, func(g glob) bool { return g.covers(slashed) }):
 		return "it is in protected_paths"
 	}

@@ -21,9 +21,9 @@ func (w *Workspace) Resolve(given string) (string, error) {
 	path := w.Abs(w.Dir, given)
 	if w.Climbs(w.Dir, given) {
 		return "", fmt.Errorf("%s climbs out of the workspace; if you mean it, give the absolute path %s",
-			given, filepath.Clean(path))
+			given, filepath.Clean(w.Abs(w.Origin().Dir, given)))
 	}
-	return Real(path)
+	return w.follow(path)
 }
 
 // Abs makes a path absolute from dir, expanding ~. It is not cleaned, because
@@ -96,7 +96,7 @@ func linkTarget(path string) (string, bool) {
 		return "", false
 	}
 	target, err := os.Readlink(path)
-	return target, err == nil
+	return target, err == nil && !isDoor(path, target)
 }
 
 func splitRoot(path string) (root string, parts []string) {

@@ -20,6 +20,9 @@ type Workspace struct {
 
 	secrets func() []secret
 	globs   []glob
+
+	origin  *Workspace // of a private one
+	mounted bool
 }
 
 // Options are what a [Workspace] is made from.

@@ -90,7 +90,7 @@ func (j *Job) disown() {
 func (s *Store) setAside(id string, children ...string) (err error) {
 	for _, child := range children {
 		stem := strings.TrimSuffix(s.Transcript(id, child), ".jsonl")
-		for _, ext := range []string{".jsonl", ".json"} {
+		for _, ext := range []string{".jsonl", ".json", ".view"} {
 			failure := store.Rename(stem+ext, store.FreePath(stem+".replaced", ext))
 			if !errors.Is(failure, os.ErrNotExist) {
 				err = errors.Join(err, failure)

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -70,6 +69,11 @@ func (s *Store) Folder(id string) string { return filepath.Join(s.folder, safe(i
 // Transcript is a child's file.
 func (s *Store) Transcript(id, child string) string {
 	return filepath.Join(s.Folder(id), safe(child)+".jsonl")
+}
+
+// View is the folder of a child's own workspace.
+func (s *Store) View(id, child string) string {
+	return filepath.Join(s.Folder(id), safe(child)+".view")
 }
 
 // safe keeps a name from a file that was edited by hand inside its folder.
@@ -194,7 +198,7 @@ func (s *Store) Remove(id string) error {
 		s.putBack(removed, nil)
 		return err
 	}
-	return os.RemoveAll(s.Folder(id))
+	return store.RemoveAll(s.Folder(id))
 }
 
 // change alters the jobs in memory, and then waits for a save that includes

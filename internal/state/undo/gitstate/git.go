@@ -37,13 +37,13 @@ type git struct {
 	idSize  int
 }
 
-// findGit looks on PATH, but not in the work tree, where the model could have put a program of that name.
-func (r *Repo) findGit() (string, error) {
-	root, err := filepath.EvalSymlinks(r.root)
+// FindGit looks on PATH, but not in the work tree, where the model could have put a program of that name.
+func FindGit(root string, environ []string) (string, error) {
+	root, err := filepath.EvalSymlinks(root)
 	if err != nil {
 		return "", err
 	}
-	for _, dir := range filepath.SplitList(proc.Getenv(r.environ, "PATH")) {
+	for _, dir := range filepath.SplitList(proc.Getenv(environ, "PATH")) {
 		if !filepath.IsAbs(dir) {
 			continue
 		}
@@ -61,7 +61,7 @@ func (r *Repo) findGit() (string, error) {
 }
 
 func (r *Repo) newGit(l *layout) (*git, error) {
-	program, err := r.findGit()
+	program, err := FindGit(r.root, r.environ)
 	if err != nil {
 		return nil, err
 	}

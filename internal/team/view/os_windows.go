@@ -1,0 +1,5 @@
+package view
+
+const noWait = 0
+
+func copyOwner(_, _ string) {}

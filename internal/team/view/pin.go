@@ -1,0 +1,68 @@
+package view
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"cell/internal/sys/store"
+)
+
+// An overlay shows the workspace as it is, not as it was. A sibling's merge would
+// appear in it in part: its new tests, say, without its change to a file that this
+// child has taken over. So around a merge, each open overlay takes over every path
+// that the merge touches, as that path was. All of it is done through the mount.
+
+// pin takes over what the steps will change or remove.
+func (v *View) pin(steps []step) error {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	for _, s := range slices.Backward(steps) {
+		err := v.noteBase(s.Name)
+		if err == nil && s.From.Mode.IsDir() {
+			err = v.detach(s.Name)
+		} else if err == nil && v.showsThrough(s.Name) {
+			err = os.Lchown(v.tree(s.Name), -1, -1) // changes nothing, but the overlay copies the file for it
+		}
+		if err != nil {
+			return fmt.Errorf("cannot keep %s as it is for another child: %w", v.folder.show(s.Name), err)
+		}
+	}
+	return nil
+}
+
+// detach makes a folder anew. An overlay cannot list one whose original has been removed.
+func (v *View) detach(dir name) error {
+	info, err := os.Lstat(v.tree(dir))
+	if err != nil || !info.IsDir() {
+		return nil
+	}
+	twin := dir.parent().child(twinName)
+	all, err := entries(v.tree(dir))
+	if err := errors.Join(err, os.Mkdir(v.tree(twin), info.Mode().Perm())); err != nil {
+		return err
+	}
+	for _, e := range all {
+		err = errors.Join(err, os.Rename(v.tree(dir.child(e.Name())), v.tree(twin.child(e.Name()))))
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.Remove(v.tree(dir)), os.Rename(v.tree(twin), v.tree(dir)))
+}
+
+// hideArrivals deletes from the view what the steps have created in the workspace.
+// If that fails, the child sees a sibling's file, which does no harm to a merge.
+func (v *View) hideArrivals(steps []step) {
+	for _, s := range steps {
+		if !s.From.absent() || v.takenOver(s.Name) || !isFolder(v.tree(s.Name.parent())) {
+			continue
+		}
+		// The kernel may remember that there is no such file, and would list it but not delete it.
+		if file, err := os.OpenFile(v.tree(s.Name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, store.FileMode); err == nil {
+			_ = file.Close()
+		}
+		_ = os.RemoveAll(v.tree(s.Name))
+	}
+}

@@ -1,0 +1,174 @@
+// Package view gives a child agent a private, lasting view of the workspace, and
+// merges what it did there.
+//
+// A view is an overlay mount where that works, and otherwise a copy. Either way
+// it keeps each file's base: the version that the child started from. The life
+// of a view is:
+//
+//	v, conflicts, err := group.Open(ctx, options) // make it, or bring it up to date
+//	…                                             // the child works in v.Workspace
+//	work, err := v.Close()                        // what differs from the bases
+//	merge, err := work.Merge(ctx)                 // three ways; nothing is written yet
+//	err = group.Apply(merge)                      // all or nothing
+//
+// If the merge is refused, the view is opened again, and conflicts are marked in
+// it for the child to mend. All of it is in one folder, and survives a crash.
+package view
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"cell/internal/safety/jail"
+	"cell/internal/sys/proc"
+	"cell/internal/sys/store"
+	"cell/internal/sys/workspace"
+)
+
+// Options are what a [View] is made from.
+type Options struct {
+	Folder string       // where it is kept
+	Jail   jail.Options // a child's, in the real workspace
+}
+
+// View is an open view.
+type View struct {
+	// Workspace is the view as the child's tools see it.
+	Workspace *workspace.Workspace
+	// Commands runs the child's jailed commands in it.
+	Commands proc.Runner
+
+	folder folder
+	header header
+	group  *Group
+
+	mu    sync.Mutex // a sibling's merge notes bases too
+	bases *bases
+
+	pinning sync.Mutex // held by a sibling's merge, which needs the mount
+	left    bool       // it is closing, and takes no more pins
+}
+
+const formatVersion = 1
+
+// header is view.json, which is written once the view is whole.
+type header struct {
+	Version int  `json:"version"`
+	Overlay bool `json:"overlay"`
+	// Since is when the view last matched the workspace, in Unix nanoseconds.
+	Since int64 `json:"since"`
+}
+
+// open makes the view, or opens the one that is there and brings it up to date.
+func open(ctx context.Context, o Options) (*View, []string, error) {
+	v := &View{folder: folder{o.Folder, o.Jail.Workspace, o.Jail.Environ}}
+	data, err := store.ReadFile(v.folder.path(headerFile))
+	if err != nil {
+		return nil, nil, err
+	}
+	var conflicts []string
+	if data == nil {
+		err = v.create(ctx, o.Jail)
+	} else {
+		conflicts, err = v.reopen(ctx, o.Jail, data)
+	}
+	if err == nil {
+		data, _ = json.Marshal(v.header) // a struct of numbers
+		err = store.WriteFile(v.folder.path(headerFile), data)
+	}
+	if err != nil {
+		return nil, nil, errors.Join(err, v.release())
+	}
+	return v, conflicts, nil
+}
+
+func (v *View) create(ctx context.Context, o jail.Options) error {
+	if err := store.RemoveAll(v.folder.dir); err != nil { // what a crash left of an earlier try
+		return err
+	}
+	if err := os.MkdirAll(v.folder.path(contentFolder), store.DirMode); err != nil {
+		return err
+	}
+	v.bases = newBases(v.folder)
+	v.header = header{Version: formatVersion, Since: time.Now().UnixNano()}
+	if v.mount(o) == nil {
+		v.header.Overlay = true
+		return nil
+	}
+	if err := v.copyWorkspace(ctx); err != nil {
+		return err
+	}
+	v.header.Since = time.Now().UnixNano()
+	return v.useCopy(o)
+}
+
+func (v *View) reopen(ctx context.Context, o jail.Options, stored []byte) (conflicts []string, err error) {
+	path := v.folder.path(headerFile)
+	if err := json.Unmarshal(stored, &v.header); err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", path, err)
+	}
+	if err := store.CheckVersion(path, v.header.Version, formatVersion); err != nil {
+		return nil, err
+	}
+	v.bases = newBases(v.folder)
+	if err := errors.Join(v.bases.load(), v.folder.recover()); err != nil {
+		return nil, err
+	}
+	now := time.Now().UnixNano()
+	if !v.header.Overlay {
+		err = v.useCopy(o)
+	} else if err = v.mount(o); err != nil {
+		err = fmt.Errorf("its work is in an overlay, which cannot be mounted now: %w", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	conflicts, err = v.catchUp(ctx)
+	if v.header.Overlay { // a copy's ignored files stay as old as they were
+		v.header.Since = now
+	}
+	return conflicts, err
+}
+
+func (v *View) mount(o jail.Options) error {
+	runner, tree, err := jail.Overlay(o, v.folder.path(layerFolder))
+	if err == nil {
+		v.Commands, v.Workspace = runner, o.Workspace.Private(tree, true)
+	}
+	return err
+}
+
+func (v *View) useCopy(o jail.Options) (err error) {
+	o.Own, err = filepath.EvalSymlinks(v.folder.path(copyFolder))
+	if err == nil {
+		v.Commands, v.Workspace = jail.New(o), o.Workspace.Private(o.Own, false)
+	}
+	return err
+}
+
+// Close ends the view's commands, and returns what the child has done in it. The
+// view stays on disk.
+func (v *View) Close() (*Work, error) {
+	v.group.leave(v)
+	work, err := v.work()
+	return work, errors.Join(err, v.release())
+}
+
+func (v *View) release() (err error) {
+	if v.Commands != nil {
+		err = v.Commands.Close()
+	}
+	if v.bases != nil {
+		err = errors.Join(err, v.bases.journal.Close())
+	}
+	return err
+}
+
+// tree returns where a name is in the view.
+func (v *View) tree(n name) string { return n.in(v.Workspace.Root) }
