@@ -41,13 +41,14 @@ func (b *Box) record(state State, notices ...Notice) {
 		line, _ := json.Marshal(Record{n, state}) // cannot fail: n was read from JSON
 		lines = append(append(lines, line...), '\n')
 	}
-	if err := b.appendSeen(lines); err != nil {
+	if err := appendTrail(b.seenPath(), lines); err != nil {
 		b.log.Warnf("notice", "%v", err)
 	}
 }
 
-func (b *Box) appendSeen(lines []byte) error {
-	file := store.NewAppender(b.seenPath())
+// appendTrail adds lines to the file at path, and keeps it within maxSeen.
+func appendTrail(path string, lines []byte) error {
+	file := store.NewAppender(path)
 	if err := errors.Join(file.Append(lines), file.Close()); err != nil {
 		return err
 	}
@@ -55,12 +56,12 @@ func (b *Box) appendSeen(lines []byte) error {
 	if err != nil || size <= maxSeen {
 		return err
 	}
-	data, err := os.ReadFile(b.seenPath())
+	data, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
 	_, newer, _ := bytes.Cut(data[max(len(data)-maxSeen/2, 0):], []byte{'\n'})
-	return store.WriteFile(b.seenPath(), newer)
+	return store.WriteFile(path, newer)
 }
 
 // Seen returns the trail of delivered and dropped notices, oldest first.
