@@ -103,7 +103,7 @@ func (c *keyCommand) capture(ctx context.Context, spec proc.Spec) (string, error
 		return "", fmt.Errorf("could not start: %w", errors.Join(err, writer.Close()))
 	}
 	defer discard.Close()
-	spec.Stdout, spec.Stderr = writer, discard
+	spec.Stdout, spec.Stderr, spec.Guard = writer, discard, ctx
 	host := proc.NewHost()
 	defer host.Close()
 	process, err := host.Start(spec)

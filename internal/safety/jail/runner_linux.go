@@ -2,6 +2,7 @@ package jail
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -14,6 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"cell/internal/sys/crash"
 	"cell/internal/sys/proc"
 )
 
@@ -80,7 +82,10 @@ func (r *runner) Start(spec proc.Spec) (proc.Process, error) {
 			return nil, err
 		}
 		p := &process{helper: h, id: started.ID, keepable: !r.overlaid, done: make(chan struct{})}
-		go p.watch(c)
+		go func() {
+			defer crash.Guard(cmp.Or(spec.Guard, context.Background()))
+			p.watch(c)
+		}()
 		return p, nil
 	}
 }

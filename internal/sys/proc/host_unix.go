@@ -3,6 +3,8 @@
 package proc
 
 import (
+	"cmp"
+	"context"
 	"crypto/rand"
 	"fmt"
 	"os/exec"
@@ -10,6 +12,8 @@ import (
 	"slices"
 	"sync"
 	"syscall"
+
+	"cell/internal/sys/crash"
 )
 
 // Host is the [Runner] that confines nothing. Each command leads a session of
@@ -51,7 +55,7 @@ func (h *Host) Start(spec Spec) (Process, error) {
 	cmd.SysProcAttr.Setctty = spec.Terminal // from its stdin
 
 	started := make(chan error)
-	go c.run(cmd, started)
+	go c.run(cmp.Or(spec.Guard, context.Background()), cmd, started)
 	if err := <-started; err != nil {
 		return nil, err
 	}
@@ -94,7 +98,8 @@ type command struct {
 	err  error
 }
 
-func (c *command) run(cmd *exec.Cmd, started chan<- error) {
+func (c *command) run(guard context.Context, cmd *exec.Cmd, started chan<- error) {
+	defer crash.Guard(guard)
 	// Linux sends the parent-death signal when the thread that forked ends, so
 	// no other goroutine may get the chance to end this one.
 	runtime.LockOSThread()

@@ -1,6 +1,8 @@
 package proc
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os/exec"
@@ -10,6 +12,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"cell/internal/sys/crash"
 )
 
 // Host is the [Runner] that confines nothing. Each command runs in a job object
@@ -53,7 +57,7 @@ func (h *Host) Start(spec Spec) (Process, error) {
 	}
 	c := &command{host: h, done: make(chan struct{})}
 	h.jobObjects[c] = job
-	go c.reap(cmd)
+	go c.reap(cmp.Or(spec.Guard, context.Background()), cmd)
 	return c, nil
 }
 
@@ -84,7 +88,8 @@ type command struct {
 	err  error
 }
 
-func (c *command) reap(cmd *exec.Cmd) {
+func (c *command) reap(guard context.Context, cmd *exec.Cmd) {
+	defer crash.Guard(guard)
 	defer close(c.done)
 	err := cmd.Wait()
 	if cmd.ProcessState == nil {

@@ -2,7 +2,10 @@
 // [Runner], and nothing that it started outlives the runner, unless it is kept.
 package proc
 
-import "os"
+import (
+	"context"
+	"os"
+)
 
 // Spec is a command to start.
 type Spec struct {
@@ -19,6 +22,8 @@ type Spec struct {
 	Keepable bool
 	// Ports, if any, are the only ones that the command may connect to, in a jail that shares the host's loopback.
 	Ports []uint16
+	// Guard, if set, is for crash.Guard in the goroutine that waits for the command. Cancelling it ends nothing.
+	Guard context.Context
 }
 
 // Runner starts commands in one place: on the host, or in a jail.

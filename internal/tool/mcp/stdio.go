@@ -38,7 +38,7 @@ func (d dialer) startProgram(ctx context.Context, s config.MCPServer) (*link, er
 	if err = errors.Join(inErr, outErr, errErr); err == nil {
 		process, err = d.host.Start(proc.Spec{
 			Argv: append([]string{program}, s.Args...), Dir: d.Dir, Env: env,
-			Stdin: childIn, Stdout: childOut, Stderr: childErr,
+			Stdin: childIn, Stdout: childOut, Stderr: childErr, Guard: ctx,
 		})
 	}
 	if err != nil {

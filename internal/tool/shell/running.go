@@ -86,7 +86,7 @@ func (s *Shell) start(
 	}
 	r.process, err = runner.Start(r.link.Apply(proc.Spec{
 		Argv: argv, Dir: c.Dir, Env: env, Stdout: ends[0], Stderr: ends[len(ends)-1],
-		Terminal: tty, Keepable: c.Background && s.options.Keepable,
+		Terminal: tty, Keepable: c.Background && s.options.Keepable, Guard: ctx,
 	}))
 	if errors.Is(err, syscall.E2BIG) {
 		return nil, fmt.Errorf("the command is too long for the system (%d bytes); write it to a file and run that",
