@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"sync"
 	"testing"
 
@@ -28,6 +29,13 @@ func TestLeaseBindsCommands(t *testing.T) {
 		if w.Exists("new.txt") || w.Exists("moved.txt") {
 			t.Error("a child's command made a file")
 		}
-		celltest.Contains(t, w.requestsOf("a")[2].LastResult(), "changes to the workspace are not kept")
+		changing := w.requestsOf("a")[2].LastResult()
+		if strings.HasSuffix(t.Name(), "landlock") {
+			celltest.Contains(t, changing, "change nothing in "+w.Dir)
+			celltest.Lacks(t, changing, "not kept")
+		} else {
+			celltest.Contains(t, changing, "not kept: made moved.txt, new.txt; changed own.txt; deleted kept.txt]")
+		}
+		celltest.Lacks(t, w.requestsOf("a")[3].LastResult(), "not kept", "jail")
 	})
 }

@@ -110,6 +110,11 @@ func (ds *drafts) settle(p policy, code int, stderr io.Writer) int {
 	return code
 }
 
+func (d draft) edited() bool {
+	content, err := readConfig(d.folder, filepath.Base(d.path))
+	return err != nil || content != d.base
+}
+
 func (d draft) keep() error {
 	name := filepath.Base(d.path)
 	edited, err := readConfig(d.folder, name)

@@ -30,7 +30,7 @@ func Main(args []string) (code int, handled bool) {
 }
 
 // launcher starts cmd under a policy. release is called after cmd has ended, maybe twice.
-type launcher func(cmd *exec.Cmd, p policy, configs *drafts) (release func(), err error)
+type launcher func(cmd *exec.Cmd, p policy, v *commandView) (release func(), err error)
 
 // helper starts a jail's commands, and adopts their orphans.
 type helper struct {
@@ -44,6 +44,8 @@ type helper struct {
 	commands []proc.Process // the command with ID n is at index n-1
 	awaited  map[int]bool   // pids that host will reap
 	latest   policy
+	// listers say what each running command has changed on its throw-away layers, by its ID.
+	listers map[int]func() proc.Discarded
 }
 
 // serve answers calls until cell's end of the control socket closes, as it does
@@ -92,6 +94,7 @@ func newHelper(s setup) (h *helper, err error) {
 		return nil, fmt.Errorf("close inherited descriptors: %w", err)
 	}
 	h = &helper{host: proc.NewHost(), awaited: map[int]bool{}, terminated: make(chan os.Signal, 1)}
+	h.listers = map[int]func() proc.Discarded{}
 	if s.Level == Full {
 		h.launch, err = inNamespaces(s)
 	} else {
@@ -133,6 +136,8 @@ func (h *helper) handle(c call, files []*os.File) {
 		c.answer(reply{}, sendBack(files[0], openStaging, openMountNamespace))
 	case r.Listening != 0:
 		c.answer(reply{Addresses: proc.Listening(h.command(r.Listening))}, nil)
+	case r.Discarded != 0:
+		c.answer(h.discardedSoFar(r.Discarded), nil)
 	case r.Leave:
 		signal.Notify(h.terminated, unix.SIGTERM)
 		h.stays.Store(true)
@@ -147,6 +152,19 @@ func (h *helper) command(id int) proc.Process {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.commands[id-1]
+}
+
+func (h *helper) discardedSoFar(id int) reply {
+	h.mu.Lock()
+	list := h.listers[id]
+	h.mu.Unlock()
+	if list == nil {
+		return reply{}
+	}
+	discarded := list()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return reply{Discarded: discarded, Alive: h.listers[id] != nil} // if it ended meanwhile, its layers may be gone
 }
 
 // stay holds the jail open for kept commands, until they have ended or SIGTERM comes.
@@ -167,15 +185,15 @@ func (h *helper) stay() {
 func (h *helper) run(c call, start *command, stdout, stderr *os.File) {
 	var pid int
 	var release func()
-	var configs drafts
-	defer configs.close()
+	var view commandView
+	defer view.close()
 	for _, root := range start.Policy.Overlaid {
 		start.Policy.guardRepository(root, "")
 	}
 	h.mu.Lock()
 	h.latest = start.Policy
 	h.host.Launch = func(cmd *exec.Cmd) (err error) {
-		release, err = h.launch(cmd, start.Policy, &configs)
+		release, err = h.launch(cmd, start.Policy, &view)
 		if err == nil {
 			pid = cmd.Process.Pid
 		}
@@ -186,6 +204,7 @@ func (h *helper) run(c call, start *command, stdout, stderr *os.File) {
 	})
 	if err == nil {
 		h.commands, h.awaited[pid] = append(h.commands, process), true
+		h.listers[len(h.commands)] = func() proc.Discarded { return view.discarded(start.Policy) }
 	}
 	id := len(h.commands)
 	h.mu.Unlock()
@@ -200,13 +219,17 @@ func (h *helper) run(c call, start *command, stdout, stderr *os.File) {
 	code, err := process.Wait()
 	start.Policy.removeBanned()
 	h.settling.RLock()
-	code = configs.settle(start.Policy, code, stderr)
+	code = view.configs.settle(start.Policy, code, stderr)
 	h.settling.RUnlock()
 	_ = stderr.Close()
+	discarded := view.discarded(start.Policy)
+	h.mu.Lock()
+	delete(h.listers, id)
+	h.mu.Unlock()
 	if start.Policy.layerNeedsDisk() {
 		release() // now, since cell may end this process as soon as it has the answer
 	}
-	c.answer(reply{Code: code}, err)
+	c.answer(reply{Code: code, Discarded: discarded}, err)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	delete(h.awaited, pid)

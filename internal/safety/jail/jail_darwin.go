@@ -32,10 +32,23 @@ func (r runner) Start(spec proc.Spec) (proc.Process, error) {
 	if spec.Terminal {
 		terminals = []string{spec.Stdout.Name(), "/dev/tty"}
 	}
-	args := sandboxArgs(r.plan(), networkRules(r.network, spec.Ports), terminals)
+	p := r.plan()
+	args := sandboxArgs(p, networkRules(r.network, spec.Ports), terminals)
 	spec.Argv = slices.Concat([]string{"/usr/bin/sandbox-exec"}, args, spec.Argv)
-	return r.Host.Start(spec)
+	started, err := r.Host.Start(spec)
+	if err != nil {
+		return nil, err
+	}
+	return process{started, p.discarding()}, nil
 }
+
+// process has no throw-away layer: the writes that one would take fail.
+type process struct {
+	proc.Process
+	readOnly []string
+}
+
+func (p process) Discarded() proc.Discarded { return proc.Discarded{ReadOnly: p.readOnly} }
 
 // Loopback is the host's, since macOS cannot give a command one of its own.
 func (r runner) Loopback() (proc.Loopback, error) {

@@ -48,7 +48,8 @@ func underLandlock(s setup) (launcher, error) {
 		return nil, errors.New("the kernel has no Landlock, or one older than that of Linux 6.2")
 	}
 	local := landlockABI() >= abiUnixSockets
-	return func(cmd *exec.Cmd, p policy, _ *drafts) (func(), error) {
+	return func(cmd *exec.Cmd, p policy, v *commandView) (func(), error) {
+		v.readOnly = p.discarding()
 		cmd.SysProcAttr.Pdeathsig = 0 // the thread that forks ends at once
 		return func() {}, onThread(func() error {
 			if err := errors.Join(dropPrivileges(false), restrictPaths(p), filterSystemCalls(s.Network, local)); err != nil {

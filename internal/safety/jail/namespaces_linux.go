@@ -53,7 +53,7 @@ func inNamespaces(s setup) (launcher, error) {
 			results <- task()
 		}
 	})
-	launch := func(cmd *exec.Cmd, p policy, configs *drafts) (func(), error) {
+	launch := func(cmd *exec.Cmd, p policy, v *commandView) (func(), error) {
 		var view *os.File
 		var layer string
 		if p.layerNeedsDisk() {
@@ -64,7 +64,7 @@ func inNamespaces(s setup) (launcher, error) {
 			_ = os.RemoveAll(layer)
 		}
 		err := onThread(func() (err error) {
-			if err = enterView(p, configs, layer); err == nil {
+			if err = enterView(p, v, layer); err == nil {
 				view, err = openMountNamespace()
 			}
 			return err

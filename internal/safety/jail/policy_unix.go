@@ -31,6 +31,11 @@ func (p policy) pinned() (paths []string) {
 	return slices.Compact(paths)
 }
 
+// discarding returns the outermost folders where writes do not last.
+func (p policy) discarding() []string {
+	return slices.DeleteFunc(outermost(p.Work), func(dir string) bool { return !p.discards(dir) })
+}
+
 // below returns those of paths that are dir or lie in it.
 func below(dir string, paths []string) []string {
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !inside([]string{dir}, path) })

@@ -221,16 +221,17 @@ type process struct {
 	id       int
 	keepable bool
 
-	done chan struct{}
-	code int
-	err  error
+	done      chan struct{}
+	code      int
+	err       error
+	discarded proc.Discarded
 }
 
 func (p *process) watch(c call) {
 	defer close(p.done)
 	defer c.socket.Close()
 	ended, err := c.await()
-	p.code, p.err = ended.Code, err
+	p.code, p.discarded, p.err = ended.Code, ended.Discarded, err
 	if err != nil && p.helper.stopped.Load() {
 		p.code, p.err = 128+int(unix.SIGKILL), nil // it was ended with the rest
 	}
@@ -239,6 +240,19 @@ func (p *process) watch(c call) {
 func (p *process) Wait() (int, error) {
 	<-p.done
 	return p.code, p.err
+}
+
+func (p *process) Discarded() proc.Discarded {
+	select {
+	case <-p.done:
+	default:
+		soFar, err := p.helper.ask(request{Discarded: p.id})
+		if err != nil || soFar.Alive {
+			return soFar.Discarded
+		}
+		<-p.done // the report of its end is on the way
+	}
+	return p.discarded
 }
 
 func (p *process) Kill() { _, _ = p.helper.ask(request{Kill: p.id}) }

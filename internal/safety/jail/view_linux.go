@@ -13,7 +13,7 @@ import (
 
 // enterView moves this thread into a new mount namespace that shows the file
 // system as the policy has it. If onDisk is not empty, the throw-away layer goes in that folder.
-func enterView(p policy, configs *drafts, onDisk string) error {
+func enterView(p policy, v *commandView, onDisk string) error {
 	if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
 		return fmt.Errorf("create a mount namespace: %w", err)
 	}
@@ -35,9 +35,10 @@ func enterView(p policy, configs *drafts, onDisk string) error {
 	m.attach(trees...)
 
 	m.mount("tmpfs", staging, unix.MS_NOSUID|unix.MS_NODEV, "mode=700")
-	for i, dir := range outermost(p.Work) {
-		if p.discards(dir) && overlay(dir, fmt.Sprint(cmp.Or(onDisk, staging), "/", i)) != nil {
+	for i, dir := range p.discarding() {
+		if v.overlay(dir, fmt.Sprint(cmp.Or(onDisk, staging), "/", i)) != nil {
 			m.protect(dir)
+			v.readOnly = append(v.readOnly, dir)
 		}
 	}
 	m.attach(lasting...)
@@ -47,17 +48,22 @@ func enterView(p policy, configs *drafts, onDisk string) error {
 	for _, path := range p.ReadOnly {
 		m.protect(path)
 	}
-	configs.mount(p)
+	v.configs.mount(p)
 	m.hide(p)
 	m.mount("tmpfs", staging, unix.MS_RDONLY, "mode=0")
 	return m.finish()
 }
 
 // overlay sends the writes to dir into layer.
-func overlay(dir, layer string) error {
+func (v *commandView) overlay(dir, layer string) error {
 	if err := errors.Join(os.MkdirAll(layer+"/work", 0o700), makeUpper(dir, layer)); err != nil {
 		return err
 	}
+	upper, err := os.OpenRoot(layer + "/upper")
+	if err != nil {
+		return err
+	}
+	v.layers = append(v.layers, throwAway{dir, upper})
 	return mountOverlay(dir, layer, "userxattr")
 }
 

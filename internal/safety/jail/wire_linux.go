@@ -9,6 +9,8 @@ import (
 	"os"
 
 	"golang.org/x/sys/unix"
+
+	"cell/internal/sys/proc"
 )
 
 // Cell calls its helper by sending descriptors over the control socket: a new
@@ -27,6 +29,7 @@ type request struct {
 	Tree      bool // send the descriptors by which cell reaches the lasting overlay
 	Socket    *socketRequest
 	Listening int // a command's ID
+	Discarded int // a command's ID
 }
 
 // setup is the first request.
@@ -46,10 +49,11 @@ type command struct {
 // reply answers a request. Start gets a second one when the command ends.
 type reply struct {
 	ID, Code int
-	Alive    bool // something is left of a kept command
+	Alive    bool // something is left of a kept command, or one asked for Discarded still runs
 	Error    string
 
 	Addresses []netip.AddrPort // that a command listens on
+	Discarded proc.Discarded   `json:",omitzero"`
 }
 
 type call struct {

@@ -16,6 +16,7 @@ import (
 	"cell/internal/safety/effect"
 	"cell/internal/safety/gate/script"
 	"cell/internal/sys/crash"
+	"cell/internal/sys/workspace"
 	"cell/internal/tool"
 )
 
@@ -43,6 +44,8 @@ type Background struct {
 	Tail     string
 	Network  string // lines about its connections and ports
 	Hint     string // about the output, once the command has ended
+	// Discarded names its changes that were not kept, once it has ended.
+	Discarded string
 }
 
 // String reports on the command for a model: its state, file and latest output.
@@ -51,17 +54,18 @@ func (b Background) String() string {
 	if b.State == Running {
 		return text
 	}
-	return fmt.Sprintf("%s%sexitcode=%d", text, b.Hint, b.ExitCode)
+	return fmt.Sprintf("%s%s%sexitcode=%d", text, b.Hint, b.Discarded, b.ExitCode)
 }
 
 // background is a command that outlives the call that started it.
 type background struct {
-	stop   context.CancelFunc
-	ended  chan struct{}
-	run    *running
-	output *cleaner
-	where  effect.Confinement
-	timed  bool // it has a timeout
+	stop      context.CancelFunc
+	ended     chan struct{}
+	run       *running
+	output    *cleaner
+	where     effect.Confinement
+	timed     bool // it has a timeout
+	workspace *workspace.Workspace
 
 	mu      sync.Mutex
 	info    Background
@@ -70,6 +74,7 @@ type background struct {
 	heard   time.Time // when output last came
 	waiting int       // calls that will report its end, in place of a notice
 	typing  script.Typing
+	warned  string // the last note, while it ran, about changes that are not kept
 }
 
 func (b *background) snapshot(tailSize int) Background {
@@ -141,7 +146,7 @@ func (s *Shell) runInBackground(
 		info: Background{ID: id, Command: c.Line, Output: file.path(), State: Running},
 		tail: tail{size: backgroundTail}, ended: make(chan struct{}),
 		where: c.Where, timed: timeout > 0, unseen: excerpt{tail: tail{size: tool.MaxResult}},
-		typing: script.Typing{Dir: c.Dir},
+		typing: script.Typing{Dir: c.Dir}, workspace: s.options.Workspace,
 	}
 	output := &cleaner{emit: func(text []byte) {
 		file.add(text)
@@ -178,11 +183,11 @@ func (s *Shell) runInBackground(
 	if tty {
 		b.settle(ctx, time.Now(), patience{limit: startWait, quiet: quietTime})
 		note := fmt.Sprintf("[it has a terminal: job: %q with input types into it; \\u0003 is Ctrl+C]\n", id)
-		return b.report(rt, note+jailNote(c.Where, ending{})), nil
+		return b.report(rt, note), nil
 	}
-	text := fmt.Sprintf("started %s; read its output in %s\nA notice will report its end; stop: %q ends it.\n%s",
-		id, file.path(), id, jailNote(c.Where, ending{}))
-	return tool.Result{Text: strings.TrimSpace(text), Untrusted: true}, nil
+	text := fmt.Sprintf("started %s; read its output in %s\nA notice will report its end; stop: %q ends it.",
+		id, file.path(), id)
+	return tool.Result{Text: text, Untrusted: true}, nil
 }
 
 func (s *Shell) supervise(ctx context.Context, b *background, timeout time.Duration) {
@@ -190,8 +195,9 @@ func (s *Shell) supervise(ctx context.Context, b *background, timeout time.Durat
 	o := b.run.wait(ctx, timeout)
 	b.output.finish()
 	hint := b.output.hint()
+	discarded := discardedNote(b.workspace, b.run.discarded())
 	b.mu.Lock()
-	b.info.State, b.info.ExitCode, b.info.Hint = o.state, o.code, hint
+	b.info.State, b.info.ExitCode, b.info.Hint, b.info.Discarded = o.state, o.code, hint, discarded
 	reported := b.waiting > 0
 	b.mu.Unlock()
 	close(b.ended)

@@ -49,11 +49,13 @@ func (s *Shell) run(
 		footer = "[it left a process running, whose further output is dropped; use background to keep it]\n"
 	}
 	footer += cmp.Or(stdout.hint(), stderr.hint())
+	discarded := r.discarded()
+	footer += discardedNote(s.options.Workspace, discarded)
 	if r.link.Denial() == nil { // or the cause is known, and leaving the jail is not the way on
 		footer += jailNote(c.Where, ending{
 			line: c.Line, timedOut: o.state == TimedOut, code: o.code,
 			stdout: output.stdout.tail.last(maxLive), stderr: output.stderr.tail.last(maxLive),
-		})
+		}, discarded.ReadOnly)
 	}
 	footer += r.link.Notes()
 	footer += fmt.Sprintf("exitcode=%d", o.code)

@@ -177,21 +177,28 @@ func (b *background) settle(ctx context.Context, since time.Time, p patience) {
 func (b *background) report(rt tool.Runtime, note string) tool.Result {
 	b.output.reveal()
 	hint := b.output.hint()
+	discarded := b.run.discarded()
+	warning := discardedNote(b.workspace, discarded)
 	b.mu.Lock()
 	info, unseen := b.info, b.unseen
 	b.unseen = excerpt{tail: tail{size: tool.MaxResult}}
 	b.waiting--
+	repeated := warning == b.warned
+	b.warned = warning
 	b.mu.Unlock()
 
 	result := tool.Result{Untrusted: true}
 	footer := cmp.Or(hint, info.Hint) + b.run.link.Notes()
 	if info.State == Running {
+		if !repeated {
+			footer += warning
+		}
 		footer += fmt.Sprintf("%s[%s is running]", note, info.ID)
 	} else {
-		footer += jailNote(b.where, ending{
+		footer += info.Discarded + jailNote(b.where, ending{
 			line: info.Command, timedOut: info.State == TimedOut, code: info.ExitCode,
 			stdout: unseen.tail.last(maxLive),
-		})
+		}, discarded.ReadOnly)
 		footer += fmt.Sprintf("[%s %s]\nexitcode=%d", info.ID, info.State, info.ExitCode)
 		result.IsError, result.Report = info.ExitCode != 0, chat.Report{ExitCode: &info.ExitCode}
 	}

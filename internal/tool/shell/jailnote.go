@@ -17,20 +17,26 @@ type ending struct {
 	stdout, stderr string // the last of each; a background command has only the first
 }
 
-// jailNote tells the model what the jail did, or may have done, to a command.
-func jailNote(where effect.Confinement, e ending) string {
-	note, wayOut := "", "; unjailed: true asks the user to run it outside"
-	switch where {
-	case effect.Jailed:
-	case effect.Scratch:
-		note, wayOut = "[ran on a throw-away layer: changes to the workspace are not kept]\n", ""
-	default:
+// fileLimit is the limit behind a denied read or write.
+const fileLimit = "it blocks secrets, git's hooks, and writes outside the workspace"
+
+// jailNote tells the model which limit of the jail a command may have met.
+// readOnly are the workspace's folders that it could not write to.
+func jailNote(where effect.Confinement, e ending, readOnly []string) string {
+	if where != effect.Jailed && where != effect.Scratch {
 		return ""
 	}
-	if cause := e.cause(); cause != "" {
-		note += "[the jail may have caused this: " + cause + wayOut + "]\n"
+	cause := e.cause()
+	switch {
+	case cause == "":
+		return ""
+	case where == effect.Jailed:
+		cause += "; unjailed: true asks the user to run it outside"
+	case cause == fileLimit && len(readOnly) > 0:
+		cause = "it lets commands change nothing in " + strings.Join(readOnly, " or ") +
+			", and blocks secrets and most writes elsewhere"
 	}
-	return note
+	return "[the jail may have caused this: " + cause + "]\n"
 }
 
 // cause names the limit of the jail that the command may have met, or returns "".
@@ -60,7 +66,7 @@ func limitIn(output string) string {
 			"enetunreach|enotfound|eai_again|econnrefused|network is unreachable|resolve host|resolve hostname|" +
 				"resolve proxy|name resolution|failure resolving|no such host|service not known|dial tcp|dial udp|" +
 				"connection refused|failed to connect|cannot connect|could not connect|couldn't connect"},
-		{"it blocks secrets, git's hooks, and writes outside the workspace",
+		{fileLimit,
 			"read-only file system|permission denied|operation not permitted|resource busy|erofs|eacces|eperm|ebusy"},
 	} {
 		for sign := range strings.SplitSeq(limit.signs, "|") {

@@ -29,17 +29,22 @@ func TestTheHintIsHonest(t *testing.T) {
 		{line: "git log", stdout: "Retry when the connection refused"}:                    none,
 		{line: "false", code: 1}: none,
 	} {
-		got := jailNote(effect.Jailed, e)
+		got := jailNote(effect.Jailed, e, nil)
 		if !strings.Contains(got, want) || (got == "") != (want == none) {
 			t.Errorf("%+v: got %q, want %q", e, got, want)
 		}
-		if got := jailNote(effect.Unconfined, e); got != "" {
+		if got := jailNote(effect.Unconfined, e, nil); got != "" {
 			t.Errorf("%+v: outside the jail, got %q", e, got)
 		}
 		// In plan mode, and for a child, nothing can leave the jail.
-		got = jailNote(effect.Scratch, e)
-		if !strings.Contains(got, "not kept") || !strings.Contains(got, want) || strings.Contains(got, "unjailed") {
+		got = jailNote(effect.Scratch, e, nil)
+		if (got == "") != (want == none) || !strings.Contains(got, want) || strings.Contains(got, "unjailed") {
 			t.Errorf("%+v: on the layer, got %q", e, got)
+		}
+		got = jailNote(effect.Scratch, e, []string{"/work"})
+		denied := e.cause() == fileLimit
+		if (got == "") != (want == none) || strings.Contains(got, "change nothing in /work") != denied {
+			t.Errorf("%+v: with no layer, got %q", e, got)
 		}
 	}
 }

@@ -242,7 +242,10 @@ func TestJailNotes(t *testing.T) {
 	r.where = effect.Jailed
 	contains(t, r.exec(blocked), "unjailed: true")
 	r.where = effect.Scratch
-	contains(t, r.exec(args{"cmd": "true"}), "not kept")
+	contains(t, r.exec(blocked), "the jail may have caused this")
+	if got := r.exec(args{"cmd": "true"}); got != "exitcode=0" {
+		t.Errorf("with nothing changed: %q", got)
+	}
 }
 
 func TestDefinitionIsSmall(t *testing.T) {
