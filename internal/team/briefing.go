@@ -50,14 +50,12 @@ func (c *child) briefing() (messages []*chat.Message) {
 func (c *child) rights() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "You are %s, a child agent. Do the task below; your last reply is your report, "+
-		"so put your findings in it. "+
-		"You may create files, and change those that you or an earlier stage created. Commands can build and test, "+
-		"but change no file.", c.Name)
-	if len(c.Editable) > 0 {
-		fmt.Fprintf(&b, "\nYou may also edit %s. Each such edit is reviewed against these rules: %s",
-			strings.Join(c.Granted(c.run.Workspace), ", "), c.EditRules)
+		"so put your findings in it. ", c.Name)
+	if hasOwnWorkspace(c) {
+		b.WriteString(ownRights(c))
+	} else {
+		b.WriteString(sharedRights(c))
 	}
-	b.WriteString("\nEvery other existing file is read-only.")
 	if check := c.run.plan.Stages()[c.Stage].Check; check != "" {
 		b.WriteString("\nAfter your stage, this command must pass: " + check)
 	}
@@ -66,6 +64,16 @@ func (c *child) rights() string {
 			strings.Join(c.report.Files, ", "))
 	}
 	return b.String()
+}
+
+func sharedRights(c *child) string {
+	rights := "You may create files, and change those that you or an earlier stage created. " +
+		"Commands can build and test, but change no file."
+	if len(c.Editable) > 0 {
+		rights += fmt.Sprintf("\nYou may also edit %s. Each such edit is reviewed against these rules: %s",
+			strings.Join(c.Granted(c.run.Workspace), ", "), c.EditRules)
+	}
+	return rights + "\nEvery other existing file is read-only."
 }
 
 func (c *child) conversation() string {

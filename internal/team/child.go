@@ -102,7 +102,11 @@ func (c *child) work(ctx context.Context) (outcome chat.Outcome) {
 	if err != nil {
 		return failure(err)
 	}
-	return c.turn(ctx, spec, c.opening(transcript.Messages())...)
+	opening := c.opening(transcript.Messages())
+	if hasOwnWorkspace(c) {
+		return ownWorkspace{c, spec}.work(ctx, opening)
+	}
+	return c.turn(ctx, spec, opening...)
 }
 
 // spec describes the child as an agent in the shared workspace, held by leases and reviews.

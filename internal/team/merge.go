@@ -1,6 +1,7 @@
 package team
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -24,8 +25,8 @@ var errNotAccepted = errors.New("it was not accepted")
 // mostStale bounds how often a merge starts again because someone changed one of its files.
 const mostStale = 5
 
-// merge brings a child's work into the workspace, all or nothing. Its error is worded for the child.
-func (c *child) merge(ctx context.Context, work *view.Work) error {
+// mergeWork brings a child's work into the workspace, all or nothing. Its error is worded for the child.
+func mergeWork(ctx context.Context, c *child, work *view.Work) error {
 	release, err := c.run.Views.Claim(ctx, work.Paths())
 	if err != nil {
 		return err
@@ -89,7 +90,10 @@ func (m *merger) checkLeases(context.Context, *call.Call) error {
 		case m.granted(change.Path):
 		case held && !l.openTo(m.child):
 			refused = append(refused, fmt.Sprintf("%s (leased to %s)", shown, l.child))
-		case !held && !change.Create && !change.OldMode.IsDir():
+		case held, change.Create, change.OldMode.IsDir():
+		case !change.Delete && bytes.Equal(change.Old, change.New):
+			refused = append(refused, fmt.Sprintf("%s (its mode was %o)", shown, change.OldMode.Perm()))
+		default:
 			refused = append(refused, shown)
 		}
 	}

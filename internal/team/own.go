@@ -31,7 +31,7 @@ type ownWorkspace struct {
 }
 
 // hasOwnWorkspace is false for a child that could merge nothing anyway.
-func (c *child) hasOwnWorkspace() bool {
+func hasOwnWorkspace(c *child) bool {
 	mode := c.run.Config().Mode
 	return c.Workspace == job.Own && !c.ReadOnly && mode != chat.ReadOnly && mode != chat.Plan
 }
@@ -53,7 +53,7 @@ func (o ownWorkspace) work(ctx context.Context, opening []*chat.Message) chat.Ou
 			return unmerged(outcome, errors.Join(refusal, o.keep(ctx, work)))
 		}
 
-		refused, refusal = work, o.merge(ctx, work)
+		refused, refusal = work, mergeWork(ctx, o.child, work)
 		if refusal == nil {
 			return o.merged(outcome, work)
 		}
@@ -177,13 +177,13 @@ func (o ownWorkspace) merged(outcome chat.Outcome, work *view.Work) chat.Outcome
 }
 
 // ownRights is what a child with its own workspace is told that it may do.
-func (c *child) ownRights() string {
+func ownRights(c *child) string {
 	rights := "You have a private copy of the workspace, where your tools and commands may do anything: edit, format, " +
 		"generate, rename, delete, build and run. When you report, your changes to files are reviewed and merged, " +
 		"all or none, so leave no scratch files. Commits, and what git ignores, are not merged.\n" +
 		"The merge takes new files, and changes to those that an earlier stage created"
 	if len(c.Editable) > 0 {
-		rights += " and to " + strings.Join(c.Granted(c.run.Workspace), ", ")
+		rights += " and to those under `" + strings.Join(c.Granted(c.run.Workspace), "`, `") + "`"
 	}
 	rights += ". Leave every other file as it is."
 	if c.EditRules != "" {
@@ -193,7 +193,7 @@ func (c *child) ownRights() string {
 }
 
 // recoverMerges takes back any merge of a job that a crash cut short.
-func (t *Team) recoverMerges(j *job.Job) (err error) {
+func recoverMerges(t *Team, j *job.Job) (err error) {
 	for _, c := range j.List {
 		if c.Workspace == job.Own {
 			err = errors.Join(err, view.Recover(t.jobs.View(j.ID, c.Name), t.Workspace))

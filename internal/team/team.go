@@ -103,7 +103,7 @@ func Open(o Options) (*Team, error) {
 			failure := t.jobs.Record(j.ID, func(j *job.Job) {
 				j.Status, j.Error = job.Failed, "cell stopped while it ran; run it again to finish it"
 			})
-			err = errors.Join(err, failure)
+			err = errors.Join(err, failure, recoverMerges(t, j))
 		}
 	}
 	return t, err

@@ -101,7 +101,9 @@ func (f folder) renameIn(staged string, s step) error {
 }
 
 // Recover takes back a merge that a crash cut short, if the view in dir has one. The work stays in the view.
-func Recover(dir string, ws *workspace.Workspace) error { return folder{dir: dir, origin: ws}.recover() }
+func Recover(dir string, ws *workspace.Workspace) error {
+	return folder{dir: dir, origin: ws}.recover()
+}
 
 func (f folder) recover() error {
 	journal, err := store.ReadFile(f.path(mergeFile))

@@ -64,7 +64,7 @@ func (w *Work) SavePatch(ctx context.Context, path string) error {
 		return err
 	}
 	patch, _, err := w.folder.git(ctx, dir, "diff", "--no-index", "--binary", "--no-renames", "--no-prefix", "a", "b")
-	if err != nil {
+	if err != nil || len(patch) == 0 { // git knows no mode but the executable one
 		return err
 	}
 	return errors.Join(store.WriteFile(path, patch), os.RemoveAll(dir))

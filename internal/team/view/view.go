@@ -129,7 +129,7 @@ func (v *View) reopen(ctx context.Context, o jail.Options, stored []byte) (confl
 	if err != nil {
 		return nil, err
 	}
-	conflicts, err = v.catchUp(ctx)
+	conflicts, err = catcher{v}.catchUp(ctx)
 	if v.header.Overlay { // a copy's ignored files stay as old as they were
 		v.header.Since = now
 	}
