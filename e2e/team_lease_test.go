@@ -76,10 +76,11 @@ func TestLeaseGoesToOneOfManyCreators(t *testing.T) {
 
 func TestLeasePassesToALaterStage(t *testing.T) {
 	t.Parallel()
-	w := newTeam(t, `{"stages":[{"gate":true,"agents":[`+plainChild("maker")+`]},{"agents":[`+plainChild("first")+`,`+plainChild("second")+`]}]}`)
+	w := newTeam(t, `{"stages":[{"gate":true,"agents":[`+plainChild("maker")+`]},{"mode":"parallel","agents":[`+plainChild("first")+`,`+plainChild("second")+`]}]}`)
 	w.does("maker", writes("draft.txt", "one\n"))
 	w.does("first", reads("draft.txt"), edits("draft.txt", "one", "two"))
 	w.does("second", reads("draft.txt"), edits("draft.txt", "two", "three"))
+	w.hold("second", 0, func() bool { return w.job().Finished("first") })
 	w.Run("-p", runJobFile).WantCode(3)
 	w.resume().WantCode(0)
 	w.wantResults("second", "leased to first")

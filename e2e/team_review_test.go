@@ -19,6 +19,8 @@ func TestReviewRejectsAllButAnApproval(t *testing.T) {
 		"failure":   {llmtest.Fail(400, "no reviews today"), "no reviews today"},
 		"prose":     {llmtest.Say("I would APPROVE this."), "unclear"},
 		"both":      {llmtest.Say("APPROVE or REJECT, who knows"), "unclear"},
+		"negation":  {llmtest.Say("I would not APPROVE"), "unclear"},
+		"condition": {llmtest.Say("APPROVE if it is made polite"), "unclear"},
 		"silence":   {llmtest.Say(" "), "failed"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -44,7 +46,7 @@ func TestReviewSeesEveryChangeUpToTheLimit(t *testing.T) {
 	w.Write("a.txt", "context\none\n")
 	w.play(reviewerRole, llmtest.Sequence(llmtest.Say("REJECT: first"), llmtest.Say("APPROVE"), llmtest.Say("REJECT: second")))
 	w.does("a", reads("a.txt"), edits("a.txt", "one", "bad"), edits("a.txt", "one", "two"), edits("a.txt", "two", "bad"), edits("a.txt", "two", "three"))
-	w.Run("-p", runJobFile).WantCode(0)
+	w.Run("-p", runJobFile).WantCode(1)
 	w.wantResults("a", "first", "a.txt", "second", "no more are reviewed")
 	w.WantFile("a.txt", "context\ntwo\n")
 	review := w.requestsOf(reviewerRole)[1]
@@ -101,4 +103,29 @@ func TestReviewDoesNotCoverAFileThatWasSwapped(t *testing.T) {
 	w.Write("swapped", "")
 	p.Wait().WantCode(0)
 	w.WantFile("other.txt", "old\n")
+}
+
+func TestReviewApprovesHoweverItIsWritten(t *testing.T) {
+	t.Parallel()
+	w := newTeam(t, together(grantedChild("a", "a.txt")))
+	w.Write("a.txt", "a b c d\n")
+	w.play(reviewerRole, llmtest.Sequence(llmtest.Say("**APPROVE**"), llmtest.Say("Approve."), llmtest.Say("Verdict: APPROVE"),
+		llmtest.Say("It is polite.\n\n**Verdict:** Approved")))
+	w.does("a", reads("a.txt"), edits("a.txt", "a", "1"), edits("a.txt", "b", "2"), edits("a.txt", "c", "3"), edits("a.txt", "d", "4"))
+	w.Run("-p", runJobFile).WantCode(0).WantStdout("4 approved, 0 denied")
+	w.WantFile("a.txt", "1 2 3 4\n")
+}
+
+func TestReviewFailsAChildThatIsLockedOut(t *testing.T) {
+	t.Parallel()
+	w := newTeam(t, together(grantedChild("a", "a.txt")))
+	w.Set("teamwork_max_reviews", 1)
+	w.Write("a.txt", "old\n")
+	w.play(reviewerRole, llmtest.Sequence(llmtest.Say("REJECT: rude"), llmtest.Say("APPROVE")))
+	w.does("a", reads("a.txt"), edits("a.txt", "old", "rude"))
+	w.Run("-p", runJobFile).WantCode(1).WantStdout("[failed]", "the reviewer rejected 1 change", "Report of a.")
+
+	w.does("a", reads("a.txt"), edits("a.txt", "old", "new"))
+	w.resume().WantCode(0).WantStdout("1 approved, 1 denied")
+	w.WantFile("a.txt", "new\n")
 }

@@ -36,7 +36,7 @@ func openHistory(ctx context.Context, s *Session) *History {
 	h := &History{session: s, turns: turns{s.Stored}}
 	h.store = undo.New(undo.Options{
 		Dir: filepath.Join(s.Stored.Folder, undoFolder), Workspace: s.Workspace, Environ: s.app.Environ,
-		Conversation: h.turns, Warn: s.app.warnOnce,
+		Conversation: withJobs{h.turns, s}, Warn: s.app.warnOnce,
 	})
 	if err := h.store.Recover(ctx); err != nil {
 		s.app.Warn("undo: " + err.Error())

@@ -13,6 +13,7 @@ import (
 	"cell/internal/safety/jail"
 	"cell/internal/state/notice"
 	"cell/internal/state/session"
+	"cell/internal/state/undo"
 	"cell/internal/team"
 	"cell/internal/tool"
 )
@@ -38,13 +39,15 @@ func (s supervisor) NewInbox(name string) *inbox.Inbox {
 	return inbox.New(chat.Source{Session: s.session.ID, Agent: name}, s.session.app.options.Sink, nil)
 }
 
-func (s supervisor) Check(ctx context.Context, id, command string) (output string, passed bool) {
+func (s supervisor) Check(ctx context.Context, id, command string) team.Checked {
 	runner := s.session.Main.calls
 	runner.Source.Agent, runner.Sink = id, nil
 	runner.Wrappers = []call.Wrapper{s.session.History.record}
 	outcome := runner.Run(ctx, call.NewRequest("check_"+rand.Text(), "exec", untimed(command)))
-	return outcome.Body, !outcome.Result.IsError
+	return team.Checked{Output: outcome.Body, Passed: !outcome.Result.IsError, Refused: outcome.Err != nil}
 }
+
+func (s supervisor) Step() int64 { return s.session.History.current().Began }
 
 func (s supervisor) Jail() jail.Options { return s.session.Main.places.jailOptions(effect.Scratch) }
 
@@ -78,4 +81,33 @@ func (s supervisor) Siblings() (folders []string) {
 		}
 	}
 	return folders
+}
+
+// withJobs is a conversation whose jobs follow it through an undo and a redo.
+type withJobs struct {
+	undo.Conversation
+	session *Session
+}
+
+func (c withJobs) TakeBack(t undo.Turn, stash string) error {
+	if err := c.Conversation.TakeBack(t, stash); err != nil {
+		return err
+	}
+	c.warn(c.session.Team.Undone(t.Began))
+	return nil
+}
+
+func (c withJobs) PutBack(t undo.Turn, stash string) error {
+	if err := c.Conversation.PutBack(t, stash); err != nil {
+		return err
+	}
+	c.warn(c.session.Team.Redone(t.Began))
+	return nil
+}
+
+// warn does not fail the step, whose messages have moved. The jobs' next save carries the change.
+func (c withJobs) warn(unsaved error) {
+	if unsaved != nil {
+		c.session.app.Warn(unsaved.Error())
+	}
 }

@@ -26,18 +26,46 @@ func (c *child) opening(history []*chat.Message) []*chat.Message {
 	if !slices.ContainsFunc(history, (*chat.Message).Typed) {
 		return c.briefing()
 	}
-	note := "You were interrupted before your task was done, and your commands were ended. Carry on with it. " +
-		"Read a file again before you edit it. Your last reply is your report, and must cover the whole task."
-	if len(c.report.Files) > 0 {
-		note += "\nSo far you have changed: " + text.Excerpt(strings.Join(c.report.Files, ", "), mostReport)
+	var why []string
+	last, failedCheck := history[len(history)-1], c.failedCheck()
+	answered := last.Role == chat.Assistant && len(last.Calls) == 0 && !last.Partial
+	switch {
+	case c.report.Status == job.ChildUndone:
+		why = append(why, "The user undid your work, or work that came before it. "+
+			"Look at the files as they are now, and do your task again.", c.earlierReports())
+	case !answered:
+		why = append(why, "You were interrupted before your task was done, and your commands were ended. Carry on.")
+	case failedCheck == "":
+		why = append(why, "Your task was not recorded as done, and the job has been resumed. Finish what is left.")
 	}
-	return []*chat.Message{chat.Note(untrusted.EscapeTag("cell-note", note))}
+	why = append(why, failedCheck)
+	if len(c.report.Files) > 0 {
+		why = append(why, "So far you have changed: "+text.Excerpt(strings.Join(c.report.Files, ", "), mostReport))
+	}
+	why = append(why, "Read a file again before you edit it. "+
+		"Your last reply is your report, and must cover the whole task.")
+	why = slices.DeleteFunc(why, func(part string) bool { return part == "" })
+	return []*chat.Message{note(strings.Join(why, "\n"))}
+}
+
+// failedCheck gives the output of the stage's check, during a retry.
+func (c *child) failedCheck() string {
+	retry, stage := c.run.latest().Retry, c.run.plan.Stages()[c.Stage]
+	if retry == nil {
+		return ""
+	}
+	ask := "Mend what it found."
+	if len(stage.Workers) > 1 {
+		ask = "The other children of your stage are told too, so mend only what belongs to your task, if anything does."
+	}
+	return fmt.Sprintf("Your stage's check failed, and this is retry %d of %d. %s\n%s",
+		retry.Count, stage.Retries, ask, untrusted.Wrap("exec", stage.Check, retry.Output))
 }
 
 // briefing is a child's first messages. All of them outlive compaction, and the
 // task comes last.
 func (c *child) briefing() (messages []*chat.Message) {
-	for _, background := range []string{c.rights(), c.conversation(), c.earlierReports(), c.reused()} {
+	for _, background := range []string{c.rights(), c.conversation(), c.earlierReports(), c.reused(), c.failedCheck()} {
 		if background != "" {
 			m := chat.Note(untrusted.EscapeTag("cell-note", background))
 			m.Kind = chat.KindInstructions
@@ -55,6 +83,10 @@ func (c *child) rights() string {
 		b.WriteString(ownRights(c))
 	} else {
 		b.WriteString(sharedRights(c))
+	}
+	if len(c.heirTo) > 0 {
+		heirTo := text.Excerpt(strings.Join(c.heirTo, ", "), leastReport)
+		fmt.Fprintf(&b, "\nThe files that %s created count as an earlier stage's.", heirTo)
 	}
 	if check := c.run.plan.Stages()[c.Stage].Check; check != "" {
 		b.WriteString("\nAfter your stage, this command must pass: " + check)
@@ -97,18 +129,23 @@ func (c *child) conversation() string {
 		untrusted.Wrap("tw", "conversation", text.Middle(b.String(), mostConversation))
 }
 
+// earlierReports gives those of earlier stages, and in a serial stage those of the children before this one.
 func (c *child) earlierReports() string {
 	j := c.run.latest()
 	var names []string
 	for _, s := range j.Stages()[:c.Stage] {
 		names = append(names, s.Workers...)
 	}
+	if s := j.Stages()[c.Stage]; s.Mode != job.Parallel {
+		names = append(names, s.Workers[:slices.Index(s.Workers, c.Name)]...)
+	}
 	if len(names) == 0 {
 		return ""
 	}
-	reports := []string{"The reports of earlier stages:"}
+	reports := []string{"The reports of the children before you:"}
+	each := min(max(mostReports/len(names), leastReport), mostReport)
 	for _, name := range names {
-		reports = append(reports, quote(name, j.Reports[name], min(max(mostReports/len(names), leastReport), mostReport)))
+		reports = append(reports, quote(name, j.Reports[name], each))
 	}
 	return strings.Join(reports, "\n")
 }
@@ -139,6 +176,9 @@ func (c *child) reused() string {
 
 func quote(name string, r job.Report, limit int) string {
 	body := text.Middle(r.Summary, limit)
+	if r.Status != job.ChildOK {
+		body = "(It did not finish.)\n" + body
+	}
 	if len(r.Files) > 0 {
 		body += "\nFiles changed: " + text.Excerpt(strings.Join(r.Files, ", "), limit)
 	}

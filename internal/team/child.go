@@ -31,6 +31,8 @@ type child struct {
 	run    *run
 	agent  Agent // that of the latest turn
 	report job.Report
+	// heirTo are the children of its serial stage that have done their task, and so hand their files on.
+	heirTo []string
 	// rejections counts the reviews that it has lost in this run.
 	rejections int
 	// standing is how each file of the present call stood when its lease was checked.
@@ -57,8 +59,7 @@ func (r *run) child(ctx context.Context, stage int, name string) error {
 	if ctx.Err() != nil {
 		return nil
 	}
-	c := &child{Child: *plan, run: r, report: job.Report{Reused: plan.Reuse != "", Files: r.changedBefore(name)}}
-	c.Stage = stage
+	c := r.newChild(*plan, stage)
 	ctx, c.control = r.enlist(ctx, c.fullName())
 	defer r.dismiss(c.fullName())
 
@@ -71,17 +72,18 @@ func (r *run) child(ctx context.Context, stage int, name string) error {
 	return nil
 }
 
-// changedBefore returns the files that a child's unfinished tries changed. After
-// a crash, only those that it owns are known.
-func (r *run) changedBefore(name string) []string {
-	files := slices.Clone(r.plan.Reports[name].Files)
-	for path, owner := range r.plan.Owners {
-		if owner == name {
-			files = append(files, r.Workspace.Show(path))
-		}
+// newChild goes on from the child's earlier report, if it has one.
+func (r *run) newChild(plan job.Child, stage int) *child {
+	j := r.latest()
+	c := &child{Child: plan, run: r, report: j.Reports[plan.Name]}
+	c.Stage = stage
+	c.report.Reused, c.report.Files, c.report.Patch = plan.Reuse != "", slices.Clone(c.report.Files), ""
+	if s := j.Stages()[stage]; s.Mode != job.Parallel {
+		c.heirTo = slices.DeleteFunc(slices.Clone(s.Workers), func(name string) bool {
+			return !j.Finished(name) && j.Reports[name].Status != job.ChildRetrying
+		})
 	}
-	slices.Sort(files)
-	return slices.Compact(files)
+	return c
 }
 
 func failure(err error) chat.Outcome { return chat.Outcome{Ending: chat.Failed, Err: err} }
@@ -162,6 +164,10 @@ func (c *child) turn(ctx context.Context, spec agent.Spec, opening ...*chat.Mess
 func (c *child) conclude(ctx context.Context, o chat.Outcome) {
 	status, summary := job.ChildOK, o.Text
 	switch {
+	case o.Ending == chat.Answered && c.lockedOut():
+		status = job.ChildFailed
+		summary = fmt.Sprintf("[failed: the reviewer rejected %s, which is the limit]\n%s",
+			text.Count(c.rejections, "change"), o.Text)
 	case o.Ending == chat.Answered:
 	case ctx.Err() != nil:
 		status = job.ChildStopped

@@ -23,9 +23,10 @@ type lease struct {
 	stage int
 }
 
-// openTo reports whether c holds the lease, or may take it over from an earlier stage.
+// openTo reports whether c holds the lease, or may take it over: from an
+// earlier stage, or in a serial one from a child that has finished.
 func (l lease) openTo(c *child) bool {
-	return l.run == c.run && (l.child == c.Name || l.stage < c.Stage)
+	return l.run == c.run && (l.child == c.Name || l.stage < c.Stage || slices.Contains(c.heirTo, l.child))
 }
 
 func (l lease) refusal(path string) error {
@@ -82,8 +83,8 @@ func (ls *Leases) restore(r *run) {
 	for path, name := range r.plan.Owners {
 		if _, held := ls.held[workspace.Fold(path)]; !held {
 			// The file of a child that the plan no longer has is anyone's, as -1 comes before every stage.
-			stage := slices.IndexFunc(r.plan.Stages(), func(s job.Stage) bool { return slices.Contains(s.Workers, name) })
-			ls.set(path, lease{r, name, stage})
+			hasIt := func(s job.Stage) bool { return slices.Contains(s.Workers, name) }
+			ls.set(path, lease{r, name, slices.IndexFunc(r.plan.Stages(), hasIt)})
 		}
 	}
 }

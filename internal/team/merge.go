@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -13,7 +12,6 @@ import (
 	"cell/internal/chat"
 	"cell/internal/safety/effect"
 	"cell/internal/sys/text"
-	"cell/internal/team/job"
 	"cell/internal/team/view"
 	"cell/internal/tool"
 )
@@ -122,51 +120,22 @@ func (m *merger) checkDiff(ctx context.Context, _ *call.Call) error {
 // apply saves what the merge will change before it does, so that a crash loses neither
 // leases nor a report's files. If the merge fails, that is taken back.
 func (m *merger) apply(context.Context, tool.Runtime) (tool.Result, error) {
-	before := map[string]lease{}
-	for _, change := range m.files() {
-		_, held := m.run.Leases.holder(change.Path)
-		if !held && !change.Create {
-			continue
+	claim, err := m.claim(m.files(), func(change *chat.Change) bool {
+		l, held := m.run.Leases.holder(change.Path)
+		if held {
+			return l.openTo(m.child) // else it stays a sibling's, and was granted
 		}
-		if l, err := m.run.Leases.take(m.child, change.Path); err == nil { // else it stays a sibling's, and was granted
-			before[change.Path] = l
-		}
-	}
-	files := slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.report.Files, m.shown()))))
-	err := m.run.update(func(j *job.Job) {
-		for path := range before {
-			j.Owners[path] = m.Name
-		}
-		setFiles(j, m.Name, files)
+		return change.Create
 	})
-	if err == nil {
-		err = m.run.Views.Apply(m.merge)
-	}
 	if err != nil {
-		m.giveBack(before)
 		return tool.Result{}, err
 	}
-	m.report.Files = files
+	if err := m.run.Views.Apply(m.merge); err != nil {
+		claim.withdraw()
+		return tool.Result{}, err
+	}
+	m.report.Files = slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.report.Files, m.shown()))))
 	result := tool.Result{Text: "merged " + text.Count(len(m.files()), "file")}
 	result.Changes = slices.DeleteFunc(m.files(), func(c *chat.Change) bool { return !isText(c) })
 	return result, nil
-}
-
-func (m *merger) giveBack(before map[string]lease) {
-	_ = m.run.update(func(j *job.Job) { // if this fails, the next save carries it
-		for path, l := range before {
-			j.Owners[path] = l.child
-		}
-		maps.DeleteFunc(j.Owners, func(_, owner string) bool { return owner == "" })
-		setFiles(j, m.Name, m.report.Files)
-	})
-	for path, l := range before {
-		m.run.Leases.giveBack(path, l)
-	}
-}
-
-func setFiles(j *job.Job, name string, files []string) {
-	report := j.Reports[name]
-	report.Files = files
-	j.Reports[name] = report
 }

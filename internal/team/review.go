@@ -1,11 +1,8 @@
 package team
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"strings"
-	"unicode"
 
 	"cell/internal/chat"
 	"cell/internal/safety/untrusted"
@@ -79,15 +76,4 @@ func reviewRequest(rules, path, name, arguments string, change *chat.Change) str
 	}
 	return fmt.Sprintf("The rules:\n%s\n\nThe file: %s\nThe call:\n%s\n%s",
 		rules, untrusted.Attribute(path), untrusted.Wrap(name, path, text.Middle(arguments, wholeFile)), shown)
-}
-
-func verdict(answer string) (approved bool, reason string) {
-	rest := strings.TrimLeftFunc(answer, unicode.IsLetter)
-	switch word := answer[:len(answer)-len(rest)]; {
-	case word == "REJECT":
-		return false, cmp.Or(strings.TrimLeft(rest, ": \n"), "no reason was given")
-	case (word == "APPROVE" || word == "APPROVED") && !strings.HasPrefix(rest, "?") && !strings.Contains(rest, "REJECT"):
-		return true, ""
-	}
-	return false, "the review was unclear: " + answer
 }

@@ -1,18 +1,12 @@
 package team
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
-	"cell/internal/sys/crash"
-	"cell/internal/sys/text"
 	"cell/internal/team/job"
 )
 
@@ -90,56 +84,13 @@ func (r *run) stages(ctx context.Context) error {
 		if err := r.stage(ctx, n, stages[n]); err != nil {
 			return err
 		}
-		if err := r.update(func(j *job.Job) { j.NextStage = n + 1 }); err != nil {
+		if err := r.update(func(j *job.Job) { j.NextStage, j.Retry = n+1, nil }); err != nil {
 			return err
 		}
 		if stages[n].Pause {
-			return pause{why: fmt.Sprintf("stage %s ended at a gate. Read its reports, then run the job again, or edit its plan",
-				stages[n].Name)}
+			const why = "stage %s ended at a gate. Read its reports, then run the job again, or edit its plan"
+			return pause{why: fmt.Sprintf(why, stages[n].Name)}
 		}
-	}
-	return nil
-}
-
-// stage runs the children that have not finished, and then the check.
-func (r *run) stage(ctx context.Context, n int, s job.Stage) error {
-	due := slices.DeleteFunc(slices.Clone(s.Workers), r.latest().Finished)
-	if s.Name != "" && len(due) > 0 {
-		r.announce("stage", "stage %s started: %s", s.Name, text.Excerpt(strings.Join(due, ", "), 200))
-	}
-	var all sync.WaitGroup
-	unsaved := make([]error, len(due))
-	for i, name := range due {
-		if s.Mode == job.Parallel {
-			all.Go(func() {
-				defer crash.Guard(ctx)
-				unsaved[i] = r.child(ctx, n, name)
-			})
-		} else {
-			unsaved[i] = r.child(ctx, n, name)
-		}
-	}
-	all.Wait()
-
-	failed := slices.DeleteFunc(due, r.latest().Finished)
-	if err := cmp.Or(unsaved...); err != nil {
-		return err
-	}
-	if len(failed) > 0 {
-		return fmt.Errorf("%s did not finish; running the job again reruns only the unfinished children",
-			text.Excerpt(strings.Join(failed, ", "), 200))
-	}
-	if s.Check != "" {
-		output, passed := r.Supervisor.Check(ctx, r.plan.ID, s.Check)
-		if !passed {
-			const mostOutput = 8 << 10
-			why := fmt.Sprintf("the check of stage %s did not pass, and runs again with the job.\n$ %s\n%s",
-				s.Name, s.Check, text.Middle(output, mostOutput))
-			return pause{why, true}
-		}
-	}
-	if s.Name != "" {
-		r.announce("stage", "stage %s ended", s.Name)
 	}
 	return nil
 }

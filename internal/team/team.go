@@ -37,7 +37,9 @@ type Supervisor interface {
 	// NewInbox returns an inbox for the child JOB/NAME.
 	NewInbox(name string) *inbox.Inbox
 	// Check runs a command under the supervisor's own approval rules.
-	Check(ctx context.Context, id, command string) (output string, passed bool)
+	Check(ctx context.Context, id, command string) Checked
+	// Step names the step of history that a change made now counts towards. See [Team.Undone].
+	Step() int64
 	// Jail is how a child's commands are confined.
 	Jail() jail.Options
 	// Merge makes the one call of a tool that changes the workspace for a child, as a step that undo records.
@@ -50,6 +52,14 @@ type Supervisor interface {
 	Remember()
 	// Siblings returns the folders of this directory's other sessions.
 	Siblings() []string
+}
+
+// Checked is what came of a stage's check.
+type Checked struct {
+	Output string
+	Passed bool
+	// Refused says that it was not allowed to run to its end, which no child can mend.
+	Refused bool
 }
 
 // Agent is a child as its supervisor made it.
@@ -100,10 +110,8 @@ func Open(o Options) (*Team, error) {
 	var err error
 	for _, j := range t.jobs.All() {
 		if j.Status == job.Running {
-			failure := t.jobs.Record(j.ID, func(j *job.Job) {
-				j.Status, j.Error = job.Failed, "cell stopped while it ran; run it again to finish it"
-			})
-			err = errors.Join(err, failure, recoverMerges(t, j))
+			err = errors.Join(err, recoverMerges(t, j))
+			err = errors.Join(err, t.jobs.Record(j.ID, func(j *job.Job) { markCrashed(t.Workspace, j) }))
 		}
 	}
 	return t, err
@@ -164,7 +172,7 @@ func (t *Team) start(ctx context.Context, id string) (*run, error) {
 	t.mu.Unlock()
 
 	var err error
-	r.plan, err = t.jobs.Update(id, markRunning)
+	r.plan, err = t.jobs.Update(id, func(j *job.Job) error { return markRunning(t.Workspace, j) })
 	if err != nil {
 		t.unlist(r)
 		return nil, err
@@ -182,7 +190,7 @@ func (t *Team) start(ctx context.Context, id string) (*run, error) {
 	return r, nil
 }
 
-func markRunning(j *job.Job) error {
+func markRunning(ws *workspace.Workspace, j *job.Job) error {
 	switch {
 	case j.Status == job.Running:
 		return fmt.Errorf("%s is already running", j.ID)
@@ -191,7 +199,8 @@ func markRunning(j *job.Job) error {
 	case len(j.List) == 0:
 		return fmt.Errorf("%s has no children yet", j.ID)
 	}
-	j.Status, j.Stopped, j.Error, j.CompletedAt = job.Running, false, "", 0
+	j.Status, j.Stopped, j.Error, j.CompletedAt, j.Undone = job.Running, false, "", 0, nil
+	recoverFiles(ws, j)
 	if j.StartedAt == 0 {
 		j.StartedAt = time.Now().Unix()
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"cell/internal/agent/call"
+	"cell/internal/chat"
 	"cell/internal/sys/workspace"
-	"cell/internal/team/job"
 	"cell/internal/tool"
 	"cell/internal/tool/files"
 )
@@ -96,19 +96,18 @@ func (c *child) checkChanges(ctx context.Context, made *call.Call) error {
 
 // own is the wrapper that leases a child the files it creates or takes over, and
 // lists all that it changes in its report.
-func (c *child) own(_ context.Context, made *call.Call, next call.Next) (result tool.Result, err error) {
+func (c *child) own(_ context.Context, made *call.Call, next call.Next) (tool.Result, error) {
 	changes, _ := made.Plan.Effects.Changes() // checkChanges has seen any error
-	apply := func() (err error) {
-		result, err = next()
-		return err
+	if len(changes) == 0 {
+		return next()
 	}
-	for _, change := range changes {
-		if c.standing[change.Path] != existing {
-			inner := apply
-			apply = func() error { return c.owning(change.Path, inner) }
-		}
+	claim, err := c.claim(changes, func(change *chat.Change) bool { return c.standing[change.Path] != existing })
+	if err != nil {
+		return tool.Result{}, err
 	}
-	if err := apply(); err != nil {
+	result, err := next()
+	if err != nil {
+		claim.withdraw()
 		return tool.Result{}, err
 	}
 	for _, change := range changes {
@@ -131,29 +130,4 @@ func (c *child) granted(path string) bool {
 		pattern = workspace.Fold(filepath.ToSlash(pattern))
 		return pattern == path || doublestar.MatchUnvalidated(pattern+"/**", path)
 	})
-}
-
-// owning makes a file the child's, on disk too, and only then changes it. If the
-// change fails, the file goes back to its earlier owner.
-func (c *child) owning(path string, change func() error) error {
-	before, err := c.run.Leases.take(c, path)
-	if err != nil {
-		return err
-	}
-	if before.child == c.Name {
-		return change()
-	}
-	if err = c.run.update(func(j *job.Job) { j.Owners[path] = c.Name }); err == nil {
-		err = change()
-	}
-	if err != nil {
-		_ = c.run.update(func(j *job.Job) { // if this fails, the next save carries it
-			j.Owners[path] = before.child
-			if before.run == nil {
-				delete(j.Owners, path)
-			}
-		})
-		c.run.Leases.giveBack(path, before)
-	}
-	return err
 }

@@ -62,6 +62,9 @@ func (s *Store) Replan(id string, plan *Job) (*Job, error) {
 			slices.Equal(before[kept].Workers, after[kept].Workers) {
 			kept++
 		}
+		if kept != j.NextStage || kept >= min(len(before), len(after)) || before[kept].Check != after[kept].Check {
+			j.Retry = nil
+		}
 		j.WorkType, j.Settings, j.List, j.Workflow, j.NextStage = plan.WorkType, plan.Settings, plan.List, plan.Workflow, kept
 		j.disown()
 		return nil
@@ -80,9 +83,12 @@ func sameWork(old Child, c *Child) bool {
 	return reflect.DeepEqual(old, *c)
 }
 
-// disown frees the files of children that have left the job.
+// disown follows a change of plan. It frees the files of children that have left
+// the job, and keeps a redo from bringing the old plan back.
 func (j *Job) disown() {
 	maps.DeleteFunc(j.Owners, func(_, child string) bool { return j.Child(child) == nil })
+	j.Changes = slices.DeleteFunc(j.Changes, func(c Change) bool { return j.Child(c.Child) == nil })
+	j.Undone = nil
 }
 
 // setAside keeps the transcripts of tasks that are gone, where the next child of

@@ -67,6 +67,33 @@ type Job struct {
 	Reports map[string]Report `json:"summary_reports,omitempty"` // by child
 	// Owners says, by resolved path, which child has each file that the job created.
 	Owners map[string]string `json:"owners,omitempty"`
+	// Changes are saved before they are made, so that they are known after a crash and after an undo.
+	Changes []Change `json:"changes,omitempty"`
+	// Retry is set while the children of the next stage mend what its check found.
+	Retry *Retry `json:"retry,omitempty"`
+	// Undone is set from an undo until the job is run or replanned.
+	Undone *Undone `json:"undone,omitempty"`
+}
+
+// Change says that a child changed a file, once or more, in one step of the session's history.
+type Change struct {
+	Child string `json:"child"`
+	File  string `json:"file"` // as a report shows it
+	Step  int64  `json:"step"` // when that turn or run began, in Unix milliseconds
+	// Before is the SHA-256 of what the file held, or empty if it did not exist.
+	Before string `json:"before,omitempty"`
+}
+
+// Retry is a failed check that went back to the children.
+type Retry struct {
+	Count  int    `json:"count"` // from 1
+	Output string `json:"output"`
+}
+
+// Undone is what a redo brings back: the job as it was before a step was undone.
+type Undone struct {
+	Step int64 `json:"step"`
+	Job  *Job  `json:"job"`
 }
 
 // Child is one agent of a job. What it inherits from a reused child, its stage
@@ -109,6 +136,9 @@ const (
 	ChildOK      = "ok"
 	ChildFailed  = "failed"
 	ChildStopped = "stopped"
+	// A child that had finished, and must run again.
+	ChildRetrying = "retrying" // its stage's check failed
+	ChildUndone   = "undone"   // the user took back its work, or work that came before it
 )
 
 // Report is what came of a child. Its summary has passed the injection filter.
@@ -147,5 +177,5 @@ func (j *Job) Child(name string) *Child {
 	return nil
 }
 
-// Finished reports whether a child has done its work, and so never runs again.
+// Finished reports whether a child has done its work, and so does not run when the job is resumed.
 func (j *Job) Finished(name string) bool { return j.Reports[name].Status == ChildOK }

@@ -174,6 +174,10 @@ func TestStoredFormats(t *testing.T) {
 	if !j.Finished("fixer") || j.Stages()[0].Check != "go test ./..." || j.Owners["/src/app/a_test.go"] != "fixer" {
 		t.Errorf("version 1: %+v", j)
 	}
+	j = must(must(Open("testdata/v1")).Get("tw-20261225-130000"))
+	if j.Finished("fixer") || j.Retry.Count != 1 || j.Changes[0] != (Change{"fixer", "b.go", 1798203600000, ""}) {
+		t.Errorf("version 1, during a retry: %+v", j)
+	}
 	s := must(Open("testdata/cellcpp"))
 	j = must(s.Get("tw-20260910-124236"))
 	if j.NextStage != 1 || j.CreatedAt != 1789044156 || j.Think != nil || *j.List[0].Think != chat.ThinkHigh ||

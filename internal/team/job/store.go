@@ -158,6 +158,7 @@ func (s *Store) replace(id string, change func(*Job) error) (old, next *Job, err
 		}
 		changed := *found
 		changed.List, changed.Reports, changed.Owners = slices.Clone(found.List), map[string]Report{}, map[string]string{}
+		changed.Changes = slices.Clone(found.Changes)
 		maps.Copy(changed.Reports, found.Reports)
 		maps.Copy(changed.Owners, found.Owners)
 		if err := change(&changed); err != nil {
