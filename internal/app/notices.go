@@ -24,6 +24,7 @@ type Notices struct {
 
 	session      *Session
 	inbox        *inbox.Inbox // the main agent's, which owns the box
+	jobs         jobNews
 	stopWatching func()
 }
 
@@ -121,7 +122,7 @@ func (n *Notices) showWaiting(before []string) (ids []string) {
 	fresh := 0
 	for _, waiting := range pending {
 		ids = append(ids, waiting.ID)
-		if slices.Contains(before, waiting.ID) {
+		if slices.Contains(before, waiting.ID) || n.jobs.wasShown(waiting.ID) {
 			continue
 		}
 		fresh++

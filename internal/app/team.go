@@ -60,12 +60,20 @@ func (s supervisor) Merge(ctx context.Context, child string, merge tool.Tool, ch
 }
 
 func (s supervisor) Announce(from, topic, body string) {
-	_, err := s.session.Notices.Box.Send(notice.Notice{From: from, Topic: topic, Body: notice.Fit(body)})
+	id, err := s.session.Notices.Box.Send(notice.Notice{From: from, Topic: topic, Body: notice.Fit(body)})
 	if err != nil {
 		s.session.app.Log.Warnf("notice", "from=%s topic=%s: %v", from, topic, err)
 	}
+	s.session.Notices.jobs.add(notice.Notice{ID: id, From: from, Topic: topic})
 	if topic == "job" || topic == "gate" { // a job may end between turns
 		s.session.app.saveUsage()
+	}
+}
+
+func (s supervisor) Reported(id string, toModel bool) {
+	notices := s.session.Notices
+	if err := notices.Box.Withdraw(notices.jobs.stale(id, toModel)); err != nil {
+		s.session.app.Log.Warnf("notice", "job=%s: %v", id, err)
 	}
 }
 

@@ -76,6 +76,9 @@ func (c *child) briefing() (messages []*chat.Message) {
 }
 
 func (c *child) rights() string {
+	if c.ReadOnly {
+		return fmt.Sprintf(readOnlyRights, c.Name)
+	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "You are %s, a child agent. Do the task below; your last reply is your report, "+
 		"so put your findings in it. ", c.Name)

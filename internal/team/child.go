@@ -60,6 +60,7 @@ func (r *run) child(ctx context.Context, stage int, name string) error {
 		return nil
 	}
 	c := r.newChild(*plan, stage)
+	c.ReadOnly = c.ReadOnly || isAllReadOnly(ctx)
 	ctx, c.control = r.enlist(ctx, c.fullName())
 	defer r.dismiss(c.fullName())
 
@@ -68,7 +69,12 @@ func (r *run) child(ctx context.Context, stage int, name string) error {
 	if err := r.update(func(j *job.Job) { j.Reports[name] = c.report }); err != nil {
 		return err
 	}
-	c.announce("worker", "%s %s: %s", name, c.report.Status, text.Excerpt(c.report.Summary, 200))
+	news := c.report.Status
+	if news == job.ChildFailed { // the report itself is told once, with the job's outcome
+		why, _, _ := strings.Cut(c.report.Summary, "\n")
+		news += ": " + text.Excerpt(why, 200)
+	}
+	c.announce("worker", "%s %s", name, news)
 	return nil
 }
 
@@ -126,8 +132,10 @@ func (c *child) spec(ctx context.Context, transcript agent.Transcript) (agent.Sp
 
 		Tools:      []tool.Tool{noticetool.Child{Supervisor: c.run.Notices, Name: "teamwork/" + c.fullName()}},
 		MayRewrite: func(path string) bool { return c.run.Leases.open(c, path) },
-		Checks:     func(gate call.Check) []call.Check { return []call.Check{c.checkLeases, gate, c.checkChanges} },
-		Wrappers:   []call.Wrapper{c.own},
+		Checks: func(gate call.Check) []call.Check {
+			return []call.Check{c.checkReadOnly, c.checkLeases, gate, c.checkChanges}
+		},
+		Wrappers: []call.Wrapper{c.own},
 		Compacted: func(report string) {
 			c.announce("compact", "%s %s. Stop the job if it should not go on", c.Name, report)
 		},

@@ -73,7 +73,7 @@ func (r *run) toEnd(ctx context.Context) {
 		}
 	})
 	if unsaved != nil {
-		news += "; " + unsaved.Error()
+		r.announce("warning", "%s: %v", id, unsaved)
 	}
 	r.announce(topic, "%s %s", id, news)
 }

@@ -46,6 +46,9 @@ type Supervisor interface {
 	Merge(ctx context.Context, child string, merge tool.Tool, checks agent.Checks) error
 	// Announce sends the supervisor a notice.
 	Announce(from, topic, body string)
+	// Reported is told that a job's outcome has been given to the model, or else to the
+	// person. What was announced of the job until then is no longer news.
+	Reported(id string, toModel bool)
 	// Conversation is the supervisor's own history.
 	Conversation() []*chat.Message
 	// Remember is told that the session holds a job, and so is worth resuming.
@@ -151,6 +154,7 @@ func (t *Team) Run(ctx context.Context, id string) (*job.Job, error) {
 		return nil, err
 	}
 	<-r.done
+	t.Supervisor.Reported(id, false)
 	return t.jobs.Get(id)
 }
 

@@ -93,4 +93,6 @@ type Action struct {
 	// Unconfined says that it acts outside the jail: read-only mode refuses it,
 	// and autoallow covers it only in full-access.
 	Unconfined bool
+	// Harmless says that it can change nothing: nobody is asked, and only a deny rule refuses it.
+	Harmless bool
 }

@@ -189,7 +189,7 @@ func (d *decision) action(a effect.Action) error {
 		}
 		q.Rules = []string{rule{a.Rule}.String()}
 	}
-	if d.policy.Mode == chat.Auto && !a.Unconfined {
+	if a.Harmless || d.policy.Mode == chat.Auto && !a.Unconfined {
 		return nil
 	}
 	if d.policy.Autoallow && (!a.Unconfined || d.policy.Mode == chat.FullAccess) {

@@ -152,6 +152,16 @@ func (b *Box) Clear(f Filter) (count int, err error) {
 	return count, err
 }
 
+// Withdraw drops those of these notices that are still pending.
+func (b *Box) Withdraw(ids []string) error {
+	return b.with(Filter{}, func(pending []Notice) error {
+		picked := slices.DeleteFunc(pending, func(n Notice) bool { return !slices.Contains(ids, n.ID) })
+		b.record(Dropped, picked...)
+		b.remove(picked...)
+		return nil
+	})
+}
+
 func (b *Box) remove(notices ...Notice) {
 	for _, n := range notices {
 		if err := os.Remove(b.path(n.ID)); err != nil {

@@ -2,16 +2,16 @@ package tw
 
 import (
 	"cmp"
-	"context"
 	_ "embed"
 	"errors"
 	"fmt"
 
-	"cell/internal/safety/effect"
 	"cell/internal/sys/text"
 	"cell/internal/team/job"
 	"cell/internal/tool"
 )
+
+var errPathAndPlan = errors.New("path: cannot go with list or workflow; give one of them")
 
 // store plans to make a job from the arguments or their file, and hand it to keep.
 func (c *call) store(keep func(*job.Job) (string, error)) (*tool.Plan, error) {
@@ -20,7 +20,7 @@ func (c *call) store(keep func(*job.Job) (string, error)) (*tool.Plan, error) {
 		return c.answer(false, func(int) (string, error) { return keep(j) }), err
 	}
 	if c.fields.Has("list") || c.fields.Has("workflow") {
-		return nil, errors.New("path: cannot go with list or workflow; give one of them")
+		return nil, errPathAndPlan
 	}
 	path, err := c.jobs.Team.Workspace.Resolve(cmp.Or(c.Path.Value, job.DefaultFile))
 	plan := c.answer(false, func(int) (string, error) {
@@ -68,12 +68,22 @@ func (c *call) reuse() (*tool.Plan, error) {
 }
 
 func (c *call) stop(int) (string, error) {
-	err := c.jobs.Team.Stop(c.ID.Value)
-	j, unknown := c.jobs.Own(c.ID.Value)
-	if err := cmp.Or(unknown, err); err != nil {
+	id, worker := c.ID.Value, c.Worker.Value
+	if _, err := c.jobs.Own(id); err != nil {
 		return "", err
 	}
-	return Headline(j), nil
+	if worker != "" {
+		return "stopped " + id + "/" + worker, c.jobs.Team.StopChild(id, worker)
+	}
+	if err := c.jobs.Team.Stop(id); err != nil {
+		return "", err
+	}
+	j, err := c.jobs.Own(id)
+	if err != nil {
+		return "", err
+	}
+	c.jobs.Team.Supervisor.Reported(id, true)
+	return Standing(j), nil
 }
 
 func (c *call) remove(int) (string, error) {
@@ -87,6 +97,15 @@ func (c *call) remove(int) (string, error) {
 		return "removed " + j.ID + "/" + c.Worker.Value, c.jobs.Store.RemoveChild(j.ID, c.Worker.Value)
 	}
 	return "removed " + j.ID, c.jobs.Store.Remove(j.ID)
+}
+
+// reports also withdraws the progress notices of a job that has ended, once it is read whole.
+func (c *call) reports(q Query, room int) (string, error) {
+	j, err := c.jobs.Store.Get(q.ID)
+	if err == nil && j.Status != job.Running && q.Worker == "" {
+		c.jobs.Team.Supervisor.Reported(j.ID, false) // the reports do not say how it ended
+	}
+	return c.jobs.Reports(q, room)
 }
 
 func (c *call) status() (*tool.Plan, error) {
@@ -103,35 +122,4 @@ func (c *call) status() (*tool.Plan, error) {
 	})
 	plan.Waits = j.Status == job.Running
 	return plan, nil
-}
-
-func (c *call) run() (*tool.Plan, error) {
-	js := c.jobs
-	shown, err := js.Own(c.ID.Value)
-	if err == nil {
-		err = shown.Changeable() // nobody is asked about a job that cannot start
-	}
-	if err != nil {
-		return nil, err
-	}
-	id := shown.ID
-	effects := effect.Set{Actions: []effect.Action{{Detail: js.Status(shown)}}}
-	return &tool.Plan{Effects: effects, Run: func(ctx context.Context, rt tool.Runtime) (tool.Result, error) {
-		if now, _ := js.Store.Get(id); now != shown {
-			return tool.Result{}, fmt.Errorf("%s changed while this call waited; run it again", id)
-		}
-		if c.Background.Value {
-			return tool.Result{Text: id + " is running in the background; notices tell its progress"}, js.Team.Start(ctx, id)
-		}
-		j, err := js.Team.Run(ctx, id)
-		if err != nil {
-			return tool.Result{}, err
-		}
-		room := rt.Limit - footer
-		out := js.Outcome(j, room)
-		if len(out) > room {
-			out = text.Head(out, room) + "\n(cut; history lists the workers, and report gives each one's whole)"
-		}
-		return tool.Result{Text: out, IsError: j.Status == job.Failed, Untrusted: true}, nil
-	}}, nil
 }

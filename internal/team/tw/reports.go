@@ -2,8 +2,11 @@ package tw
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 
 	"cell/internal/sys/text"
 	"cell/internal/team"
@@ -92,6 +95,11 @@ func report(f found, r job.Report) string {
 	out := fmt.Sprintf("## %s/%s [%s] %s\n", f.job.ID, f.child.Name, r.Status, strings.Join(facts, ", "))
 	if len(r.Files) > 0 {
 		out += "files changed: " + strings.Join(r.Files, ", ") + "\n"
+	}
+	if r.Patch != "" {
+		quoted, _ := syntax.Quote(filepath.ToSlash(r.Patch), syntax.LangBash) // no path holds a NUL
+		out += "its work was not merged, and is kept as a patch. Run the job again to have it mended, " +
+			"or read the patch and apply it in the workspace's root:\n  git apply " + quoted + "\n"
 	}
 	return out + strings.TrimSpace(r.Summary)
 }

@@ -113,6 +113,9 @@ func Headline(j *job.Job) string {
 	if j.Workflow != nil {
 		kind = strings.TrimSpace(kind + " " + j.Workflow.Name)
 	}
+	if j.ID == "" {
+		return fmt.Sprintf("new job  %s  %s", kind, text.Count(len(j.List), "worker"))
+	}
 	return fmt.Sprintf("%s  %s  %s  %d/%d done", j.ID, j.Status, kind, done, len(j.List))
 }
 
@@ -156,6 +159,9 @@ func (js Jobs) Status(j *job.Job) string {
 		if stage.Check != "" {
 			b.WriteString("\n  check: " + stage.Check)
 		}
+		if stage.Retries > 0 {
+			fmt.Fprintf(&b, "\n  retries: %d", stage.Retries)
+		}
 		if stage.Pause {
 			b.WriteString("\n  gate: waits here")
 		}
@@ -171,6 +177,12 @@ func (js Jobs) describe(b *strings.Builder, j *job.Job, c *job.Child) {
 			settings = append(settings, label+" "+value)
 		}
 	}
+	if c.ReadOnly {
+		settings = append(settings, "read-only")
+	}
+	if c.Workspace == job.Own {
+		settings = append(settings, "own workspace")
+	}
 	add("provider", c.Provider)
 	add("model", c.Model)
 	if c.Think != nil {
@@ -184,8 +196,10 @@ func (js Jobs) describe(b *strings.Builder, j *job.Job, c *job.Child) {
 		b.WriteString("\n    " + strings.Join(settings, ", "))
 	}
 	if len(c.Editable) > 0 {
-		fmt.Fprintf(b, "\n    may edit: %s\n    rules: %s", strings.Join(c.Granted(js.Team.Workspace), ", "),
-			strings.Join(strings.Fields(c.EditRules), " "))
+		b.WriteString("\n    may edit: " + strings.Join(c.Granted(js.Team.Workspace), ", "))
+	}
+	if c.EditRules != "" {
+		b.WriteString("\n    rules: " + strings.Join(strings.Fields(c.EditRules), " "))
 	}
 }
 

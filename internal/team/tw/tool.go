@@ -1,6 +1,7 @@
 package tw
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
@@ -24,7 +25,7 @@ type Tool struct{ Team *team.Team }
 
 func operations() []string {
 	return []string{
-		"new", "run", "stop", "status", "edit", "remove", "reuse", "list", "history", "report", "reports", "help",
+		"run", "new", "stop", "status", "edit", "remove", "reuse", "list", "history", "report", "reports", "help",
 	}
 }
 
@@ -33,12 +34,17 @@ func (Tool) Spec() chat.ToolSpec {
 	child := tool.Param{Type: "object", Properties: []tool.Param{
 		{Name: "works", Type: "string", Doc: "the whole task"},
 		{Name: "name", Type: "string"},
-		{Name: "editable", Type: "array", Items: &tool.Param{Type: "string"}, Doc: "existing files it may change"},
-		{Name: "edit_rules", Type: "string", Doc: "required with editable"},
+		{Name: "read_only", Type: "boolean", Doc: "for research; needs no approval"},
+		{
+			Name: "workspace", Type: "string", Enum: []string{job.Own, job.Shared},
+			Doc: "use own for changes: a private copy, merged after one review",
+		},
+		{Name: "editable", Type: "array", Items: &tool.Param{Type: "string"}, Doc: "existing files or globs it may change"},
+		{Name: "edit_rules", Type: "string"},
 	}}
 	spec := tool.NewSpec(chat.OtherTool, "tw",
-		"Delegate to child agents: new makes a job, then run returns their reports. help explains workflows, "+
-			"reuse and more arguments.",
+		"Delegate to child agents in one call: run with a list returns their reports. help explains workflows, "+
+			"reuse and more.",
 		tool.Param{Name: "operation", Type: "string", Required: true, Enum: operations()},
 		tool.Param{Name: "id", Type: "string"},
 		tool.Param{Name: "work-type", Type: "string", Enum: []string{job.Serial, job.Parallel}},
@@ -63,7 +69,7 @@ type call struct {
 	fields job.Fields
 }
 
-// Plan implements [tool.Tool]. Only run needs an approval: the rest change
+// Plan implements [tool.Tool]. Only run may need an approval: the rest change
 // nothing but the session's own list of jobs.
 func (t Tool) Plan(arguments []byte) (*tool.Plan, error) {
 	c := call{fields: job.Fields{}}
@@ -81,28 +87,45 @@ func (t Tool) Plan(arguments []byte) (*tool.Plan, error) {
 	maps.DeleteFunc(c.fields, func(key string, _ json.RawMessage) bool {
 		return slices.Contains(own, key) || key == "background" && c.Background.Set || key != "editable" && !c.fields.Has(key)
 	})
-	if id, worker, ok := CutWorker(c.ID.Value); ok {
-		c.ID.Value, c.Worker.Value = id, worker
-	}
-
 	operation := strings.ToLower(strings.TrimSpace(c.Operation.Value))
+	if err := c.splitNames(operation); err != nil {
+		return nil, err
+	}
 	plan, err := c.plan(operation)
 	if err == nil {
-		plan.Title = strings.Join(strings.Fields(operation+" "+c.ID.Value+" "+c.Worker.Value+" "+c.Path.Value), " ")
-		plan.Subject = plan.Title
+		plan.Subject = strings.Join(strings.Fields(operation+" "+c.ID.Value+" "+c.Worker.Value+" "+c.Path.Value), " ")
+		plan.Title = cmp.Or(plan.Title, plan.Subject)
 	}
 	return plan, err
 }
 
 // CutWorker splits JOB/worker or JOB:worker.
-func CutWorker(s string) (id, worker string, found bool) {
-	return strings.Cut(strings.Replace(s, ":", "/", 1), "/")
+func CutWorker(s string) (id, worker string, found bool) { return job.CutWorker(s) }
+
+// splitNames lets either id or worker hold a child's full name.
+func (c *call) splitNames(operation string) error {
+	id, inID, named := CutWorker(c.ID.Value)
+	inWorker, worker, full := CutWorker(c.Worker.Value)
+	if !full {
+		inWorker, worker = "", c.Worker.Value
+	}
+	differ := func(a, b string) bool { return a != "" && b != "" && a != b }
+	switch {
+	case differ(id, inWorker), differ(inID, worker):
+		return fmt.Errorf("id %.80q and worker %.80q disagree; give one of them", c.ID.Value, c.Worker.Value)
+	case (named || full) && cmp.Or(inID, worker) == "":
+		return fmt.Errorf("%.80q names no worker", cmp.Or(c.Worker.Value, c.ID.Value))
+	case (named || full) && (operation == "run" || operation == "edit"):
+		return fmt.Errorf("%s takes a whole job, not one worker; reuse makes a job of one", operation)
+	}
+	c.ID.Value, c.Worker.Value = cmp.Or(id, inWorker), cmp.Or(inID, worker)
+	return nil
 }
 
 func (c *call) plan(operation string) (*tool.Plan, error) {
 	js, id := c.jobs, c.ID.Value
 	q := Query{ID: id, Worker: c.Worker.Value, Limit: c.Limit.Value, Full: c.Full.Value, All: c.All.Value}
-	if id == "" && slices.Contains([]string{"run", "stop", "status", "edit", "remove", "report"}, operation) {
+	if id == "" && slices.Contains([]string{"stop", "status", "edit", "remove", "report"}, operation) {
 		return nil, tool.Missing("id")
 	}
 	switch operation {
@@ -129,7 +152,7 @@ func (c *call) plan(operation string) (*tool.Plan, error) {
 	case "history":
 		return c.answer(true, func(int) (string, error) { return js.History(q) }), nil
 	case "reports":
-		return c.answer(true, func(room int) (string, error) { return js.Reports(q, room) }), nil
+		return c.answer(true, func(room int) (string, error) { return c.reports(q, room) }), nil
 	case "report":
 		return c.answer(true, func(int) (string, error) { return js.OneReport(id, q.Worker) }), nil
 	}
