@@ -23,6 +23,7 @@ func openTeam(s *Session) *team.Team {
 	t, err := team.Open(team.Options{
 		Folder: s.Stored.Folder, Workspace: s.Workspace, Config: a.Config, Models: a.Models,
 		Notices: a.Bus.Box(s.ID), Leases: &a.leases, Views: &a.views, Log: a.Log, Supervisor: supervisor{s},
+		Environ: a.Environ,
 	})
 	if err != nil {
 		a.Warn(err.Error())

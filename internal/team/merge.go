@@ -51,8 +51,9 @@ func mergeWork(ctx context.Context, c *child, work *view.Work) error {
 type merger struct {
 	*child
 	merge *view.Merge
-	// approved outlasts a new start of the merge: the child's work is still the same.
-	approved bool
+	// approved has the files that the reviewer saw. It outlasts a new start of the merge, since
+	// the child's work is still the same. A file that needed no change at first is not among them.
+	approved []string
 }
 
 func (m *merger) Spec() chat.ToolSpec { return chat.ToolSpec{Name: "merge", Kind: chat.EditTool} }
@@ -103,7 +104,7 @@ func (m *merger) checkLeases(context.Context, *call.Call) error {
 }
 
 func (m *merger) checkDiff(ctx context.Context, _ *call.Call) error {
-	if m.approved {
+	if !slices.ContainsFunc(m.shown(), func(file string) bool { return !slices.Contains(m.approved, file) }) {
 		return nil
 	}
 	request, err := wholeDiffRequest(m.Child, m.run.Workspace, m.files())
@@ -113,7 +114,7 @@ func (m *merger) checkDiff(ctx context.Context, _ *call.Call) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", errNotAccepted, err)
 	}
-	m.approved = true
+	m.approved = m.shown()
 	return nil
 }
 

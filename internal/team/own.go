@@ -49,22 +49,28 @@ func (o ownWorkspace) work(ctx context.Context, opening []*chat.Message) chat.Ou
 		case outcome.Ending != chat.Answered:
 			outcome.Err = errors.Join(outcome.Err, o.keep(ctx, work))
 			return outcome
-		case work.Same(refused), len(work.Paths()) == 0 && errors.Is(refusal, errNotAccepted):
+		case work.Same(refused) && !mayHavePassed(refusal), len(work.Paths()) == 0 && errors.Is(refusal, errNotAccepted):
 			return unmerged(outcome, errors.Join(refusal, o.keep(ctx, work)))
 		}
 
+		insists := work.Same(refused)
 		refused, refusal = work, mergeWork(ctx, o.child, work)
 		if refusal == nil {
 			return o.merged(outcome, work)
 		}
 		unkept := o.keep(ctx, work)
-		if ctx.Err() != nil || o.lockedOut() || mends == mostMends {
+		if ctx.Err() != nil || insists || o.lockedOut() || mends == mostMends {
 			return unmerged(outcome, errors.Join(refusal, unkept))
 		}
 		o.announce("worker", "the work of %s goes back to it: %s", o.Name, text.Excerpt(refusal.Error(), 200))
 		opening = []*chat.Message{note("None of your work is merged yet: " + refusal.Error() +
 			"\nIt is all still in your workspace. Mend it, then give your whole report again.")}
 	}
+}
+
+// mayHavePassed reports whether a refusal lay with the workspace, so that the same work is worth one more try.
+func mayHavePassed(refusal error) bool {
+	return errors.Is(refusal, view.ErrConflict) || errors.Is(refusal, view.ErrStale)
 }
 
 func note(content string) *chat.Message { return chat.Note(untrusted.EscapeTag("cell-note", content)) }
@@ -190,14 +196,4 @@ func ownRights(c *child) string {
 		rights += "\nThe review goes by these rules: " + c.EditRules
 	}
 	return rights
-}
-
-// recoverMerges takes back any merge of a job that a crash cut short.
-func recoverMerges(t *Team, j *job.Job) (err error) {
-	for _, c := range j.List {
-		if c.Workspace == job.Own {
-			err = errors.Join(err, view.Recover(t.jobs.View(j.ID, c.Name), t.Workspace))
-		}
-	}
-	return err
 }

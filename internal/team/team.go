@@ -83,6 +83,7 @@ type Options struct {
 	Notices    *notice.Box // the supervisor's
 	Leases     *Leases
 	Views      *view.Group
+	Environ    []string
 	Log        *store.Log
 	Supervisor Supervisor
 }

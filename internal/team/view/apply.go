@@ -4,13 +4,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 
 	"cell/internal/sys/store"
-	"cell/internal/sys/workspace"
 )
 
 // twinName is a file that is about to be renamed into place.
@@ -23,66 +23,129 @@ var ErrStale = errors.New("the workspace changed during the merge")
 // first, so the workspace sees only renames. A journal lasts as long as those do.
 func (m *Merge) apply() error {
 	f := m.folder
-	staged, err := f.stage(m.steps)
+	moves, err := m.begin()
 	if err != nil {
 		return err
 	}
-	journal, _ := json.Marshal(m.steps) // no field of it can fail
-	if err := store.WriteFile(f.path(mergeFile), journal); err != nil {
+	if err := carryOut(moves); err != nil {
+		left, unrecovered := f.recover()
+		if unrecovered != nil || len(left) > 0 { // not ErrStale, which says that nothing was changed
+			return errors.Join(errors.New(err.Error()), unrecovered, LeftError(f.origin, left))
+		}
 		return err
 	}
-	if slices.ContainsFunc(m.steps, func(s step) bool { return !f.holds(s.Name, s.From) }) {
-		return errors.Join(ErrStale, os.Remove(f.path(mergeFile)))
-	}
-	if err := f.carryOut(m.steps, staged); err != nil {
-		return errors.Join(err, f.recover())
-	}
-	_ = os.Remove(f.path(mergeFile)) // if it stays, recovery finds the merge whole
+	_ = f.retire() // if the journal stays, recovery finds the merge whole
 	return nil
 }
 
-// holds reports whether the workspace has a version at n. Any folder counts as the same.
+// begin stages the files and writes the journal. It returns the moves that remain.
+func (m *Merge) begin() ([]move, error) {
+	f := m.folder
+	if err := f.stage(m.steps, stagedFolder); err != nil {
+		return nil, err
+	}
+	if m.stale() {
+		return nil, ErrStale
+	}
+	journal, _ := json.Marshal(m.steps) // no field of it can fail
+	return f.moves(m.steps, stagedFolder), store.WriteFile(f.path(mergeFile), journal)
+}
+
+// stale reports whether a file has changed since the merge was worked out, or a folder that it counts on.
+func (m *Merge) stale() bool {
+	f, planned := m.folder, map[name]bool{}
+	for _, s := range m.steps {
+		planned[s.Name] = true
+	}
+	return slices.ContainsFunc(m.steps, func(s step) bool {
+		inside, _ := entries(f.real(s.Name)) // removing the folder meets any error again
+		return !f.holds(s.Name, s.From) || !planned[s.Name.parent()] && !isFolder(f.real(s.Name.parent())) ||
+			slices.ContainsFunc(inside, func(e fs.DirEntry) bool { return !planned[s.Name.child(e.Name())] })
+	})
+}
+
+// holds reports whether the workspace has a version at n.
 func (f folder) holds(n name, v version) bool {
 	now, err := f.look(f.real(n))
-	return err == nil && (now == v || now.Mode.IsDir() && v.Mode.IsDir())
+	return err == nil && now.same(v)
 }
 
-// stage writes the file of each step, named by the step's index, and returns their folder.
-func (f folder) stage(steps []step) (dir string, err error) {
-	dir, err = f.emptyScratch()
+// staged returns where the file of the step with this index waits.
+func (f folder) staged(dir string, index int) string { return f.path(dir, strconv.Itoa(index)) }
+
+// stage writes the file of each step into one of the view's own folders.
+func (f folder) stage(steps []step, dir string) error {
+	err := os.RemoveAll(f.path(dir))
 	for i, s := range steps {
 		if err == nil && !s.To.file().absent() {
-			path := filepath.Join(dir, strconv.Itoa(i))
-			err = f.put(path, s.To)
-			copyOwner(path, f.real(s.Name))
+			err = f.put(f.staged(dir, i), s.To)
+			copyOwner(f.staged(dir, i), f.real(s.Name))
 		}
 	}
-	return dir, err
+	return err
 }
 
-// carryOut clears the way, children first, and then fills it, parents first.
-func (f folder) carryOut(steps []step, staged string) error {
-	for _, s := range slices.Backward(steps) {
-		replaceable := !s.From.file().absent() && !s.To.file().absent()
-		if s.From.absent() || replaceable {
-			continue
-		}
-		if err := os.Remove(f.real(s.Name)); err != nil {
-			return err
-		}
-	}
-	for i, s := range steps {
-		var err error
-		if s.To.Mode.IsDir() {
-			err = os.Mkdir(f.real(s.Name), 0o777)
-		} else if !s.To.absent() {
-			err = f.renameIn(filepath.Join(staged, strconv.Itoa(i)), s)
-		}
-		if err != nil {
+// move is one change to the workspace, which a crash cannot cut in two.
+type move func() error
+
+func carryOut(moves []move) error {
+	for _, next := range moves {
+		if err := next(); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// moves clear the way, children first, and then fill it, parents first. Each looks at
+// its path once more, since the user may save a file while a long merge is under way.
+func (f folder) moves(steps []step, dir string) (moves []move) {
+	for _, s := range slices.Backward(steps) {
+		if !s.From.absent() && !s.replaces() {
+			moves = append(moves, func() error { return f.clear(s) })
+		}
+	}
+	for i, s := range steps {
+		if !s.To.absent() {
+			moves = append(moves, func() error { return f.fill(s, f.staged(dir, i)) })
+		}
+	}
+	return moves
+}
+
+// replaces reports whether one rename makes the step.
+func (s step) replaces() bool { return !s.From.file().absent() && !s.To.file().absent() }
+
+func (f folder) clear(s step) error {
+	if !f.holds(s.Name, s.From) {
+		return ErrStale
+	}
+	return staleIfTaken(os.Remove(f.real(s.Name)))
+}
+
+func (f folder) fill(s step, staged string) error {
+	var there version
+	if s.replaces() {
+		there = s.From
+	}
+	if !isFolder(f.real(s.Name.parent())) || !f.holds(s.Name, there) {
+		return ErrStale
+	}
+	if !s.To.Mode.IsDir() {
+		return f.renameIn(staged, s)
+	}
+	err := staleIfTaken(os.Mkdir(f.real(s.Name), 0o777))
+	if err == nil && s.To.Mode.Perm() != 0 { // a folder that is being put back
+		err = os.Chmod(f.real(s.Name), s.To.Mode.Perm())
+	}
+	return err
+}
+
+func staleIfTaken(err error) error {
+	if errors.Is(err, fs.ErrExist) { // which a folder that is not empty gives too
+		return fmt.Errorf("%w: %w", ErrStale, err)
+	}
+	return err
 }
 
 // renameIn moves a staged file into place. From another disk, it takes a twin beside that place.
@@ -91,60 +154,17 @@ func (f folder) renameIn(staged string, s step) error {
 	if store.Rename(staged, path) == nil {
 		return nil
 	}
-	twin := f.real(s.Name.parent().child(twinName))
+	twin := filepath.Join(filepath.Dir(path), twinName)
 	defer os.Remove(twin)
 	if err := f.put(twin, s.To); err != nil {
 		return err
 	}
 	copyOwner(twin, path)
+	if s.replaces() && !f.holds(s.Name, s.From) { // writing the twin took a while
+		return ErrStale
+	}
+	if err := os.Remove(staged); err != nil { // recovery takes a step whose file still waits for one not begun
+		return err
+	}
 	return store.Rename(twin, path)
-}
-
-// Recover takes back a merge that a crash cut short, if the view in dir has one. The work stays in the view.
-func Recover(dir string, ws *workspace.Workspace) error {
-	return folder{dir: dir, origin: ws}.recover()
-}
-
-func (f folder) recover() error {
-	journal, err := store.ReadFile(f.path(mergeFile))
-	if journal == nil {
-		return err
-	}
-	var steps []step
-	err = json.Unmarshal(journal, &steps)
-	if err == nil && slices.ContainsFunc(steps, func(s step) bool { return !f.holds(s.Name, s.To) }) {
-		err = f.rollBack(steps)
-	}
-	if err != nil {
-		return fmt.Errorf("a part of a merge is still in the workspace, as %s lists: %w", f.path(mergeFile), err)
-	}
-	return os.Remove(f.path(mergeFile))
-}
-
-// rollBack reverses the steps that were begun. It leaves a file that someone has changed since.
-func (f folder) rollBack(steps []step) error {
-	for _, s := range steps {
-		_ = os.Remove(f.real(s.Name.parent().child(twinName)))
-	}
-	var back []step
-	for _, s := range slices.Backward(steps) {
-		switch {
-		case s.To.Mode.IsDir() && f.holds(s.Name, s.To) && os.Remove(f.real(s.Name)) != nil:
-			// It holds someone else's file by now.
-		case f.holds(s.Name, s.To) && s.From.absent():
-			if err := os.Remove(f.real(s.Name)); err != nil {
-				return err
-			}
-		case f.holds(s.Name, s.To):
-			back = append(back, step{s.Name, s.To, s.From})
-		case f.holds(s.Name, version{}) && !s.From.absent() && s.From.Mode.IsDir() != s.To.Mode.IsDir():
-			back = append(back, step{Name: s.Name, To: s.From}) // its way was cleared, and not yet filled
-		}
-	}
-	slices.Reverse(back)
-	staged, err := f.stage(back)
-	if err != nil {
-		return err
-	}
-	return f.carryOut(back, staged)
 }

@@ -87,8 +87,7 @@ func (v *View) noteBase(n name) (err error) {
 	} else {
 		b.version, err = v.folder.look(v.folder.real(n))
 		// The time is taken second, so that a change between the two is not missed.
-		info, _ := snapshot.Stat(v.folder.real(n))
-		b.Unknown = !b.file().absent() && info.Changed > v.header.Since
+		b.Unknown = !b.file().absent() && v.changedMeanwhile(n)
 	}
 	if err != nil {
 		return err
@@ -98,4 +97,17 @@ func (v *View) noteBase(n name) (err error) {
 		b.version = version{}
 	}
 	return v.bases.set(b)
+}
+
+// changedMeanwhile reports whether the workspace's file may have changed since the view last matched it.
+func (v *View) changedMeanwhile(n name) bool {
+	info, _ := snapshot.Stat(v.folder.real(n))
+	changed := info.Changed > v.header.Since
+	// A file that came along with a renamed folder has its old times. A rename sets only
+	// one time of that folder, where a change to its entries sets both.
+	for dir := n.parent(); dir != "." && !changed; dir = dir.parent() {
+		info, _ = snapshot.Stat(v.folder.real(dir))
+		changed = info.Changed > v.header.Since && info.Changed != info.Modified
+	}
+	return changed
 }

@@ -25,8 +25,15 @@ func (v catcher) catchUp(ctx context.Context) (conflicts []string, err error) {
 			return nil, err
 		}
 	}
-	// Backwards, a folder's files have gone by the time that a file takes its place.
-	for _, n := range slices.Backward(slices.Sorted(maps.Keys(v.bases.of))) {
+	var gone, there []name // what is gone comes first, since a file or folder may take its place
+	for _, n := range slices.Sorted(maps.Keys(v.bases.of)) {
+		if path := v.folder.real(n); exists(path) && !isFolder(path) {
+			there = append(there, n)
+		} else {
+			gone = append(gone, n)
+		}
+	}
+	for _, n := range slices.Concat(gone, there) {
 		conflict, err := v.catchUpWith(ctx, v.bases.of[n])
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", v.folder.show(n), err)
@@ -35,7 +42,7 @@ func (v catcher) catchUp(ctx context.Context) (conflicts []string, err error) {
 			conflicts = append(conflicts, v.folder.show(n)+": "+conflict)
 		}
 	}
-	slices.Reverse(conflicts)
+	slices.Sort(conflicts)
 	return conflicts, nil
 }
 
@@ -85,10 +92,7 @@ var errInTheWay = errors.New("a file or folder of yours is in its way")
 func (v catcher) replace(n name, with version) error {
 	path := v.tree(n)
 	if with.absent() {
-		if exists(path) && !isFolder(path) {
-			return os.Remove(path)
-		}
-		return nil
+		return v.remove(n)
 	}
 	for dir := n.parent(); dir != "."; dir = dir.parent() {
 		if exists(v.tree(dir)) && !isFolder(v.tree(dir)) {
@@ -104,4 +108,18 @@ func (v catcher) replace(n name, with version) error {
 		return err
 	}
 	return store.Rename(twin, path)
+}
+
+// remove deletes a file of the view, and the folders above it that went with it in the workspace.
+func (v catcher) remove(n name) error {
+	if !exists(v.tree(n)) || isFolder(v.tree(n)) {
+		return nil
+	}
+	if err := os.Remove(v.tree(n)); err != nil {
+		return err
+	}
+	for dir := n.parent(); dir != "." && !isFolder(v.folder.real(dir)); dir = dir.parent() {
+		_ = os.Remove(v.tree(dir)) // it stays if it holds more
+	}
+	return nil
 }

@@ -24,7 +24,9 @@ const (
 	contentFolder = "content"    // the bytes of every version, each named by its sum
 	layerFolder   = "layer"      // the overlay's
 	copyFolder    = "tree"
+	stagedFolder  = "staged" // the files of a merge that have not yet moved into the workspace
 	scratchFolder = "scratch"
+	detachFile    = "detaching" // names a folder whose files are in its twin
 )
 
 // name is a path below a root, with forward slashes. The root itself is ".".
@@ -59,6 +61,9 @@ type version struct {
 
 func (v version) absent() bool { return v == version{} }
 func (v version) link() bool   { return v.Mode&fs.ModeSymlink != 0 }
+
+// same is ==, except that any folder counts as the same.
+func (v version) same(other version) bool { return v == other || v.Mode.IsDir() && other.Mode.IsDir() }
 
 // file returns v, or nothing for a folder. A view tracks only files and links, as git does.
 func (v version) file() version {

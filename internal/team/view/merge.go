@@ -20,6 +20,9 @@ const (
 	mostBytes = 128 << 20 // before and after together
 )
 
+// ErrConflict says that the work does not fit the workspace as it is now.
+var ErrConflict = errors.New("it conflicts with what has changed in the workspace meanwhile")
+
 // Merge is a child's work as a change to the workspace as it is now.
 type Merge struct {
 	// Changes has files, links and the folders that come or go with them, parents first.
@@ -55,7 +58,7 @@ func (w *Work) Merge(ctx context.Context) (*Merge, error) {
 		return nil, err
 	}
 	if len(p.conflicts) > 0 {
-		return nil, errors.New("it conflicts with what has changed in the workspace meanwhile: " + list(p.conflicts))
+		return nil, fmt.Errorf("%w: %s", ErrConflict, list(p.conflicts))
 	}
 	return p.merge()
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"cell/internal/sys/store"
@@ -39,17 +40,45 @@ func (v *View) detach(dir name) error {
 		return nil
 	}
 	twin := dir.parent().child(twinName)
-	all, err := entries(v.tree(dir))
-	if err := errors.Join(err, os.Mkdir(v.tree(twin), info.Mode().Perm())); err != nil {
+	err = carryOut([]move{
+		func() error { return os.WriteFile(v.folder.path(detachFile), []byte(dir), store.FileMode) },
+		func() error { return os.Mkdir(v.tree(twin), info.Mode().Perm()) },
+		func() error { return moveEntries(v.tree(dir), v.tree(twin)) },
+	})
+	return errors.Join(err, v.reattach())
+}
+
+// reattach ends a detach, even one that failed or that a crash cut short. The files in
+// the twin would otherwise count as deleted by the child.
+func (v *View) reattach() error {
+	noted, err := store.ReadFile(v.folder.path(detachFile))
+	if noted == nil {
 		return err
 	}
-	for _, e := range all {
-		err = errors.Join(err, os.Rename(v.tree(dir.child(e.Name())), v.tree(twin.child(e.Name()))))
+	dir := name(noted)
+	if twin := v.tree(dir.parent().child(twinName)); isFolder(twin) {
+		if isFolder(v.tree(dir)) {
+			err = moveEntries(twin, v.tree(dir))
+		} else {
+			err = os.Rename(twin, v.tree(dir))
+		}
 	}
 	if err != nil {
 		return err
 	}
-	return errors.Join(os.Remove(v.tree(dir)), os.Rename(v.tree(twin), v.tree(dir)))
+	return os.Remove(v.folder.path(detachFile))
+}
+
+// moveEntries empties one folder into another, and removes it.
+func moveEntries(from, to string) error {
+	all, err := entries(from)
+	for _, e := range all {
+		err = errors.Join(err, os.Rename(filepath.Join(from, e.Name()), filepath.Join(to, e.Name())))
+	}
+	if err != nil {
+		return err
+	}
+	return os.Remove(from)
 }
 
 // hideArrivals deletes from the view what the steps have created in the workspace.

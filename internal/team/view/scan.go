@@ -44,7 +44,7 @@ func (s scanner) walk(dir name, rules walk.GitRules) error {
 	for _, entry := range slices.Sorted(maps.Keys(found)) {
 		n, is := dir.child(entry), found[entry]
 		path := n.in(s.ws.Root)
-		if workspace.Fold(entry) == ".git" || s.ws.Protected(path) != "" {
+		if workspace.Fold(entry) == ".git" || entry == twinName || s.ws.Protected(path) != "" {
 			continue
 		}
 		if rules.Ignores(path, is.folder) {

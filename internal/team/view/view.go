@@ -47,6 +47,7 @@ type View struct {
 	folder folder
 	header header
 	group  *Group
+	jail   jail.Options
 
 	mu    sync.Mutex // a sibling's merge notes bases too
 	bases *bases
@@ -65,21 +66,40 @@ type header struct {
 	Since int64 `json:"since"`
 }
 
+// header returns nil if there is no view in the folder.
+func (f folder) header() (*header, error) {
+	path := f.path(headerFile)
+	data, err := store.ReadFile(path)
+	if data == nil {
+		return nil, err
+	}
+	var h header
+	if err := json.Unmarshal(data, &h); err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", path, err)
+	}
+	return &h, store.CheckVersion(path, h.Version, formatVersion)
+}
+
 // open makes the view, or opens the one that is there and brings it up to date.
 func open(ctx context.Context, o Options) (*View, []string, error) {
 	v := &View{folder: folder{o.Folder, o.Jail.Workspace, o.Jail.Environ}}
-	data, err := store.ReadFile(v.folder.path(headerFile))
+	v.jail = o.Jail
+	if _, err := v.folder.recover(); err != nil { // what it leaves comes up as a conflict
+		return nil, nil, err
+	}
+	stored, err := v.folder.header()
 	if err != nil {
 		return nil, nil, err
 	}
 	var conflicts []string
-	if data == nil {
+	if stored == nil {
 		err = v.create(ctx, o.Jail)
 	} else {
-		conflicts, err = v.reopen(ctx, o.Jail, data)
+		v.header = *stored
+		conflicts, err = v.reopen(ctx, o.Jail)
 	}
 	if err == nil {
-		data, _ = json.Marshal(v.header) // a struct of numbers
+		data, _ := json.Marshal(v.header) // a struct of numbers
 		err = store.WriteFile(v.folder.path(headerFile), data)
 	}
 	if err != nil {
@@ -108,16 +128,9 @@ func (v *View) create(ctx context.Context, o jail.Options) error {
 	return v.useCopy(o)
 }
 
-func (v *View) reopen(ctx context.Context, o jail.Options, stored []byte) (conflicts []string, err error) {
-	path := v.folder.path(headerFile)
-	if err := json.Unmarshal(stored, &v.header); err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w", path, err)
-	}
-	if err := store.CheckVersion(path, v.header.Version, formatVersion); err != nil {
-		return nil, err
-	}
+func (v *View) reopen(ctx context.Context, o jail.Options) (conflicts []string, err error) {
 	v.bases = newBases(v.folder)
-	if err := errors.Join(v.bases.load(), v.folder.recover()); err != nil {
+	if err := v.bases.load(); err != nil {
 		return nil, err
 	}
 	now := time.Now().UnixNano()
@@ -127,6 +140,9 @@ func (v *View) reopen(ctx context.Context, o jail.Options, stored []byte) (confl
 		err = fmt.Errorf("its work is in an overlay, which cannot be mounted now: %w", err)
 	}
 	if err != nil {
+		return nil, err
+	}
+	if err := v.reattach(); err != nil {
 		return nil, err
 	}
 	conflicts, err = catcher{v}.catchUp(ctx)
@@ -157,6 +173,11 @@ func (v *View) useCopy(o jail.Options) (err error) {
 func (v *View) Close() (*Work, error) {
 	v.group.leave(v)
 	work, err := v.work()
+	if err != nil && v.header.Overlay { // a mount cannot list a folder that the user has removed under it
+		if v.Commands.Close() == nil && v.mount(v.jail) == nil {
+			work, err = v.work()
+		}
+	}
 	return work, errors.Join(err, v.release())
 }
 

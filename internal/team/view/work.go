@@ -2,7 +2,6 @@ package view
 
 import (
 	"maps"
-	"os"
 	"slices"
 
 	"cell/internal/sys/store"
@@ -69,8 +68,7 @@ func (w *Work) Same(other *Work) bool { return other != nil && slices.Equal(w.ed
 
 // Discard removes the view from the disk.
 func (w *Work) Discard() error {
-	// With its header gone first, half a view is never taken for one whose files the child deleted.
-	if err := os.Remove(w.folder.path(headerFile)); err != nil {
+	if err := w.folder.retire(); err != nil {
 		return err
 	}
 	return store.RemoveAll(w.folder.dir)
