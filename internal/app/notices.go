@@ -61,7 +61,7 @@ func (n *Notices) sender() notice.Sender {
 
 // tool is the main agent's notice tool.
 func (n *Notices) tool() tool.Tool {
-	return noticetool.Tool{Bus: n.session.app.Bus, Self: n.sender(), Inbox: n.inbox}
+	return noticetool.Tool{Bus: n.session.app.Bus, Self: n.sender(), Inbox: n.inbox, Children: n.session.Team}
 }
 
 // Addressee returns the id of the session that name stands for here.

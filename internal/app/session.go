@@ -33,6 +33,7 @@ type Session struct {
 	Spending  *Spending
 	Storage   *Storage
 	Team      *team.Team
+	Waker     *Waker
 
 	app        *App
 	busy       busy
@@ -52,6 +53,7 @@ func (a *App) newSession(ctx context.Context, stored *session.Session) (*Session
 	s.Hosts = newHosts(s)
 	s.Spending = &Spending{session: s}
 	s.Guide = newGuide(s)
+	s.Waker = newWaker(s)
 	s.Team = openTeam(s)
 	s.Servers = openServers(s)
 	s.History = openHistory(ctx, s)

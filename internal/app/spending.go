@@ -32,8 +32,9 @@ func (s *Spending) limit() (dollars float64, name string) {
 	return app.Config().MaxCost, "max_cost"
 }
 
-// begin starts the count afresh.
+// begin starts the count afresh, and with it the count of wakes.
 func (s *Spending) begin() {
+	s.session.Waker.rest()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.used, s.dollars, s.stopped = chat.Usage{}, 0, nil

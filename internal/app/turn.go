@@ -40,13 +40,19 @@ func (s *Session) Steer(text string, media ...chat.Media) bool {
 // Unsent takes back the steering that a turn ended too soon to deliver.
 func (s *Session) Unsent() []string { return s.Main.inbox.TakeTyped() }
 
+// turn runs a turn that the person asked for, which has the whole cost limit.
 func (s *Session) turn(ctx context.Context, opening ...*chat.Message) (chat.Outcome, error) {
+	return s.runTurn(ctx, s.Spending.begin, opening...)
+}
+
+// runTurn calls begin once it holds the conversation, and before anything is spent.
+func (s *Session) runTurn(ctx context.Context, begin func(), opening ...*chat.Message) (chat.Outcome, error) {
 	if err := s.busy.claim(aTurn); err != nil {
 		return chat.Outcome{}, err
 	}
 	loop, err := s.Main.loop(ctx)
 	if err == nil {
-		s.Spending.begin()
+		begin()
 		err = s.Spending.Allow(ctx, loop.Model)
 	}
 	if err != nil {
@@ -62,6 +68,9 @@ func (s *Session) turn(ctx context.Context, opening ...*chat.Message) (chat.Outc
 	s.recordEnding(chat.Outcome{})
 	outcome := loop.Turn(ctx, s.Main.afterSetup(opening)...)
 	s.recordEnding(outcome)
+	if outcome.Ending != chat.Answered {
+		s.Waker.take() // a turn that was stopped is not to start again at once
+	}
 	return outcome, nil
 }
 

@@ -65,13 +65,22 @@ type Result struct {
 	// Printed is what a command printed, even if it then failed. It may come from
 	// a model or a file: the front end makes it safe.
 	Printed string
-	Diff    bool // Printed is a unified diff
+	Diff    bool // Printed holds unified diffs
+	// Follow is set if there is more to come, for a front end at which a person can watch.
+	Follow *Follow
 
 	// TooLate says that the turn which a message was to steer had ended.
 	TooLate bool
 	// Resumed says that another conversation is open now, and is worth recalling.
 	Resumed bool
 	Exit    bool
+}
+
+// Follow is something that goes on after the command that showed its start.
+type Follow struct {
+	Name string
+	// Run shows the rest as it comes, in the form of [Result.Printed], until it ends or ctx is done.
+	Run func(ctx context.Context, show func(text string)) error
 }
 
 // Commands runs a slash command.

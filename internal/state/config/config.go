@@ -46,6 +46,8 @@ type Config struct {
 	TeamworkMaxReviews  int `json:"teamwork_max_reviews"`
 	LogMaxLines         int `json:"log_max_lines"`
 
+	TeamworkWake bool `json:"teamwork_wake,omitempty"` // a background job's end starts a turn
+
 	MaxCost float64 `json:"max_cost,omitempty"` // US dollars for a turn; zero for no limit
 
 	UndoKeepDays  int `json:"undo_keep_days"`

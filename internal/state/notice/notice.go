@@ -119,5 +119,9 @@ type Filter struct{ From, Topic string }
 
 // Match reports whether f picks n.
 func (f Filter) Match(n Notice) bool {
-	return strings.Contains(n.From, f.From) && strings.Contains(n.Topic, f.Topic)
+	from := f.From
+	if strings.HasPrefix(n.From, "teamwork/") { // a child is JOB/NAME or JOB:NAME
+		from = strings.ReplaceAll(from, ":", "/")
+	}
+	return (strings.Contains(n.From, from) || strings.Contains(n.From, f.From)) && strings.Contains(n.Topic, f.Topic)
 }

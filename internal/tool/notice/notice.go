@@ -8,6 +8,7 @@ package notice
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -33,11 +34,20 @@ type Inbox interface {
 	Steered() bool
 }
 
+// Children are the child agents that the agent supervises.
+type Children interface {
+	// Addressed reports whether an address is meant for one of them.
+	Addressed(address string) bool
+	// Tell gives words to a running child, and returns its full name.
+	Tell(address, words string) (child string, err error)
+}
+
 // Tool is a main agent's notice tool.
 type Tool struct {
-	Bus   *notice.Bus
-	Self  notice.Sender
-	Inbox Inbox
+	Bus      *notice.Bus
+	Self     notice.Sender
+	Inbox    Inbox
+	Children Children
 }
 
 type arguments struct {
@@ -63,7 +73,7 @@ func (Tool) Spec() chat.ToolSpec {
 		"Only for messaging other running cell sessions, never the user. Notices reach you by themselves: never poll. "+
 			"Use wait to sleep until one comes or a background job ends.",
 		tool.Param{Name: "operation", Type: "string", Required: true, Enum: operations()},
-		tool.Param{Name: "session", Type: "string", Doc: "id, prefix, workspace path or reply; default current"},
+		tool.Param{Name: "session", Type: "string", Doc: "id, prefix, workspace path, reply, JOB/child; default current"},
 		tool.Param{Name: "body", Type: "string"},
 		tool.Param{Name: "from", Type: "string"},
 		tool.Param{Name: "topic", Type: "string"},
@@ -125,6 +135,9 @@ func (t Tool) own(
 
 func (t Tool) send(_ context.Context, a arguments) (string, error) {
 	to, err := t.Bus.Resolve(t.Self, a.Session.Value)
+	if errors.Is(err, notice.ErrUnknown) && t.Children.Addressed(a.Session.Value) {
+		return t.steer(a.Session.Value, a.Body.Value)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -135,6 +148,18 @@ func (t Tool) send(_ context.Context, a arguments) (string, error) {
 		return fmt.Sprintf("sent %s to this session: only you will read it, and it does nothing for the task", id), err
 	}
 	return fmt.Sprintf("sent %s to %s; replies come to this session, %s", id, to, t.Self.Session), err
+}
+
+// steer says whose words they are, since a child takes steering for the user's.
+func (t Tool) steer(address, body string) (string, error) {
+	if strings.TrimSpace(body) == "" {
+		return "", tool.Missing("body")
+	}
+	child, err := t.Children.Tell(address, "From your supervisor: "+body)
+	if err != nil {
+		return "", err
+	}
+	return "sent to " + child + ", which reads it before its next request", nil
 }
 
 func (t Tool) list(_ context.Context, a arguments) (string, error) {

@@ -127,6 +127,12 @@ func Complete(a *app.App, line string) (words []string) {
 			words = c.complete(a, args)
 		}
 	}
+	id, _, colon := strings.Cut(partial, ":")
+	for i, word := range words { // a child is JOB/NAME or JOB:NAME
+		if colon && strings.HasPrefix(id, "tw-") && strings.HasPrefix(word, id+"/") {
+			words[i] = id + ":" + word[len(id)+1:]
+		}
+	}
 	return slices.DeleteFunc(words, func(word string) bool { return !strings.HasPrefix(word, partial) })
 }
 

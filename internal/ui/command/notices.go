@@ -17,8 +17,9 @@ import (
 
 func noticeCommands() []Command {
 	return []Command{{
-		Name:    "/notices",
-		Usage:   "[send [SESSION] TEXT | wait [SEC] [from:X] [topic:Y] | drain | clear | sessions | seen [rm ID|clear]]",
+		Name: "/notices",
+		Usage: "[send [SESSION|JOB/NAME] TEXT | wait [SEC] [from:X] [topic:Y] | drain | clear | sessions | " +
+			"seen [rm ID|clear]]",
 		Summary: "list, send or wait for notices", run: notices, complete: completeNotices,
 	}}
 }
@@ -65,6 +66,9 @@ func listNotices(c *call) error {
 
 func sendNotice(c *call) error {
 	_, rest := cutName(c.rest)
+	if name, body := cutAddress(rest); c.namesChild(name) {
+		return c.steerChild(name, body)
+	}
 	to, body, err := c.addressee(rest)
 	if err != nil {
 		return err
@@ -79,10 +83,29 @@ func sendNotice(c *call) error {
 	return err
 }
 
-// addressee takes the session off the front of what follows "send". A first
-// word that names none is part of the text, unless it was plainly meant to.
-func (c *call) addressee(rest string) (id, body string, err error) {
-	name, body := cutName(rest)
+// namesChild gives way to a session, whose workspace may have such a name.
+func (c *call) namesChild(name string) bool {
+	if !c.app.Session().Team.Addressed(name) {
+		return false
+	}
+	_, err := c.app.Session().Notices.Addressee(name)
+	return errors.Is(err, notice.ErrUnknown)
+}
+
+func (c *call) steerChild(name, body string) error {
+	if body == "" {
+		return errUsage
+	}
+	child, err := c.app.Session().Team.Tell(name, body)
+	if err == nil {
+		c.printf("sent to %s, which reads it before its next request", child)
+	}
+	return err
+}
+
+// cutAddress takes the first word, or what is in quotes, off what follows "send".
+func cutAddress(rest string) (name, body string) {
+	name, body = cutName(rest)
 	quote := rest[:min(len(rest), 1)]
 	if quote == `"` || quote == "'" {
 		quoted, after, closed := strings.Cut(rest[1:], quote)
@@ -90,6 +113,13 @@ func (c *call) addressee(rest string) (id, body string, err error) {
 			name, body = quoted, strings.TrimSpace(after)
 		}
 	}
+	return name, body
+}
+
+// addressee takes the session off the front of what follows "send". A first
+// word that names none is part of the text, unless it was plainly meant to.
+func (c *call) addressee(rest string) (id, body string, err error) {
+	name, body := cutAddress(rest)
 	key := session.KeyOf(name)
 	hex := strings.Trim(key, "0123456789abcdef") == ""
 	if hex && len(name) < 4 { // "a" or "2" starts a sentence more often than an id
@@ -180,7 +210,7 @@ func completeNotices(a *app.App, args []string) (words []string) {
 	case args[0] == "wait":
 		return []string{"from:", "topic:"}
 	case slices.Equal(args, []string{"send"}):
-		return append(a.Sessions.IDs(""), "current", "reply")
+		return slices.Concat(a.Sessions.IDs(""), []string{"current", "reply"}, workingChildren(a))
 	case slices.Equal(args, []string{"seen"}):
 		return []string{"rm", "clear"}
 	case slices.Equal(args, []string{"seen", "rm"}):

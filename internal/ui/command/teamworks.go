@@ -54,9 +54,11 @@ func teamForms() []teamForm {
 		{"run", "ID", "run a job, and print its reports", 1, 1, teamCall.resume},
 		{"resume", "ID", "the same", 1, 1, teamCall.resume},
 		{"run_bg", "ID", "run it in the background", 1, 1, teamCall.background},
-		{"stop", "ID", "interrupt it", 1, 1, teamCall.stop},
+		{"stop", "ID[/NAME]", "interrupt it, or one child", 1, 1, teamCall.stop},
 		{"status", "ID", "its plan and progress", 1, 1, teamCall.status},
-		{"rm", "ID[:worker]", "delete a job, or one child", 1, 1, teamCall.remove},
+		{"watch", "ID/NAME", "a child's calls and diffs, as it makes them", 1, 1, teamCall.watch},
+		{"wake", "[on|off]", "whether a background job's end gives the model a turn", 0, 1, teamCall.wake},
+		{"rm", "ID[/NAME]", "delete a job, or one child", 1, 1, teamCall.remove},
 		{"max", "[N]", "the most children in a job", 0, 1, teamCall.limit},
 		{
 			"history", "[ID] [worker:W] [n:N] [all]", "past children", 0, 4, func(c teamCall) error {
@@ -64,7 +66,7 @@ func teamForms() []teamForm {
 			},
 		},
 		{"reports", "[ID] [worker:W] [n:N] [full] [all]", "their reports", 0, 5, teamCall.reports},
-		{"report", "ID:worker", "one whole report", 1, 1, teamCall.report},
+		{"report", "ID/NAME", "one whole report", 1, 1, teamCall.report},
 		{"help", "", "this list", 0, 0, teamCall.help},
 	}
 }
@@ -161,6 +163,7 @@ func (c teamCall) runJob(id string) error {
 	c.app.Session().History.BeginJob(c.ctx, id)
 	c.app.Session().Spending.BeginJob()
 	j, err := c.Team.Run(c.ctx, id)
+	c.app.Session().Waker.Forget(id) // it was not in the background
 	if err != nil {
 		return err
 	}
@@ -178,25 +181,39 @@ func (c teamCall) background() error {
 }
 
 func (c teamCall) stop() error {
-	if _, err := c.Own(c.arg(0)); err != nil {
+	id, name, one := job.CutWorker(c.arg(0))
+	if _, err := c.Own(id); err != nil {
 		return err
 	}
-	if err := c.Team.Stop(c.arg(0)); err != nil {
+	if one {
+		err := c.Team.StopChild(id, name)
+		return c.show(fmt.Sprintf("stopped %s/%s; running the job again continues it", id, name), err)
+	}
+	if err := c.Team.Stop(id); err != nil {
 		return err
 	}
 	return c.status()
 }
 
+// status shows the whole job, even if one of its children is named.
 func (c teamCall) status() error {
-	_, j, err := c.Find(c.arg(0))
+	id, name, one := job.CutWorker(c.arg(0))
+	_, j, err := c.Find(id)
 	if err != nil {
 		return err
+	}
+	if one && j.Child(name) == nil {
+		return j.NoChild(name)
 	}
 	return c.show(c.Status(j), nil)
 }
 
+func (c teamCall) wake() error {
+	return c.toggle("wake", c.arg(0), func(cfg *config.Config) *bool { return &cfg.TeamworkWake })
+}
+
 func (c teamCall) remove() error {
-	id, worker, one := tw.CutWorker(c.arg(0))
+	id, worker, one := job.CutWorker(c.arg(0))
 	if _, err := c.Own(id); err != nil {
 		return err
 	}
@@ -214,38 +231,4 @@ func (c teamCall) limit() error {
 		return 0, errors.New("the limit is a number from 1 to 100")
 	}, func(cfg *config.Config, n int) { cfg.TeamworkMaxChildren = n })
 	return c.show(fmt.Sprint("max children: ", c.Team.Config().TeamworkMaxChildren), err)
-}
-
-func (c teamCall) reports() error {
-	return c.query(func(q tw.Query) (string, error) { return c.Reports(q, 0) })
-}
-
-func (c teamCall) report() error {
-	id, worker, _ := tw.CutWorker(c.arg(0))
-	return c.show(c.OneReport(id, worker))
-}
-
-func (c teamCall) query(answer func(tw.Query) (string, error)) error {
-	var q tw.Query
-	for _, word := range c.args {
-		key, value, _ := tw.CutWorker(word)
-		switch {
-		case word == "all":
-			q.All = true
-		case word == "full":
-			q.Full = true
-		case key == "worker":
-			q.Worker = value
-		case key == "n":
-			q.Limit, _ = strconv.Atoi(value)
-			if q.Limit < 1 {
-				return errUsage
-			}
-		case q.ID == "":
-			q.ID, q.Worker = key, cmp.Or(value, q.Worker)
-		default:
-			return errUsage
-		}
-	}
-	return c.show(answer(q))
 }

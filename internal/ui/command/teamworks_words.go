@@ -11,29 +11,56 @@ import (
 )
 
 const appendUsage = "id:ID works:TASK [name:NAME] [bg:prolegomena] [provider:P] [model:M] [think:L] " +
-	"[reuse:JOB/worker] [writes:FILE,… rules:TEXT]"
+	"[reuse:JOB/NAME] [workspace:own] [read_only] [writes:FILE,… rules:TEXT]"
 
-// appendChild reads key:value words. Other words continue the task or the rules,
-// so that those need no quotes.
-func (c teamCall) appendChild() error {
-	fieldOf := map[string]string{
-		"id": "id", "works": "works", "name": "name", "bg": "background", "provider": "provider", "model": "model",
-		"think": "think", "reuse": "reuse", "writes": "editable", "rules": "edit_rules",
+// optionOf returns the field of a child that a word such as name:a gives, or "" for a word of prose.
+func optionOf(word string) (field, value string) {
+	plain := []string{"id", "works", "name", "provider", "model", "think", "reuse", "workspace", "read_only"}
+	key, value, keyed := strings.Cut(word, ":")
+	switch {
+	case !keyed, key == "workspace" && value == "":
+		return "", ""
+	case slices.Contains(plain, key):
+		return key, value
 	}
+	return map[string]string{"bg": "background", "writes": "editable", "rules": "edit_rules"}[key], value
+}
+
+// childOptions reads key:value words. Other words continue the task or the rules,
+// so that those need no quotes.
+func childOptions(words []string) (map[string]string, error) {
 	values, last := map[string]string{}, ""
-	for _, word := range c.args {
-		key, value, keyed := strings.Cut(word, ":")
-		field := fieldOf[key]
+	for i, word := range words {
+		field, value := optionOf(word)
+		if word == "read_only" && !opensProse(words[i+1:]) {
+			field, value = word, "true"
+		}
 		switch {
-		case keyed && field == "editable" && values[field] != "":
+		case field == "editable" && values[field] != "":
 			last, values[field] = field, values[field]+","+value
-		case keyed && field != "" && values[field] == "":
+		case field != "" && values[field] == "":
 			last, values[field] = field, value
 		case last == "works" || last == "edit_rules":
 			values[last] += " " + word
 		default:
-			return fmt.Errorf("unexpected %.40q; usage: /teamworks %s", word, appendUsage)
+			return nil, fmt.Errorf("unexpected %.40q; usage: /teamworks %s", word, appendUsage)
 		}
+	}
+	return values, nil
+}
+
+func opensProse(words []string) bool {
+	if len(words) == 0 {
+		return false
+	}
+	field, _ := optionOf(words[0])
+	return field == ""
+}
+
+func (c teamCall) appendChild() error {
+	values, err := childOptions(c.args)
+	if err != nil {
+		return err
 	}
 	id, child := values["id"], job.Fields{}
 	delete(values, "id")
@@ -56,7 +83,13 @@ func (c teamCall) appendChild() error {
 		return err
 	}
 	_, err = c.Store.Replan(id, &plan)
-	return c.show(fmt.Sprintf("added %s to %s", plan.List[len(plan.List)-1].Name, id), err)
+	added, how := plan.List[len(plan.List)-1], ""
+	if added.ReadOnly {
+		how = ", read-only"
+	} else if added.Workspace == job.Own {
+		how = ", with its own workspace"
+	}
+	return c.show(fmt.Sprintf("added %s to %s%s", added.Name, id, how), err)
 }
 
 // splitGlobs cuts at commas, except those of *.{go,md}.
@@ -95,7 +128,10 @@ func completeTeamworks(a *app.App, args []string) (words []string) {
 	form, first := args[0], len(args) == 1
 	switch {
 	case strings.HasPrefix(form, "id:"):
-		return []string{"works:", "name:", "bg:prolegomena", "provider:", "model:", "think:", "reuse:", "writes:", "rules:"}
+		return []string{
+			"works:", "name:", "bg:prolegomena", "provider:", "model:", "think:", "reuse:", "workspace:own", "read_only",
+			"writes:", "rules:",
+		}
 	case form == "history", form == "reports":
 		return append(ids(""), "worker:", "n:", "full", "all")
 	case form == "workflow" && len(args) <= 2:
@@ -103,17 +139,37 @@ func completeTeamworks(a *app.App, args []string) (words []string) {
 	case !first:
 	case form == "new":
 		return []string{job.Serial, job.Parallel}
-	case form == "report", form == "rm":
-		for _, j := range store.All() {
-			if form == "rm" {
-				words = append(words, j.ID)
-			}
-			for _, child := range j.List {
-				words = append(words, j.ID+":"+child.Name)
-			}
-		}
-	case slices.Contains([]string{"run", "resume", "run_bg", "stop", "status"}, form):
+	case form == "wake":
+		return []string{"on", "off"}
+	case form == "report", form == "watch":
+		return childNames(store)
+	case form == "rm":
+		return append(ids(""), childNames(store)...)
+	case form == "stop":
+		return append(ids(""), workingChildren(a)...)
+	case slices.Contains([]string{"run", "resume", "run_bg", "status"}, form):
 		return ids("")
 	}
 	return words
+}
+
+func childNames(store *job.Store) (names []string) {
+	for _, j := range store.All() {
+		for _, child := range j.List {
+			names = append(names, j.ID+"/"+child.Name)
+		}
+	}
+	return names
+}
+
+func workingChildren(a *app.App) []string {
+	team := a.Session().Team
+	store, err := team.Jobs()
+	if err != nil {
+		return nil
+	}
+	return slices.DeleteFunc(childNames(store), func(child string) bool {
+		id, name, _ := job.CutWorker(child)
+		return !team.Working(id, name)
+	})
 }

@@ -118,9 +118,26 @@ func (ui *UI) Run(ctx context.Context, a *app.App, in input.Input) (chat.Outcome
 	}
 	result, err := input.Dispatch(ctx, a, command.Run, in)
 	if result.Outcome != nil {
-		return ui.answerOnly(*result.Outcome), err
+		return ui.answerOnly(afterWakes(ctx, a.Session(), *result.Outcome)), err
 	}
 	return chat.Outcome{Ending: chat.Answered, Text: result.Printed}, err
+}
+
+// afterWakes waits for the jobs that a turn left running, and with teamwork_wake on
+// gives the model a turn on how they ended. It returns the outcome of the last turn.
+func afterWakes(ctx context.Context, s *app.Session, o chat.Outcome) chat.Outcome {
+	for o.Ending == chat.Answered {
+		s.Team.Wait(ctx)
+		if ctx.Err() != nil || !s.Waker.Due() {
+			break
+		}
+		next, err := s.Waker.Wake(ctx)
+		if err != nil {
+			return chat.Outcome{Ending: chat.Stalled, Text: o.Text, Err: err}
+		}
+		o = next
+	}
+	return o
 }
 
 // answerOnly moves the text of an unfinished turn to stderr, so that the next

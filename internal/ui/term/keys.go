@@ -36,6 +36,11 @@ func (ui *UI) press(ctx context.Context, key uv.Key) {
 	if e.Press(name) {
 		return
 	}
+	interrupts := name == "esc" || name == "alt+esc" || name == "ctrl+c"
+	if interrupts && ui.watch.active() && !ui.questions.onScreen() {
+		ui.watch.stop()
+		return
+	}
 	switch name {
 	case "enter":
 		ui.enter()

@@ -26,7 +26,7 @@ func (ui *UI) liveRows() rows {
 
 	below := slices.Concat(ui.hints, ui.work.waitingRows(), v.childRows(spinner()))
 	if !ui.questions.onScreen() {
-		below = append(below, ui.work.statusRow()...)
+		below = slices.Concat(below, ui.work.statusRow(!ui.watch.active()), ui.watch.statusRow())
 	}
 	below = below[max(len(below)-height/2, 0):]
 	for i := range below {
@@ -94,7 +94,7 @@ func (w *work) waitingRows() (rows []string) {
 	return rows
 }
 
-func (w *work) statusRow() []string {
+func (w *work) statusRow(escCancels bool) []string {
 	t, v := w.main, w.view
 	if t == nil || !w.turning && time.Since(t.began) < tick {
 		return nil
@@ -107,7 +107,10 @@ func (w *work) statusRow() []string {
 		const bytesPerToken = 4
 		parts = append(parts, "~"+text.Short(v.streamed/bytesPerToken+1)+" tok")
 	}
-	return []string{v.paint(cyan, spinner()) + " " + v.paint(dim, strings.Join(append(parts, "esc cancels"), " · "))}
+	if escCancels {
+		parts = append(parts, "esc cancels")
+	}
+	return []string{v.paint(cyan, spinner()) + " " + v.paint(dim, strings.Join(parts, " · "))}
 }
 
 func spinner() string {

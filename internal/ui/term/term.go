@@ -43,6 +43,7 @@ type UI struct {
 	lastKey   time.Time
 	questions questions
 	work      work
+	watch     watch
 	leaving   bool
 	lent      atomic.Bool
 }
@@ -55,6 +56,7 @@ func New(o Options) *UI {
 	ui.view = newView(ui.screen, palette(o.Color), o.Verbose)
 	ui.questions = questions{view: ui.view, incoming: make(chan *question)}
 	ui.work = work{view: ui.view, draft: ui.draft, done: make(chan *task)}
+	ui.watch = watch{view: ui.view}
 	return ui
 }
 
@@ -133,9 +135,15 @@ func (ui *UI) Run(ctx context.Context, a *app.App) error {
 			case t := <-ui.work.done:
 				ui.showEvents()
 				ui.work.finish(t)
+				if t.Follow != nil {
+					ui.watch.start(ctx, t.Follow)
+				}
 				if t.Exit {
 					ui.leave()
 				}
+			case u := <-ui.watch.more:
+				ui.watch.show(u)
+			case <-a.Session().Waker.Ready():
 			case <-signalled:
 				signalled = nil
 				ui.leave()
@@ -145,6 +153,7 @@ func (ui *UI) Run(ctx context.Context, a *app.App) error {
 		}
 	}
 	ui.showEvents()
+	ui.watch.stop()
 	ui.screen.draw(rows{})
 	return nil
 }

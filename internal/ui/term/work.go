@@ -31,7 +31,7 @@ type work struct {
 
 // task is one input being carried out.
 type task struct {
-	line   string
+	line   string // empty for a turn that a job's end began
 	began  time.Time
 	cancel context.CancelCauseFunc
 
@@ -66,6 +66,9 @@ func isMessage(line string) bool { return typed(line).Kind() == input.Message }
 
 // advance starts the next input, if it may run beside those that are running.
 func (w *work) advance(ctx context.Context) {
+	if len(w.waiting) == 0 && !w.busy() {
+		w.wake(ctx)
+	}
 	if len(w.waiting) == 0 || w.side != nil {
 		return
 	}
@@ -85,12 +88,34 @@ func (w *work) advance(ctx context.Context) {
 	} else {
 		w.view.echo(shown(t.line))
 	}
+	in := typed(t.line)
+	in.Steer = steers
+	w.start(ctx, t, func(ctx context.Context) (input.Result, error) {
+		return input.Dispatch(ctx, w.app, command.Run, in)
+	})
+}
+
+// wake starts a turn, if a job's end calls for one. The draft stays as it is.
+func (w *work) wake(ctx context.Context) {
+	waker := w.app.Session().Waker
+	if !waker.Due() {
+		return
+	}
+	w.main = &task{began: time.Now()}
+	w.start(ctx, w.main, func(ctx context.Context) (input.Result, error) {
+		outcome, err := waker.Wake(ctx)
+		if err != nil {
+			return input.Result{}, err
+		}
+		return input.Result{Outcome: &outcome}, nil
+	})
+}
+
+func (w *work) start(ctx context.Context, t *task, do func(context.Context) (input.Result, error)) {
 	ctx, t.cancel = context.WithCancelCause(ctx)
 	go func() {
 		defer crash.Guard(ctx)
-		in := typed(t.line)
-		in.Steer = steers
-		t.Result, t.err = input.Dispatch(ctx, w.app, command.Run, in)
+		t.Result, t.err = do(ctx)
 		t.cancelled = ctx.Err() != nil
 		t.cancel(nil)
 		w.done <- t
@@ -124,7 +149,7 @@ func (w *work) finish(t *task) {
 	if wasMain {
 		v.screen.space()
 	}
-	if t.err != nil && isMessage(t.line) {
+	if t.err != nil && t.line != "" && isMessage(t.line) {
 		w.steered = slices.DeleteFunc(w.steered, func(line string) bool { return line == t.line })
 		w.giveBack(t.line)
 	}
