@@ -154,7 +154,7 @@ func TestWorkflowExample(t *testing.T) {
 	w.does("notes", writes("PULL_REQUEST.md", "Fix Sum.\n"))
 	w.Run("--allow", "go test", "-p", runJobFile).WantCode(3).WantStdout("Report of fixer.")
 	wantFixedModule(w.World)
-	w.wantRequests(reviewerRole, 2)
+	w.wantRequests(reviewerRole, 1) // of both edits
 	w.resume().WantCode(0)
 	w.WantFile("PULL_REQUEST.md", "Fix Sum.\n")
 	celltest.Contains(t, w.seenBy("notes"), "You take over from code.")
