@@ -49,7 +49,7 @@ func (v catcher) catchUp(ctx context.Context) (conflicts []string, err error) {
 // noteArrivals gives a base to each file that the workspace has gained since it was copied.
 func (v catcher) noteArrivals() error {
 	note := func(n name) error {
-		if _, noted := v.bases.of[n]; noted || exists(v.tree(n)) {
+		if _, noted := v.bases.of[n]; noted || exists(v.tree(n)) && !isFolder(v.tree(n)) {
 			return nil
 		}
 		return v.bases.set(base{Name: n})

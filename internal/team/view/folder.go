@@ -59,8 +59,9 @@ type version struct {
 	Large bool `json:"large,omitempty"`
 }
 
-func (v version) absent() bool { return v == version{} }
-func (v version) link() bool   { return v.Mode&fs.ModeSymlink != 0 }
+func (v version) absent() bool  { return v == version{} }
+func (v version) link() bool    { return v.Mode&fs.ModeSymlink != 0 }
+func (v version) regular() bool { return !v.absent() && v.Mode.IsRegular() }
 
 // same is ==, except that any folder counts as the same.
 func (v version) same(other version) bool { return v == other || v.Mode.IsDir() && other.Mode.IsDir() }

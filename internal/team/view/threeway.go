@@ -38,6 +38,15 @@ func (f folder) mergeFile(ctx context.Context, e edit, theirs version) (mergedFi
 	if theirs.absent() || !e.mine.absent() && e.mine.Mode != e.base.Mode {
 		mode = e.mine.Mode
 	}
+	// Where one side changed only the mode, the other's bytes need no merging, and so need not be text.
+	if e.base.regular() && e.mine.regular() && theirs.regular() {
+		switch e.base.Sum {
+		case e.mine.Sum:
+			return mergedFile{version: version{mode, theirs.Sum, theirs.Large}}, nil
+		case theirs.Sum:
+			return mergedFile{version: version{mode, e.mine.Sum, e.mine.Large}}, nil
+		}
+	}
 	var sides [3][]byte
 	for i, side := range []version{theirs, e.base.version, e.mine} {
 		var err error
