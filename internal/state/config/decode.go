@@ -65,6 +65,7 @@ func (d *document) decode() (*Config, error) {
 		return nil, err
 	}
 
+	c.Hooks = decodeHooks(top)
 	c.MCPServers = decodeServers(top)
 	maps.Copy(c.ActiveSessions, top.get("active_sessions").table())
 	return c, nil
