@@ -1,10 +1,9 @@
 package prompt
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -15,61 +14,161 @@ import (
 
 var errNoFrontMatter = errors.New("it has no front matter; a skill starts with a block between two --- lines")
 
-// parseSkill reads a skill's source. The path gives it a name, if nothing else does.
-func parseSkill(path, source string) (Skill, error) {
-	front, body, err := cutFrontMatter(source)
-	if err != nil {
-		return Skill{}, err
-	}
-	stem := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
-	if strings.EqualFold(stem, "SKILL") || strings.EqualFold(stem, "README") {
-		stem = filepath.Base(filepath.Dir(path))
-	}
-	firstLine, _, _ := strings.Cut(body, "\n")
-	return Skill{
-		Name:        cmp.Or(oneLine(field(front, "name"), 120), oneLine(stem, 120)),
-		Description: cmp.Or(oneLine(field(front, "description"), 1024), oneLine(firstLine, 120)),
-		Body:        body,
-	}, nil
-}
+// frontMatter is the block between two --- lines that starts a skill, a command,
+// an agent or a rule. Its authors seldom check that it is YAML, so each value is
+// parsed alone, and one that YAML rejects, such as "Use when: deploying", means
+// what it says. Keys are matched without regard to case.
+type frontMatter []field
 
-func cutFrontMatter(source string) (front []string, body string, err error) {
-	lines := strings.Split(strings.TrimSpace(source), "\n")
+// field is a top-level key, and the source of its value.
+type field struct{ key, source string }
+
+// cutFrontMatter parts a text from [readText]. With errNoFrontMatter, all of it is the body.
+func cutFrontMatter(source string) (front frontMatter, body string, err error) {
+	source = strings.TrimSpace(source)
+	lines := strings.Split(source, "\n")
 	if strings.TrimSpace(lines[0]) != "---" {
-		return nil, "", errNoFrontMatter
+		return nil, source, errNoFrontMatter
 	}
 	for i := 1; i < len(lines); i++ {
-		if line := strings.TrimRight(lines[i], " \t"); line == "---" || line == "..." {
-			return lines[1:i], strings.TrimSpace(strings.Join(lines[i+1:], "\n")), nil
+		line := strings.TrimRight(lines[i], " \t")
+		if line == "---" || line == "..." {
+			return fields(lines[1:i]), strings.TrimSpace(strings.Join(lines[i+1:], "\n")), nil
 		}
 	}
 	return nil, "", errors.New("its front matter has no closing --- line")
 }
 
-// field returns the value of a top-level key. Front matter is seldom checked by
-// its authors, so each value is parsed alone, and one that is not a YAML scalar,
-// such as "Use when: deploying", means what it says.
-func field(front []string, key string) string {
-	for i, line := range front {
-		name, value, ok := strings.Cut(ansi.Strip(line), ":")
-		if !ok || !strings.EqualFold(strings.Trim(strings.TrimRight(name, " \t"), `"'`), key) {
+func fields(lines []string) (front frontMatter) {
+	for i, line := range lines {
+		key, value, found := strings.Cut(ansi.Strip(line), ":")
+		if !found || !startsField(line) {
 			continue
 		}
-		lines := []string{value}
-		for _, next := range front[i+1:] {
-			if next != "" && next[0] != ' ' && next[0] != '\t' {
+		source := []string{value}
+		for _, next := range lines[i+1:] {
+			if startsField(next) {
 				break
 			}
-			lines = append(lines, next)
+			if !strings.HasPrefix(next, "#") {
+				source = append(source, next)
+			}
 		}
-		value = strings.Join(lines, "\n")
-		var parsed struct{ Value yaml.Node }
-		if yaml.Unmarshal([]byte("value: "+value), &parsed) != nil || parsed.Value.Kind != yaml.ScalarNode {
-			return value
-		}
-		return parsed.Value.Value
+		key = strings.ToLower(strings.Trim(strings.TrimSpace(key), `"'`))
+		front = append(front, field{key, strings.Join(source, "\n")})
 	}
-	return ""
+	return front
+}
+
+func startsField(line string) bool {
+	return line != "" && !strings.ContainsRune(" \t#-]}", rune(line[0]))
+}
+
+// value returns a key's source, and its node, which is of no kind if the source is not YAML.
+func (f frontMatter) value(key string) (source string, node yaml.Node) {
+	at := slices.IndexFunc(f, func(had field) bool { return strings.EqualFold(had.key, key) })
+	if at < 0 {
+		return "", yaml.Node{}
+	}
+	var parsed struct{ Value yaml.Node }
+	if err := yaml.Unmarshal([]byte("value: "+f[at].source), &parsed); err != nil {
+		return f[at].source, yaml.Node{}
+	}
+	return f[at].source, parsed.Value
+}
+
+// text returns a key's value, or "".
+func (f frontMatter) text(key string) string {
+	source, node := f.value(key)
+	if node.Kind == yaml.ScalarNode {
+		source = node.Value
+	}
+	return strings.TrimSpace(source)
+}
+
+// flag returns a key's value as true or false, or fallback if it is neither.
+func (f frontMatter) flag(key string, fallback bool) bool {
+	switch strings.ToLower(f.text(key)) {
+	case "true", "yes", "on", "1":
+		return true
+	case "false", "no", "off", "0":
+		return false
+	}
+	return fallback
+}
+
+// list returns the items of a YAML list, or of a text with commas between them.
+// A comma in brackets, as in *.{ts,tsx}, parts nothing.
+func (f frontMatter) list(key string) []string { return f.items(key, ",\n") }
+
+// words is like list, but spaces part items too, as in "Read Bash(git add *)".
+func (f frontMatter) words(key string) []string { return f.items(key, ",\n \t") }
+
+func (f frontMatter) items(key, separators string) (items []string) {
+	source, node := f.value(key)
+	switch {
+	case node.Kind == yaml.ScalarNode:
+		return splitItems(node.Value, separators)
+	case node.Kind == yaml.SequenceNode && node.Style != yaml.FlowStyle && allScalars(node.Content):
+		for _, item := range node.Content {
+			items = append(items, splitItems(item.Value, separators)...)
+		}
+		return items
+	}
+	// In [a, b], YAML would also cut at the comma of Bash(a, b). It rejects an unquoted **/*.go.
+	var lines []string
+	for line := range strings.Lines(source) {
+		line, _, _ = strings.Cut(" "+line, " #")
+		lines = append(lines, strings.TrimPrefix(strings.TrimSpace(line), "- "))
+	}
+	source = strings.TrimSpace(strings.Join(lines, "\n"))
+	if strings.HasPrefix(source, "[") && strings.HasSuffix(source, "]") {
+		source = source[1 : len(source)-1]
+	}
+	return splitItems(source, separators)
+}
+
+func allScalars(nodes []*yaml.Node) bool {
+	return !slices.ContainsFunc(nodes, func(n *yaml.Node) bool { return n.Kind != yaml.ScalarNode })
+}
+
+// splitItems cuts at the separators that are outside brackets, and removes the quotes around each item.
+func splitItems(s, separators string) (items []string) {
+	depth, start := 0, 0
+	add := func(end int) {
+		item := strings.Trim(strings.TrimSpace(s[start:end]), `"'`)
+		if item != "" {
+			items = append(items, item)
+		}
+		start = end + 1
+	}
+	for i, r := range s {
+		switch {
+		case strings.ContainsRune("([{", r):
+			depth++
+		case strings.ContainsRune(")]}", r):
+			depth = max(depth-1, 0)
+		case depth == 0 && strings.ContainsRune(separators, r):
+			add(i)
+		}
+	}
+	add(len(s))
+	return items
+}
+
+// has reports whether the key is there, even with no value.
+func (f frontMatter) has(key string) bool {
+	return slices.ContainsFunc(f, func(had field) bool { return strings.EqualFold(had.key, key) })
+}
+
+// others returns the keys that are not among those known, in lower case and fit to print.
+func (f frontMatter) others(known ...string) (keys []string) {
+	for _, had := range f {
+		if !slices.ContainsFunc(known, func(key string) bool { return strings.EqualFold(had.key, key) }) {
+			keys = append(keys, oneLine(had.key, 40))
+		}
+	}
+	return keys
 }
 
 // oneLine makes s a printable line of at most so many characters.

@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -46,5 +47,39 @@ func TestNames(t *testing.T) {
 		if err != nil || got.Name != c.want || got.Body != "one\n---\ntwo" {
 			t.Errorf("%+v: got %+v, %v", c, got, err)
 		}
+	}
+}
+
+func TestLists(t *testing.T) {
+	t.Parallel()
+	for source, want := range map[string]string{
+		"k: a, b":                                "a|b",
+		"k: [a, 'b c',] # why":                   "a|b c",
+		"k: [\n  \"a\", # first\n  \"b\",\n]":    "a|b",
+		"k:\n- a\n# why\n- b\nother: c":          "a|b",
+		"k:\n  - \"*.{ts,tsx}\"\n  - x # why":    "*.{ts,tsx}|x",
+		"k:\n  - **/*.go\n  - src/**":            "**/*.go|src/**",
+		"k: **/*.{c,h}, app/[id]/*":              "**/*.{c,h}|app/[id]/*",
+		"k: [Bash(a, b), Read]":                  "Bash(a, b)|Read",
+		"k:\n  - Bash(git commit: *)\n  - Read":  "Bash(git commit: *)|Read",
+		"k: Bash(git add:*), Bash(echo 'a') # x": "Bash(git add:*)|Bash(echo 'a')",
+		"k: []":                                  "",
+		"k:":                                     "",
+	} {
+		front, _, err := cutFrontMatter("---\n" + source + "\n---")
+		got := strings.Join(front.list("K"), "|")
+		if err != nil || got != want || !front.has("k") {
+			t.Errorf("%q: got %q, %v; want %q", source, got, err, want)
+		}
+	}
+}
+
+func TestWordsFlagsAndOtherKeys(t *testing.T) {
+	t.Parallel()
+	front, _, _ := cutFrontMatter("---\ntools: Read Bash(git add *), Grep\n# note: x\nOn: \"True\"\nhooks:\n  a: b\n---")
+	got := fmt.Sprint(strings.Join(front.words("tools"), "|"), front.others("tools", "on"),
+		front.flag("on", false), front.flag("absent", true))
+	if got != "Read|Bash(git add *)|Grep[hooks] true true" {
+		t.Errorf("got %s", got)
 	}
 }

@@ -53,7 +53,7 @@ func Deeper(w *workspace.Workspace, path string, history []*chat.Message) (due [
 		}
 		file := instructionsIn(dir)
 		delivers := func(m *chat.Message) bool { return m.Kind == chat.KindInstructions && m.Ref == w.Show(file) }
-		if file == "" || slices.ContainsFunc(history, delivers) {
+		if file == "" || inSkill(roots[root], dir) || slices.ContainsFunc(history, delivers) {
 			continue
 		}
 		if in, err := readInstructions(w, file); err != nil {

@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -85,7 +86,7 @@ type skillSearch struct {
 // visit loads the file or searches the folder at path, and reports whether the
 // search may go on. inSkill says that a folder above has a SKILL.md, whose
 // supporting files need no front matter.
-func (s *skillSearch) visit(path string, depth int, inSkill bool) bool {
+func (s *skillSearch) visit(path string, depth int, within bool) bool {
 	info, err := os.Stat(path)
 	isDir := err == nil && info.IsDir()
 	if isDir && depth > maxDepth || err == nil && !isDir && !strings.EqualFold(filepath.Ext(path), ".md") {
@@ -103,17 +104,17 @@ func (s *skillSearch) visit(path string, depth int, inSkill bool) bool {
 		err = s.load(path, real)
 	}
 	s.seen[real] = true
-	if err != nil && (!inSkill || isManifest(path) || !errors.Is(err, errNoFrontMatter)) {
+	if err != nil && (!within || isManifest(path) || !errors.Is(err, errNoFrontMatter)) {
 		s.problems = append(s.problems, notLoaded(s.w, path, err))
 	}
 
-	inSkill = inSkill || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return isManifest(e.Name()) })
+	within = within || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return isManifest(e.Name()) })
 	for _, e := range entries {
 		if e.Name() == ".git" || e.Name() == "node_modules" {
 			continue
 		}
 		s.entries++
-		if s.entries > maxEntries || !s.visit(filepath.Join(path, e.Name()), depth+1, inSkill) {
+		if s.entries > maxEntries || !s.visit(filepath.Join(path, e.Name()), depth+1, within) {
 			return false
 		}
 	}
@@ -137,4 +138,32 @@ func (s *skillSearch) load(path, real string) error {
 	skill.Path = s.w.Show(real)
 	s.byName[skill.Name] = skill
 	return nil
+}
+
+// parseSkill reads a skill's source. The path gives it a name, if nothing else does.
+func parseSkill(path, source string) (Skill, error) {
+	front, body, err := cutFrontMatter(source)
+	if err != nil {
+		return Skill{}, err
+	}
+	stem := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	if strings.EqualFold(stem, "SKILL") || strings.EqualFold(stem, "README") {
+		stem = filepath.Base(filepath.Dir(path))
+	}
+	firstLine, _, _ := strings.Cut(body, "\n")
+	return Skill{
+		Name:        cmp.Or(oneLine(front.text("name"), 120), oneLine(stem, 120)),
+		Description: cmp.Or(oneLine(front.text("description"), 1024), oneLine(firstLine, 120)),
+		Body:        body,
+	}, nil
+}
+
+// inSkill reports whether dir is a skill's own folder or one below it, in a folder
+// of skills. An AGENTS.md there is one of the skill's files, and instructs nobody.
+func inSkill(top, dir string) bool {
+	dirs := between(top, dir)
+	at := slices.IndexFunc(dirs, func(d string) bool { return filepath.Base(d) == "skills" })
+	return at >= 0 && slices.ContainsFunc(dirs[at+1:], func(d string) bool {
+		return !absent(filepath.Join(d, "SKILL.md"))
+	})
 }

@@ -55,6 +55,9 @@ func All() []Command {
 	)
 }
 
+// Available returns the commands that a's session has: the built-in ones, then those from files.
+func Available(_ *app.App) []Command { return All() }
+
 // call is one run of a command.
 type call struct {
 	input.Result
