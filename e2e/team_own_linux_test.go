@@ -95,7 +95,8 @@ func TestOwnWorkspaceConflictGoesBackToTheChild(t *testing.T) {
 		w.meanwhile("a", 4, func() { celltest.Lacks(t, w.Read("n.txt"), "mine", "<<<") })
 		w.Run("--yes", "-p", runJobFile).WantCode(0)
 
-		celltest.Contains(t, w.seenBy("a"), "it conflicts with", "<<<<<<< workspace", "a conflict is still marked in n.txt")
+		celltest.Contains(t, w.seenBy("a"), "it conflicts with", "<<<<<<< workspace", "a conflict is still marked in n.txt",
+			"between conflict markers (lines 5-9)")
 		w.WantFile("n.txt", strings.Replace(tenLines, "5", "theirs\nmine", 1))
 		w.wantRequests(reviewerRole, 1)
 		w.wantNoViews()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"cell/internal/agent"
@@ -186,12 +187,14 @@ func (o ownWorkspace) merged(outcome chat.Outcome, work *view.Work) chat.Outcome
 func ownRights(c *child) string {
 	rights := "You have a private copy of the workspace, where your tools and commands may do anything: edit, format, " +
 		"generate, rename, delete, build and run. When you report, your changes to files are reviewed and merged, " +
-		"all or none, so leave no scratch files. Commits, and what git ignores, are not merged.\n" +
-		"The merge takes new files, and changes to those that an earlier stage created"
-	if len(c.Editable) > 0 {
-		rights += " and to those under `" + strings.Join(c.Granted(c.run.Workspace), "`, `") + "`"
+		"all or none, so leave no scratch files. Commits, and what git ignores, are not merged."
+	if granted := c.Granted(c.run.Workspace); !slices.Contains(granted, ".") {
+		rights += "\nThe merge takes new files, and changes to those that an earlier stage created"
+		if len(granted) > 0 {
+			rights += " and to those under `" + strings.Join(granted, "`, `") + "`"
+		}
+		rights += ". Leave every other file as it is."
 	}
-	rights += ". Leave every other file as it is."
 	if c.EditRules != "" {
 		rights += "\nThe review goes by these rules: " + c.EditRules
 	}

@@ -80,10 +80,30 @@ func (f folder) mergeFile(ctx context.Context, e edit, theirs version) (mergedFi
 		}
 	}
 	if conflict != "" {
-		conflict += "; both sides are now in your file, between conflict markers"
+		conflict += "; both sides are now in your file, between conflict markers" + markedLines(text)
 	}
 	v, err := f.keep(mode, text)
 	return mergedFile{version: v, conflict: conflict}, err
+}
+
+// markedLines says where a file's first few conflicts are, which saves the child a search.
+func markedLines(text []byte) string {
+	const most = 10
+	var ranges []string
+	first, n := 0, 0
+	for line := range bytes.Lines(text) {
+		n++
+		switch {
+		case bytes.HasPrefix(line, []byte("<<<<<<< ")):
+			first = n
+		case bytes.HasPrefix(line, []byte(">>>>>>> ")) && len(ranges) < most:
+			ranges = append(ranges, fmt.Sprintf("%d-%d", first, n))
+		}
+	}
+	if len(ranges) == 0 {
+		return ""
+	}
+	return " (lines " + strings.Join(ranges, ", ") + ")"
 }
 
 func unmarkable(e edit, theirs version) mergedFile {

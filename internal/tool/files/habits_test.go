@@ -92,6 +92,13 @@ func TestPrintedLinesCountForSearch(t *testing.T) {
 		a.holds("f", "if c: 1\r\n1\r\n")
 	}
 	a := newAgent(t)
+	a.put("tail", "first\nlast\n")
+	a.Printed("first")
+	a.refused("edit", args{"path": "tail", "mode": "append", "content": "more"}, "not read line 2")
+	a.Printed("last")
+	a.ok("edit", args{"path": "tail", "mode": "append", "content": "more\n"})
+	a.holds("tail", "first\nlast\nmore\n")
+
 	long := strings.Repeat("word ", 100)
 	a.put("f", "one two\n"+long+"needle"+long)
 	a.Printed("two\n2: […]" + long[:100] + "needle[…]")

@@ -12,7 +12,7 @@ import (
 type revision struct {
 	splice
 	touched  lineRange // the lines that must have been read
-	searched bool      // the model quoted the text, so it may have moved
+	searched bool      // the model gave no line number, so the text may have moved
 	blind    bool      // it discards lines that the model only numbered
 	note     string
 }
@@ -22,7 +22,9 @@ func (r request) revision(body string) (revision, error) {
 	total := countLines(body)
 	switch {
 	case r.mode == modeAppend:
-		return insertLines(body, total, r.content), nil
+		rev := insertLines(body, total, r.content)
+		rev.searched = true
+		return rev, nil
 	case r.search != "":
 		return r.atMatch(body)
 	case r.mode == modeInsert && r.from <= total:
