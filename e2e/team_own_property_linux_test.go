@@ -168,7 +168,8 @@ func (r *randomJob) runAndKill(args []string, inMerge bool) {
 	p.Kill()
 }
 
-// restart has the user edit what the kill left, and opens the session without running anything.
+// restart has the user edit what the kill left, and starts cell without running anything:
+// in the same session, or in a new one.
 func (r *randomJob) restart() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -178,7 +179,8 @@ func (r *randomJob) restart() {
 	if r.random.IntN(2) == 0 {
 		r.userEdits(0) // no child writes there, so the lines of a half merge can be told from the user's
 	}
-	r.Run("-c", "-p", "/teamworks list").WantCode(0)
+	args := []string{"-c", "-p", "/teamworks list"}
+	r.Run(args[r.timing.IntN(2):]...).WantCode(0)
 	r.merging = nil
 	r.check("after a restart")
 }

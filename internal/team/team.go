@@ -109,7 +109,7 @@ func Open(o Options) (*Team, error) {
 	t := &Team{Options: o, slots: make(chan struct{}, o.Config().ThreadPoolSize), working: map[string]*control{}}
 	t.jobs, t.broken = job.Open(o.Folder)
 	if t.broken != nil {
-		return t, t.broken
+		return t, errors.Join(t.broken, view.RecoverAll(o.Workspace, o.Environ))
 	}
 	var err error
 	for _, j := range t.jobs.All() {
@@ -118,7 +118,7 @@ func Open(o Options) (*Team, error) {
 			err = errors.Join(err, t.jobs.Record(j.ID, func(j *job.Job) { markCrashed(t.Workspace, j) }))
 		}
 	}
-	return t, err
+	return t, errors.Join(err, view.RecoverAll(o.Workspace, o.Environ))
 }
 
 // Jobs returns the session's jobs.

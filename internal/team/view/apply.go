@@ -28,7 +28,7 @@ func (m *Merge) apply() error {
 		return err
 	}
 	if err := carryOut(moves); err != nil {
-		left, unrecovered := f.recover()
+		left, unrecovered := f.settle()
 		if unrecovered != nil || len(left) > 0 { // not ErrStale, which says that nothing was changed
 			return errors.Join(errors.New(err.Error()), unrecovered, LeftError(f.origin, left))
 		}

@@ -21,8 +21,9 @@ const (
 	headerFile    = "view.json"
 	basesFile     = "bases.jsonl"
 	mergeFile     = "merge.json" // only while a merge is being applied
-	contentFolder = "content"    // the bytes of every version, each named by its sum
-	layerFolder   = "layer"      // the overlay's
+	lockFile      = "merge.lock"
+	contentFolder = "content" // the bytes of every version, each named by its sum
+	layerFolder   = "layer"   // the overlay's
 	copyFolder    = "tree"
 	stagedFolder  = "staged" // the files of a merge that have not yet moved into the workspace
 	scratchFolder = "scratch"

@@ -67,5 +67,10 @@ func (w *Work) SavePatch(ctx context.Context, path string) error {
 	if err != nil || len(patch) == 0 { // git knows no mode but the executable one
 		return err
 	}
-	return errors.Join(store.WriteFile(path, patch), os.RemoveAll(dir))
+	// It is written in the view, so that a crash leaves no part of it among the patches.
+	draft := filepath.Join(dir, "patch")
+	if err := errors.Join(store.WriteFile(draft, patch), os.MkdirAll(filepath.Dir(path), store.DirMode)); err != nil {
+		return err
+	}
+	return errors.Join(store.Rename(draft, path), os.RemoveAll(dir))
 }

@@ -115,5 +115,5 @@ func (g *Group) Apply(m *Merge) error {
 	if err != nil {
 		return err
 	}
-	return m.apply()
+	return m.folder.signed(m.apply)
 }

@@ -57,7 +57,21 @@ func (f folder) retire() error {
 	return nil
 }
 
+// recover settles the view's merge, if it has one. Another session may be at that too.
 func (f folder) recover() (left []string, err error) {
+	if !f.has(mergeFile) {
+		return nil, nil
+	}
+	lock, err := store.Acquire(f.path(lockFile))
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Release()
+	return f.settle()
+}
+
+// settle keeps a merge that is whole, and takes back any other. The caller holds the view's lock.
+func (f folder) settle() (left []string, err error) {
 	journal, err := store.ReadFile(f.path(mergeFile))
 	if journal == nil {
 		return nil, err

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"cell/internal/sys/workspace"
 )
 
 // cutShort makes the first moves of the work's merge, as a crash would leave it.
@@ -88,6 +90,28 @@ func TestAnEditDuringTheMovesStopsThem(t *testing.T) {
 	w.want("put a 1; put b mine")
 }
 
+func TestAnySessionRecoversAMergeOnceItsProcessIsGone(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "put a 1; put b 1")
+	ws := w.options.Jail.Workspace
+	work, _ := w.child("put a one; put b one")
+	check(t, work.folder.signed(func() error {
+		w.cutShort(work, 1)
+		return RecoverAll(ws, os.Environ())
+	}))
+	w.want("put a one; put b 1")
+
+	elsewhere := must(workspace.New(workspace.Options{Dir: t.TempDir(), DataRoot: ws.DataRoot}))(t)
+	check(t, RecoverAll(elsewhere, os.Environ()))
+	w.want("put a one; put b 1")
+
+	check(t, RecoverAll(ws, os.Environ()))
+	w.want("put a 1; put b 1")
+	if exists(work.folder.signPath()) {
+		t.Error("the sign is still there")
+	}
+}
+
 // The fixture is a copy of a workspace that fixtureStart made, with a merge of fixtureWork that was cut short.
 const (
 	fixtureStart = "put a.txt 1 2 3; put gone.txt old; "
@@ -98,6 +122,7 @@ func fixtureWorld(t *testing.T) *world {
 	t.Helper()
 	w := newWorld(t, "put a.txt one 2 3; mkdir new")
 	check(t, os.CopyFS(w.options.Folder, os.DirFS("testdata/v1")))
+	check(t, os.WriteFile(filepath.Join(w.options.Folder, lockFile), nil, 0o600))
 	shell(t, w.options.Folder, "chmod -R u=rwX,go=rX tree") // whatever the umask
 	return w
 }
@@ -130,10 +155,10 @@ func TestAViewThatCannotBeReadIsLeftAlone(t *testing.T) {
 	} {
 		w := fixtureWorld(t)
 		check(t, os.WriteFile(filepath.Join(w.options.Folder, c.file), []byte(c.content), 0o600))
-		workspace, view := treeOf(t, w.root), treeOf(t, w.options.Folder)
+		before, view := treeOf(t, w.root), treeOf(t, w.options.Folder)
 		_, _, err := w.group.Open(t.Context(), w.options)
 		wantError(t, err, c.want)
-		w.wantTree(workspace)
+		w.wantTree(before)
 		if treeOf(t, w.options.Folder) != view {
 			t.Errorf("with %s as %s, the view was changed", c.content, c.file)
 		}
