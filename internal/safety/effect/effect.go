@@ -16,6 +16,16 @@ type Set struct {
 	Command *Command
 	Actions []Action
 	Hosts   []Host // that cell itself connects to
+
+	Advice Advice
+}
+
+// Advice is what hooks say of a call. It can add a question or waive an ordinary one, and never lifts a refusal.
+type Advice struct {
+	Allow bool
+	Ask   string // why a person should be asked
+	// PersonOnly says that no flag may answer that question.
+	PersonOnly bool
 }
 
 // Mutates reports whether the call may change anything.

@@ -68,6 +68,7 @@ func (g *Gate) Decide(ctx context.Context, q chat.Question, effects *effect.Set)
 			return err
 		}
 	}
+	d.askAsAdvised(effects)
 	for _, q := range d.questions {
 		if err := g.ask(ctx, q); err != nil {
 			return err
@@ -97,13 +98,14 @@ type decision struct {
 
 func (d *decision) mutations(ctx context.Context, effects *effect.Set) error {
 	d.policy = d.Policy()
+	d.policy.Autoallow = d.policy.Autoallow || effects.Advice.Allow
 	for _, w := range effects.Writes {
 		if err := d.write(w, len(effects.Writes) == 1); err != nil {
 			return err
 		}
 	}
 	for _, a := range effects.Actions {
-		if err := d.action(a); err != nil {
+		if err := d.action(a, effects.Advice.Allow); err != nil {
 			return err
 		}
 	}
@@ -170,7 +172,7 @@ func (d *decision) write(w effect.Write, alone bool) error {
 	return nil
 }
 
-func (d *decision) action(a effect.Action) error {
+func (d *decision) action(a effect.Action, waived bool) error {
 	q := d.about
 	if a.Unconfined && d.policy.Mode == chat.ReadOnly {
 		return errReadOnly
@@ -189,7 +191,7 @@ func (d *decision) action(a effect.Action) error {
 		}
 		q.Rules = []string{rule{a.Rule}.String()}
 	}
-	if a.Harmless || d.policy.Mode == chat.Auto && !a.Unconfined {
+	if a.Harmless || waived || d.policy.Mode == chat.Auto && !a.Unconfined {
 		return nil
 	}
 	if d.policy.Autoallow && (!a.Unconfined || d.policy.Mode == chat.FullAccess) {

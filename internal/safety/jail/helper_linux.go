@@ -124,7 +124,8 @@ func (h *helper) handle(c call, files []*os.File) {
 	case err != nil:
 		c.answer(reply{}, err)
 	case r.Start != nil:
-		h.run(c, r.Start, files[0], files[1])
+		files = append(files, nil) // for a command with no stdin
+		h.run(c, r.Start, files[0], files[1], files[2])
 	case r.Keep != 0:
 		pids, err := h.command(r.Keep).Keep()
 		c.answer(reply{Alive: len(pids) > 0}, err)
@@ -182,7 +183,7 @@ func (h *helper) stay() {
 	}
 }
 
-func (h *helper) run(c call, start *command, stdout, stderr *os.File) {
+func (h *helper) run(c call, start *command, stdout, stderr, stdin *os.File) {
 	var pid int
 	var release func()
 	var view commandView
@@ -200,7 +201,8 @@ func (h *helper) run(c call, start *command, stdout, stderr *os.File) {
 		return err
 	}
 	process, err := h.host.Start(proc.Spec{
-		Argv: start.Argv, Dir: start.Dir[0], Env: start.Env, Stdout: stdout, Stderr: stderr, Terminal: start.Terminal,
+		Argv: start.Argv, Dir: start.Dir[0], Env: start.Env,
+		Stdin: stdin, Stdout: stdout, Stderr: stderr, Terminal: start.Terminal,
 	})
 	if err == nil {
 		h.commands, h.awaited[pid] = append(h.commands, process), true
@@ -208,6 +210,7 @@ func (h *helper) run(c call, start *command, stdout, stderr *os.File) {
 	}
 	id := len(h.commands)
 	h.mu.Unlock()
+	_ = stdin.Close() // which may be nil
 	_ = stdout.Close()
 	c.answer(reply{ID: id}, err)
 	if err != nil {

@@ -63,13 +63,17 @@ func (r *runner) Start(spec proc.Spec) (proc.Process, error) {
 	}
 	defer null.Close()
 	start := &command{Dir: rawStrings{spec.Dir}, Argv: spec.Argv, Env: spec.Env, Policy: r.plan(), Terminal: spec.Terminal}
+	files := []*os.File{cmp.Or(spec.Stdout, null), cmp.Or(spec.Stderr, null)}
+	if spec.Stdin != nil {
+		files = append(files, spec.Stdin)
+	}
 	var gone *helperProcess
 	for {
 		h, err := r.running(start.Policy, gone)
 		if err != nil {
 			return nil, err
 		}
-		c, err := dial(h.control, request{Start: start}, cmp.Or(spec.Stdout, null), cmp.Or(spec.Stderr, null))
+		c, err := dial(h.control, request{Start: start}, files...)
 		if errors.Is(err, errHelperGone) && gone == nil {
 			gone = h // it never saw the command, so another may run it
 			continue

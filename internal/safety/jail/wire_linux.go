@@ -14,8 +14,8 @@ import (
 )
 
 // Cell calls its helper by sending descriptors over the control socket: a new
-// socket for this call alone, then the command's stdout and stderr if it has
-// any. The request and its replies are JSON on the call's socket.
+// socket for this call alone, then the command's stdout, stderr and stdin if it
+// has any. The request and its replies are JSON on the call's socket.
 
 // request has one of its fields set.
 type request struct {
@@ -115,7 +115,7 @@ func accept(control *net.UnixConn) (call, []*os.File, error) {
 
 // receive returns the files of the next message.
 func receive(control *net.UnixConn) ([]*os.File, error) {
-	oob := make([]byte, unix.CmsgSpace(3*4))
+	oob := make([]byte, unix.CmsgSpace(4*4))
 	_, n, _, _, err := control.ReadMsgUnix(make([]byte, 1), oob)
 	if err != nil {
 		return nil, err

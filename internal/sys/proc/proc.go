@@ -14,7 +14,7 @@ type Spec struct {
 	Env  []string
 	// Stdout and Stderr stay the caller's, to close once Start has returned.
 	Stdout, Stderr *os.File
-	// Stdin stays the caller's too. Only a [Host] takes one; nil reads as empty.
+	// Stdin stays the caller's too. Nil reads as empty.
 	Stdin *os.File
 	// Terminal says that Stdout is a terminal, to be the command's input and controlling terminal too.
 	Terminal bool

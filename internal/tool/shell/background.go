@@ -157,7 +157,7 @@ func (s *Shell) runInBackground(
 		b.heard = time.Now()
 	}}
 	b.output = output
-	b.run, err = s.start(ctx, rt.Source, c, tty, output)
+	b.run, err = s.start(ctx, rt.Source, c, tty, nil, output)
 	if err != nil {
 		file.close()
 		_ = os.Remove(file.path())

@@ -21,7 +21,7 @@ func (s *Shell) run(
 ) (tool.Result, error) {
 	output := newCapture(s.createOutput, cmp.Or(rt.Limit, tool.MaxResult))
 	stdout, stderr := output.into(&output.stdout), output.into(&output.stderr)
-	r, err := s.start(ctx, rt.Source, c, false, stdout, stderr)
+	r, err := s.start(ctx, rt.Source, c, false, nil, stdout, stderr)
 	if err != nil {
 		return tool.Result{}, err
 	}

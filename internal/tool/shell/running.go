@@ -42,7 +42,7 @@ type running struct {
 
 // start runs a command. With one writer, stdout and stderr share it in order.
 func (s *Shell) start(
-	ctx context.Context, from chat.Source, c effect.Command, tty bool, outputs ...io.Writer,
+	ctx context.Context, from chat.Source, c effect.Command, tty bool, stdin *os.File, outputs ...io.Writer,
 ) (_ *running, err error) {
 	runner, err := s.runnerFor(c)
 	if err != nil {
@@ -85,7 +85,7 @@ func (s *Shell) start(
 		return nil, errors.New("cannot start a command: the session is closing")
 	}
 	r.process, err = runner.Start(r.link.Apply(proc.Spec{
-		Argv: argv, Dir: c.Dir, Env: env, Stdout: ends[0], Stderr: ends[len(ends)-1],
+		Argv: argv, Dir: c.Dir, Env: env, Stdin: stdin, Stdout: ends[0], Stderr: ends[len(ends)-1],
 		Terminal: tty, Keepable: c.Background && s.options.Keepable, Guard: ctx,
 	}))
 	if errors.Is(err, syscall.E2BIG) {
