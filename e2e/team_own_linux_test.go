@@ -70,7 +70,7 @@ func TestOwnWorkspacesAreApartAndMergeThreeWays(t *testing.T) {
 	t.Parallel()
 	eachView(t, together(ownChild("a", "n.txt"), ownChild("b", "n.txt")), func(t *testing.T, w ownWorld) {
 		w.Write("n.txt", tenLines)
-		w.does("a", runs("sed -i s/^1$/one/ n.txt; echo a >a.txt"))
+		w.does("a", runs("sed -i s/^1$/one/ n.txt; echo a >a.txt; mkdir A; echo a >A/in"))
 		w.hold("a", 0, w.asked("b", 1))
 		w.does("b", runs("echo files: $(ls); echo first: $(head -1 n.txt)"), runs("sed -i s/^10$/ten/ n.txt"))
 		w.hold("b", 0, func() bool { return w.Exists("a.txt") && strings.HasPrefix(w.Read("n.txt"), "one") })

@@ -89,9 +89,8 @@ func (v *View) hideArrivals(steps []step) {
 			continue
 		}
 		// The kernel may remember that there is no such file, and would list it but not delete it.
-		if file, err := os.OpenFile(v.tree(s.Name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, store.FileMode); err == nil {
-			_ = file.Close()
-		}
+		// So it gets something to delete: a folder, which is not taken for the child's work if a crash leaves it.
+		_ = os.Mkdir(v.tree(s.Name), 0o777)
 		_ = os.RemoveAll(v.tree(s.Name))
 	}
 }
