@@ -91,7 +91,9 @@ func newRandomJob(t *testing.T, seed int) *randomJob {
 func (r *randomJob) review(request *llmtest.Request) llmtest.Reply {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.meddle()
+	if r.meddle() && r.random.IntN(2) == 0 {
+		r.userEdits(0) // which the merge, being worked out already, must not write over
+	}
 	if strings.Contains(request.Text(), "+rude") {
 		return llmtest.Say("REJECT: too rude")
 	}
@@ -104,15 +106,16 @@ func (r *randomJob) review(request *llmtest.Request) llmtest.Reply {
 }
 
 // meddle checks the workspace and may edit it, unless a merge is under way.
-func (r *randomJob) meddle() {
+func (r *randomJob) meddle() (still bool) {
 	r.requests++
 	if r.merging != nil && !r.merging.wholeIn(filesIn(r.Dir)) {
-		return
+		return false
 	}
 	r.check("while cell runs")
 	if len(r.userLines)+len(r.userFiles) < 6 && r.random.IntN(3) == 0 {
 		r.userEdits(r.random.IntN(3))
 	}
+	return true
 }
 
 // userEdits adds a line to a part of shared.txt, or a file to a folder that a child removes.
@@ -187,6 +190,9 @@ func (r *randomJob) restart() {
 
 // check is the property: the workspace has the user's edits, and of each child nothing, or all that was approved.
 func (r *randomJob) check(when string) {
+	if r.t.Failed() { // the first fault explains the rest
+		return
+	}
 	files := filesIn(r.Dir)
 	want := map[string]string{"job.json": files["job.json"], "shared.txt": files["shared.txt"]}
 	lines := slices.Concat(r.userLines, []string{"part 0\n", "end 0\n", "part 1\n", "end 1\n", "part 2\n", "end 2\n"})
