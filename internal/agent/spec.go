@@ -28,9 +28,17 @@ type Spec struct {
 	Model func(context.Context) (llm.Model, error)
 	// Think is nil to follow the settings.
 	Think *chat.Think
+	// Role is added to the system message.
+	Role string
+	// MaxRounds bounds each turn of a child. Zero means no limit.
+	MaxRounds int
 
 	// Tools are offered after those for files, search and commands.
 	Tools []tool.Tool
+	// Withholds, if set, says which of the tools for files, search and commands it does not get.
+	Withholds func(tool string) bool
+	// Restrict, if set, is a check that comes before all others.
+	Restrict call.Check
 	// MayRewrite says which existing files write may replace without a read. Nil means none.
 	MayRewrite func(path string) bool
 	// Checks is nil for the gate alone.

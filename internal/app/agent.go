@@ -63,8 +63,14 @@ func (s *Session) NewAgent(spec agent.Spec) *Agent {
 	if spec.Checks != nil {
 		checks = spec.Checks(checks[0])
 	}
-	tools := slices.Concat(
-		s.withURLs(a.files), search.Tools(spec.Workspace), []tool.Tool{a.shell, a.files.Patch()}, spec.Tools)
+	if spec.Restrict != nil {
+		checks = slices.Insert(checks, 0, spec.Restrict)
+	}
+	tools := slices.Concat(s.withURLs(a.files), search.Tools(spec.Workspace), []tool.Tool{a.shell, a.files.Patch()})
+	if spec.Withholds != nil {
+		tools = slices.DeleteFunc(tools, func(t tool.Tool) bool { return spec.Withholds(t.Spec().Name) })
+	}
+	tools = append(tools, spec.Tools...)
 	record := s.History.record
 	if spec.Commands != nil {
 		record = s.History.recordUnconfined
@@ -149,6 +155,7 @@ func (a *Agent) loop(ctx context.Context) (*agent.Loop, error) {
 		Transcript: a.spec.Transcript, Inbox: a.inbox, Compaction: a.compaction(model),
 		Sink: calls.Sink, Log: app.Log, Spent: a.spent, Spending: a.session.Spending, Parallel: cfg.ThreadPoolSize,
 	}
+	loop.MaxRounds = a.spec.MaxRounds
 	if !a.isChild() {
 		loop.MaxRounds, loop.Ending = app.options.MaxRounds, app.saveUsage
 	}
@@ -188,7 +195,7 @@ func (a *Agent) afterSetup(messages []*chat.Message) []*chat.Message {
 	p := prompt.Prompt{
 		Custom: cfg.System, Workspace: a.spec.Workspace, Shell: shell.Name(app.Environ),
 		Mode: cfg.Mode, JailNetwork: cfg.JailNetwork,
-		Tools: a.offered().Specs(), Guidance: a.session.Guide.guidance(),
+		Tools: a.offered().Specs(), Guidance: a.session.Guide.guidance(a.isChild()), Role: a.spec.Role,
 	}
 	update := p.Update(a.spec.Transcript.History(), time.Now())
 	if update != nil {

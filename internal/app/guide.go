@@ -20,26 +20,27 @@ import (
 // Guide gives a session's agents their instructions and skills.
 type Guide struct {
 	session *Session
-	// guidance reads the files at its first call only, so that editing one does not
+	// listed reads the skills at its first call only, so that editing one does not
 	// alter the system message in mid-session.
-	guidance func() prompt.Guidance
+	listed func() []prompt.Skill
 }
 
 func newGuide(s *Session) *Guide {
 	g := &Guide{session: s}
-	g.guidance = sync.OnceValue(func() prompt.Guidance {
-		instructions, problems := prompt.ReadInstructions(s.Workspace)
-		g.report(problems)
+	g.listed = sync.OnceValue(func() []prompt.Skill {
 		skills, _ := g.Skills() // /skills names the problems
-		return prompt.Guidance{Instructions: instructions, Skills: skills}
+		return skills
 	})
 	return g
 }
 
-func (g *Guide) report(problems []error) {
-	for _, err := range problems {
-		g.session.app.warnOnce(err.Error())
+// guidance is what the system message holds. A child cannot delegate, so it is told of no agents.
+func (g *Guide) guidance(forChild bool) prompt.Guidance {
+	guidance := prompt.Guidance{Instructions: g.session.Instructions.Standing().Loaded, Skills: g.listed()}
+	if !forChild {
+		guidance.Agents = g.session.Instructions.Agents()
 	}
+	return guidance
 }
 
 // instruct is the wrapper that sends an agent the instructions of the folders that
@@ -52,11 +53,11 @@ func (g *Guide) instruct(ws *workspace.Workspace, transcript agent.Transcript, i
 			paths = append(paths, command.Dir)
 		}
 		for _, path := range paths {
-			due, problems := prompt.Deeper(ws.Origin(), ws.Original(path), transcript.History())
+			due, leftOut := g.session.Instructions.Standing().Deeper(ws.Original(path), transcript.History())
 			if len(due) > 0 {
 				in.Put(due...)
 			}
-			g.report(problems)
+			g.session.Instructions.report(leftOut)
 		}
 		return next()
 	}

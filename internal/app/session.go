@@ -12,7 +12,6 @@ import (
 	"cell/internal/state/session"
 	"cell/internal/sys/workspace"
 	"cell/internal/team"
-	"cell/internal/team/tw"
 	"cell/internal/tool"
 )
 
@@ -23,17 +22,18 @@ type Session struct {
 	Stored    *session.Session
 	Workspace *workspace.Workspace
 
-	Main      *Agent
-	Approvals *Approvals
-	Guide     *Guide
-	History   *History
-	Hosts     *Hosts
-	Notices   *Notices
-	Servers   *Servers
-	Spending  *Spending
-	Storage   *Storage
-	Team      *team.Team
-	Waker     *Waker
+	Main         *Agent
+	Approvals    *Approvals
+	Guide        *Guide
+	History      *History
+	Hosts        *Hosts
+	Instructions *Instructions
+	Notices      *Notices
+	Servers      *Servers
+	Spending     *Spending
+	Storage      *Storage
+	Team         *team.Team
+	Waker        *Waker
 
 	app        *App
 	busy       busy
@@ -53,6 +53,7 @@ func (a *App) newSession(ctx context.Context, stored *session.Session) (*Session
 	s.Hosts = newHosts(s)
 	s.Spending = &Spending{session: s}
 	s.Guide = newGuide(s)
+	s.Instructions = newInstructions(s)
 	s.Waker = newWaker(s)
 	s.Team = openTeam(s)
 	s.Servers = openServers(s)
@@ -61,7 +62,7 @@ func (a *App) newSession(ctx context.Context, stored *session.Session) (*Session
 	s.Notices = openNotices(ctx, s)
 	s.Main = s.NewAgent(agent.Spec{
 		Workspace: ws, Transcript: stored.Transcript, Inbox: s.Notices.inbox, Model: a.Models.Current,
-		Tools: slices.Concat([]tool.Tool{tw.Tool{Team: s.Team}}, s.Servers.tools(), []tool.Tool{s.Notices.tool()}),
+		Tools: slices.Concat([]tool.Tool{s.delegateTool()}, s.Servers.tools(), []tool.Tool{s.Notices.tool()}),
 	})
 	return s, nil
 }

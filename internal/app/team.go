@@ -16,6 +16,7 @@ import (
 	"cell/internal/state/session"
 	"cell/internal/state/undo"
 	"cell/internal/team"
+	"cell/internal/team/tw"
 	"cell/internal/tool"
 )
 
@@ -24,12 +25,16 @@ func openTeam(s *Session) *team.Team {
 	t, err := team.Open(team.Options{
 		Folder: s.Stored.Folder, Workspace: s.Workspace, Config: a.Config, Models: a.Models,
 		Notices: a.Bus.Box(s.ID), Leases: &a.leases, Views: &a.views, Log: a.Log, Supervisor: supervisor{s},
-		Environ: a.Environ,
+		Environ: a.Environ, Kinds: s.Instructions.kinds, WarnOnce: a.warnOnce,
 	})
 	if err != nil {
 		a.Warn(err.Error())
 	}
 	return t
+}
+
+func (s *Session) delegateTool() tool.Tool {
+	return tw.Tool{Team: s.Team, HasAgents: func() bool { return len(s.Instructions.Agents()) > 0 }}
 }
 
 // supervisor is a session as its team sees it.

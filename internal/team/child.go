@@ -119,13 +119,13 @@ func (c *child) work(ctx context.Context) (outcome chat.Outcome) {
 
 // spec describes the child as an agent in the shared workspace, held by leases and reviews.
 func (c *child) spec(ctx context.Context, transcript agent.Transcript) (agent.Spec, error) {
-	model, err := c.run.Models.Open(ctx, c.Provider, c.Model)
+	model, err := c.model(ctx)
 	if err != nil {
 		return agent.Spec{}, err
 	}
 	c.report.Provider, c.report.Model, _ = strings.Cut(model.Name(), ":")
 
-	return agent.Spec{
+	return c.withKind(agent.Spec{
 		Name: c.fullName(), Workspace: c.run.Workspace, Transcript: transcript, Inbox: c.steering.inbox,
 		Model: func(context.Context) (llm.Model, error) { return model, nil },
 		Think: c.Think,
@@ -139,7 +139,7 @@ func (c *child) spec(ctx context.Context, transcript agent.Transcript) (agent.Sp
 		Compacted: func(report string) {
 			c.announce("compact", "%s %s. Stop the job if it should not go on", c.Name, report)
 		},
-	}, nil
+	}), nil
 }
 
 // turn runs the child until it answers or cannot go on, and adds its rounds and

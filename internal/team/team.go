@@ -86,6 +86,10 @@ type Options struct {
 	Environ    []string
 	Log        *store.Log
 	Supervisor Supervisor
+
+	// Kinds returns the agents that a child may be.
+	Kinds    func() []job.Kind
+	WarnOnce func(text string)
 }
 
 // Team is the jobs of one session.

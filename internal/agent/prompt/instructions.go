@@ -12,60 +12,13 @@ import (
 	"cell/internal/sys/workspace"
 )
 
-// Instructions are the text of one AGENTS.md.
+// Instructions are the text of one file: an AGENTS.md, a rule, or what one of those imports.
 type Instructions struct {
-	Path string // as the model is shown it
-	Text string
-}
-
-// ReadInstructions returns those that belong in the system message: the user's,
-// then the project's from its root down to the working directory.
-func ReadInstructions(w *workspace.Workspace) (found []Instructions, problems []error) {
-	for _, dir := range slices.Concat([]string{w.DataRoot}, between(w.Root, w.Dir)) {
-		path := instructionsIn(dir)
-		if path == "" {
-			continue
-		}
-		in, err := readInstructions(w, path)
-		if err != nil {
-			problems = append(problems, err)
-		} else if in.Text != "" && !slices.ContainsFunc(found, func(had Instructions) bool { return had.Text == in.Text }) {
-			found = append(found, in)
-		}
-	}
-	return found, problems
-}
-
-// Deeper returns a message for each instructions file that governs the resolved
-// path, and is in neither the system message nor history. The outermost is first.
-func Deeper(w *workspace.Workspace, path string, history []*chat.Message) (due []*chat.Message, problems []error) {
-	roots := w.Roots()
-	root := slices.IndexFunc(roots, func(root string) bool { return workspace.Within(root, path) })
-	if root < 0 {
-		return nil, nil
-	}
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		path = filepath.Dir(path)
-	}
-	for _, dir := range between(roots[root], path) {
-		if dir == w.DataRoot || workspace.Within(w.Root, dir) && workspace.Within(dir, w.Dir) {
-			continue
-		}
-		file := instructionsIn(dir)
-		delivers := func(m *chat.Message) bool { return m.Kind == chat.KindInstructions && m.Ref == w.Show(file) }
-		if file == "" || inSkill(roots[root], dir) || slices.ContainsFunc(history, delivers) {
-			continue
-		}
-		if in, err := readInstructions(w, file); err != nil {
-			problems = append(problems, err)
-		} else if in.Text != "" {
-			m := chat.Note("Follow these for the files under " +
-				untrusted.Attribute(w.Show(dir)) + ":\n" + untrusted.EscapeTag("cell-note", in.String()))
-			m.Kind, m.Ref = chat.KindInstructions, in.Path
-			due = append(due, m)
-		}
-	}
-	return due, problems
+	Path       string // as the model is shown it
+	Text       string
+	ImportedBy string // the path of the file that named it, if any
+	// Ignored are the keys of a rule's front matter that mean nothing to cell.
+	Ignored []string
 }
 
 func (in Instructions) String() string {
@@ -73,31 +26,162 @@ func (in Instructions) String() string {
 		untrusted.Attribute(in.Path), untrusted.EscapeTag("instructions", in.Text))
 }
 
-// instructionsIn returns the path of a folder's instructions, or "".
-func instructionsIn(dir string) string {
-	for _, name := range []string{"AGENTS.md", "CLAUDE.md"} {
-		if path := filepath.Join(dir, name); dir != "" && !absent(path) {
-			return path
-		}
-	}
-	return ""
+// LeftOut is a file that the model is not given.
+type LeftOut struct {
+	Path string
+	Why  error
+	// Expected says that nothing is amiss, so that it deserves no warning.
+	Expected bool
 }
 
-func readInstructions(w *workspace.Workspace, path string) (Instructions, error) {
-	real, err := workspace.Real(path)
-	// The data root is closed to tools, but the user's instructions live there.
-	own := filepath.Dir(real) == w.DataRoot && filepath.Dir(path) == w.DataRoot && filepath.Ext(real) == ".md"
-	if !own {
-		real, err = admit(w, path)
+func (l LeftOut) String() string {
+	return untrusted.Line(fmt.Sprintf("%s was not loaded: %v", l.Path, l.Why))
+}
+
+// Standing is the instructions that a session starts with.
+type Standing struct {
+	Loaded  []Instructions // for the system message
+	Rules   []Rule         // each waits for a file that it matches
+	LeftOut []LeftOut
+	// Outside has the resolved paths, outside the workspace, that were wanted, whether or not they were allowed.
+	Outside []string
+
+	workspace *workspace.Workspace
+	mayImport func(path string) bool
+	seen      map[string]bool // the resolved paths of Loaded
+}
+
+// ReadInstructions reads the user's instructions, then those of the repositories around a
+// submodule, then the project's from its root down to the working directory.
+// mayImport is asked about each resolved path outside the workspace that one of them leads to.
+func ReadInstructions(w *workspace.Workspace, mayImport func(path string) bool) *Standing {
+	r := newReading(w, mayImport)
+	r.userFiles()
+	for _, outer := range outerRepositories(w) {
+		r.folder(outer, owner{folder: outer})
 	}
-	var body string
-	if err == nil {
-		body, err = readText(real)
+	for _, dir := range between(w.Root, w.Dir) {
+		r.folder(dir, owner{})
 	}
-	if err != nil {
-		return Instructions{}, notLoaded(w, path, err)
+	r.finish()
+	return &r.Standing
+}
+
+// Deeper returns a message for each file that governs the resolved path, and is in neither
+// the system message nor history. The outermost folder is first, and rules with paths are last.
+func (s *Standing) Deeper(path string, history []*chat.Message) (due []*chat.Message, leftOut []LeftOut) {
+	w := s.workspace
+	roots := w.Roots()
+	root := slices.IndexFunc(roots, func(root string) bool { return workspace.Within(root, path) })
+	if root < 0 {
+		return nil, nil
 	}
-	return Instructions{Path: w.Show(path), Text: strings.TrimSpace(body)}, nil
+	r := newReading(w, s.mayImport)
+	r.sent = func(real, shown string) bool {
+		return s.seen[real] || slices.ContainsFunc(history, func(m *chat.Message) bool {
+			return m.Kind == chat.KindInstructions && m.Ref == shown
+		})
+	}
+	deliver := func(scope string) {
+		for _, in := range r.Loaded[len(due):] {
+			m := chat.Note("Follow these for the files " + untrusted.Attribute(scope) + ":\n" +
+				untrusted.EscapeTag("cell-note", in.String()))
+			m.Kind, m.Ref = chat.KindInstructions, in.Path
+			due = append(due, m)
+		}
+	}
+
+	folder := path
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		folder = filepath.Dir(path)
+	}
+	for _, dir := range between(roots[root], folder) {
+		atStart := dir == w.DataRoot || workspace.Within(w.Root, dir) && workspace.Within(dir, w.Dir)
+		if !atStart && !inSkill(roots[root], dir) {
+			r.folder(dir, owner{})
+			deliver("under " + w.Show(dir))
+		}
+	}
+	for _, rule := range slices.Concat(s.Rules, r.Rules) {
+		if folder != path && rule.matches(path) {
+			r.load(source{path: rule.file, owner: rule.owner, kind: matchedRule})
+			deliver("that match " + strings.Join(rule.Globs, ", "))
+		}
+	}
+	r.finish()
+	return due, r.LeftOut
+}
+
+// Delivered returns the instructions that [Standing.Deeper] has added to a conversation.
+func Delivered(history []*chat.Message) (all []Instructions) {
+	for _, m := range history {
+		if m.Kind == chat.KindInstructions && m.Ref != "" {
+			_, body, _ := strings.Cut(m.Content, "\">\n")
+			body, _, _ = strings.Cut(body, "\n</instructions>")
+			all = append(all, Instructions{Path: m.Ref, Text: body})
+		}
+	}
+	return all
+}
+
+// userFiles reads what the user has written for every project. cell's own come last, and so win.
+func (r *reading) userFiles() {
+	w := r.workspace
+	if w.Home != "" {
+		codex, claude := filepath.Join(w.Home, ".codex"), filepath.Join(w.Home, ".claude")
+		if !absent(codex) {
+			r.firstOf(codex, userOf(codex), "AGENTS.override.md", "AGENTS.md")
+		}
+		if !absent(claude) {
+			r.firstOf(claude, userOf(claude), "CLAUDE.md")
+			r.rules(filepath.Join(claude, "rules"), w.Root, userOf(claude))
+		}
+	}
+	if w.DataRoot != "" {
+		r.firstOf(w.DataRoot, userOf(w.DataRoot), "AGENTS.override.md", "AGENTS.md", "CLAUDE.md")
+	}
+}
+
+// folder reads the instructions of one folder of a project.
+func (r *reading) folder(dir string, by owner) {
+	r.firstOf(dir, by, "AGENTS.override.md", "AGENTS.md", "CLAUDE.md")
+	claude := filepath.Join(dir, ".claude")
+	if dir != r.workspace.Home && !absent(claude) { // the home folder's is the user's
+		r.firstOf(claude, by, "CLAUDE.md")
+		r.rules(filepath.Join(claude, "rules"), dir, by)
+	}
+	r.firstOf(dir, by, "CLAUDE.local.md")
+}
+
+// firstOf loads the first of these files that is there and not empty. They are one file under
+// different agents' names, so the rest are left out.
+func (r *reading) firstOf(dir string, by owner, names ...string) {
+	used := ""
+	for _, name := range names {
+		path := filepath.Join(dir, name)
+		switch {
+		case absent(path):
+		case used != "":
+			r.leaveOut(path, fmt.Errorf("%s is used instead; write @%s in it to load both", used, name), true)
+		case r.load(source{path: path, owner: by}):
+			used = name
+		}
+	}
+}
+
+// outerRepositories returns those that the workspace is a submodule of, outermost first.
+func outerRepositories(w *workspace.Workspace) (outer []string) {
+	for inner := w.Root; ; {
+		git := workspace.GitFolder(inner)
+		if workspace.Within(inner, git) {
+			return outer
+		}
+		inner = workspace.RepositoryOf(filepath.Dir(inner))
+		if inner == "" || inner == w.Home || !workspace.Within(filepath.Join(workspace.GitFolder(inner), "modules"), git) {
+			return outer
+		}
+		outer = slices.Insert(outer, 0, inner)
+	}
 }
 
 // between returns the folders from top down to dir, both included.

@@ -32,6 +32,7 @@ const builtIn = "You are cell, a coding agent in a terminal. Work on the user's 
 // Prompt is what the system message is made from.
 type Prompt struct {
 	Custom    string // replaces the built-in text
+	Role      string // of a child that is one of the agents
 	Workspace *workspace.Workspace
 	Shell     string
 	Mode      chat.Mode
@@ -45,6 +46,7 @@ type Prompt struct {
 type Guidance struct {
 	Instructions []Instructions
 	Skills       []Skill
+	Agents       []Agent
 }
 
 // text is empty when there is none, so that a bare request stays small.
@@ -62,7 +64,7 @@ func (g Guidance) text() string {
 	for _, s := range g.Skills {
 		fmt.Fprintf(&b, "\n- %s: %s (%s)", s.Name, s.Description, untrusted.Attribute(s.Path))
 	}
-	return b.String()
+	return b.String() + listAgents(g.Agents)
 }
 
 // Update returns the message that brings history up to date, or nil if it is.
@@ -88,8 +90,12 @@ func (p Prompt) Update(history []*chat.Message, now time.Time) *chat.Message {
 }
 
 func (p Prompt) text(state string) string {
+	opening := cmp.Or(p.Custom, builtIn)
+	if p.Role != "" {
+		opening += "\n\nYour role:\n" + p.Role
+	}
 	return fmt.Sprintf("%s%s\n\nDirectory: %s\nOS: %s. Shell: %s.\n%s",
-		cmp.Or(p.Custom, builtIn), p.Guidance.text(), p.Workspace.InCommands(p.Workspace.Dir), runtime.GOOS, p.Shell, state)
+		opening, p.Guidance.text(), p.Workspace.InCommands(p.Workspace.Dir), runtime.GOOS, p.Shell, state)
 }
 
 // digest covers everything that only a new system message can change.

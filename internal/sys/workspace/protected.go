@@ -36,7 +36,9 @@ func (w *Workspace) findSecrets() []secret {
 		}
 	}
 	if w.DataRoot != "" {
-		addWithLinks(w.DataRoot, ownData, func(name string) bool { return name == "skills" || filepath.Ext(name) == ".md" })
+		addWithLinks(w.DataRoot, ownData, func(name string) bool {
+			return slices.Contains(openFolders(), name) || filepath.Ext(name) == ".md"
+		})
 	}
 	if w.Home == "" {
 		return found
@@ -50,6 +52,9 @@ func (w *Workspace) findSecrets() []secret {
 	}
 	return found
 }
+
+// openFolders are those of the data root that hold the user's words for the model.
+func openFolders() []string { return []string{"skills", "agents"} }
 
 // publicSSHFile reports whether a file in ~/.ssh is known not to be a key. All others
 // are protected, since a key can have any name.
@@ -93,7 +98,8 @@ func (w *Workspace) protected(path string, writing bool) string {
 func (w *Workspace) readable(s secret, path string) bool {
 	switch s.what {
 	case ownData:
-		return Within(w.Output, path) || Within(w.Archives, path) || Within(filepath.Join(w.DataRoot, "skills"), path)
+		return Within(w.Output, path) || Within(w.Archives, path) ||
+			slices.ContainsFunc(openFolders(), func(name string) bool { return Within(filepath.Join(w.DataRoot, name), path) })
 	case privateKey:
 		if path != s.path {
 			return publicSSHFile(filepath.Base(path))

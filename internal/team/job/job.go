@@ -103,6 +103,7 @@ type Child struct {
 	Works      string `json:"works"`
 	Background string `json:"background,omitempty"`
 	Settings
+	Kind *Kind `json:"agent,omitempty"`
 	// Editable holds absolute paths or globs, with forward slashes.
 	Editable  []string `json:"editable,omitempty"`
 	EditRules string   `json:"edit_rules,omitempty"`

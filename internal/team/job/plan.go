@@ -22,6 +22,8 @@ type Planner struct {
 	Config    *config.Config
 	// Find returns an earlier job, for reuse.
 	Find func(id string) (*Job, error)
+	// Kinds returns the agents that a child may be. Nil means none.
+	Kinds func() []Kind
 }
 
 // draft is a job in the making.
@@ -119,20 +121,22 @@ func (d draft) workflow(o object) {
 func (d draft) child(o object, stage Settings) {
 	j := d.job
 	o.only("works", "name", "background", "provider", "model", "think", "reuse", "reuse_context", "editable", "edit_rules",
-		"workspace", "read_only")
+		"workspace", "read_only", "agent")
 	if most := d.Config.TeamworkMaxChildren; len(j.List) >= most {
 		o.fail("works", "too many children: a job may have %d (teamwork_max_children; /teamworks max N changes it)", most)
 	}
 	if *o.err != nil {
 		return
 	}
-	c := Child{Name: d.name(o)}
+	c := Child{Kind: d.kind(o)}
+	c.Name = d.name(o, c.Kind)
 	if j.Workflow != nil {
 		c.Stage = len(j.Workflow.Stages) - 1
 		last := &j.Workflow.Stages[c.Stage]
 		c.StageName, last.Workers = last.Name, append(last.Workers, c.Name)
 	}
 	reused, reusedJob := d.reused(o, &c)
+	c.Kind = cmp.Or(c.Kind, reused.Kind)
 	c.Works = cmp.Or(o.text("works"), reused.Works)
 	if c.Works == "" {
 		o.fail("works", "is required: say what the child must do")
@@ -153,13 +157,16 @@ func (d draft) child(o object, stage Settings) {
 
 const longestName = 64
 
-func (d draft) name(o object) string {
+func (d draft) name(o object, kind *Kind) string {
 	taken := func(name string) bool {
 		return slices.ContainsFunc(d.job.List, func(c Child) bool { return strings.EqualFold(c.Name, name) })
 	}
 	name := fileName(o.text("name"))
 	if taken(name) {
 		o.fail("name", "duplicate: there is already a child %q", name)
+	}
+	if name == "" && kind != nil {
+		name = fileName(kind.Name)
 	}
 	for n := len(d.job.List); name == "" || taken(name); n++ {
 		name = fmt.Sprint("worker_", n)

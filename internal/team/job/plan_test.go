@@ -31,7 +31,7 @@ func planner(t testing.TB) Planner {
 		ID: "old", Settings: Settings{Think: new(chat.ThinkMax)},
 		List: []Child{{Name: "w", Works: "before", Settings: Settings{Model: "its"}}},
 	}
-	return Planner{ws, cfg, func(id string) (*Job, error) {
+	return Planner{Workspace: ws, Config: cfg, Find: func(id string) (*Job, error) {
 		if id != old.ID {
 			return nil, errors.New("there is no job")
 		}

@@ -31,6 +31,12 @@ func (d draft) rights(o object, c *Child, reused Child) {
 	// Being read-only goes with the task: one who studied a fault may be reused to mend it.
 	sameTask := c.Works == reused.Works && len(own.files) == 0
 	c.ReadOnly = r.readOnly.Or(reused.ReadOnly && sameTask)
+	if c.Kind.changesNothing() {
+		c.ReadOnly = true
+		if len(own.files) > 0 {
+			o.fail("editable", "cannot go with the agent %s, which changes no file", c.Kind.Name)
+		}
+	}
 	if c.ReadOnly { // it has no use for a grant, or for a workspace of its own
 		if len(own.files) > 0 {
 			o.fail("editable", "cannot go with read_only; give one of them")
@@ -42,7 +48,7 @@ func (d draft) rights(o object, c *Child, reused Child) {
 		c.Editable, c.EditRules = g.files, g.rules
 	}
 	switch {
-	case cmp.Or(r.workspace, reused.Workspace) == Own: // with no rules, its review goes by the task
+	case cmp.Or(r.workspace, reused.Workspace, c.Kind.workspace()) == Own: // with no rules, its review goes by the task
 		c.Workspace, c.EditRules = Own, g.rules
 	case len(g.files) > 0 && g.rules == "":
 		o.fail("edit_rules", `is required with editable, unless workspace is "own": say which changes a review may approve`)

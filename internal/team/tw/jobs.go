@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"sync"
 
 	"cell/internal/team"
 	"cell/internal/team/job"
@@ -50,10 +51,13 @@ func (js Jobs) Own(id string) (*job.Job, error) {
 
 // Planner checks plans against the settings as they are now.
 func (js Jobs) Planner() job.Planner {
-	return job.Planner{Workspace: js.Team.Workspace, Config: js.Team.Config(), Find: func(id string) (*job.Job, error) {
-		_, j, err := js.Find(id)
-		return j, err
-	}}
+	return job.Planner{
+		Workspace: js.Team.Workspace, Config: js.Team.Config(), Kinds: sync.OnceValue(js.Team.Kinds),
+		Find: func(id string) (*job.Job, error) {
+			_, j, err := js.Find(id)
+			return j, err
+		},
+	}
 }
 
 // PlanFile makes a job, not yet stored, from the file at a resolved path. The

@@ -177,6 +177,12 @@ func (js Jobs) describe(b *strings.Builder, j *job.Job, c *job.Child) {
 			settings = append(settings, label+" "+value)
 		}
 	}
+	if c.Kind != nil {
+		add("agent", c.Kind.Name)
+		if c.Model == "" {
+			add("which asks for the model", c.Kind.Model)
+		}
+	}
 	if c.ReadOnly {
 		settings = append(settings, "read-only")
 	}

@@ -21,7 +21,11 @@ import (
 var help string
 
 // Tool is tw.
-type Tool struct{ Team *team.Team }
+type Tool struct {
+	Team *team.Team
+	// HasAgents, if set, says whether the schema needs a place for a child's agent.
+	HasAgents func() bool
+}
 
 func operations() []string {
 	return []string{
@@ -30,7 +34,7 @@ func operations() []string {
 }
 
 // Spec has what a simple job needs, and leaves the rest to help.
-func (Tool) Spec() chat.ToolSpec {
+func (t Tool) Spec() chat.ToolSpec {
 	child := tool.Param{Type: "object", Properties: []tool.Param{
 		{Name: "works", Type: "string", Doc: "the whole task"},
 		{Name: "name", Type: "string"},
@@ -42,6 +46,9 @@ func (Tool) Spec() chat.ToolSpec {
 		{Name: "editable", Type: "array", Items: &tool.Param{Type: "string"}, Doc: "existing files or globs it may change"},
 		{Name: "edit_rules", Type: "string"},
 	}}
+	if t.HasAgents != nil && t.HasAgents() {
+		child.Properties = append(child.Properties, tool.Param{Name: "agent", Type: "string", Doc: "one of the listed agents"})
+	}
 	spec := tool.NewSpec(chat.OtherTool, "tw",
 		"Delegate to child agents in one call: run with a list returns their reports. help explains workflows, "+
 			"reuse and more.",

@@ -36,6 +36,7 @@ func showContext(c *call) error {
 			return err
 		}
 	}
+	defer c.listContextFiles()
 	fill := c.app.Session().Main.Fill()
 	row := func(part string, tokens int) { c.printf("%-9s %8d", part, tokens) }
 	row("system", fill.System)

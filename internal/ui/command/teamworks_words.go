@@ -11,14 +11,14 @@ import (
 )
 
 const appendUsage = "id:ID works:TASK [name:NAME] [bg:prolegomena] [provider:P] [model:M] [think:L] " +
-	"[reuse:JOB/NAME] [workspace:own] [read_only] [writes:FILE,… rules:TEXT]"
+	"[agent:NAME] [reuse:JOB/NAME] [workspace:own] [read_only] [writes:FILE,… rules:TEXT]"
 
 // optionOf returns the field of a child that a word such as name:a gives, or "" for a word of prose.
 func optionOf(word string) (field, value string) {
-	plain := []string{"id", "works", "name", "provider", "model", "think", "reuse", "workspace", "read_only"}
+	plain := []string{"id", "works", "name", "provider", "model", "think", "reuse", "workspace", "read_only", "agent"}
 	key, value, keyed := strings.Cut(word, ":")
 	switch {
-	case !keyed, key == "workspace" && value == "":
+	case !keyed, (key == "workspace" || key == "agent") && value == "":
 		return "", ""
 	case slices.Contains(plain, key):
 		return key, value
@@ -128,10 +128,13 @@ func completeTeamworks(a *app.App, args []string) (words []string) {
 	form, first := args[0], len(args) == 1
 	switch {
 	case strings.HasPrefix(form, "id:"):
-		return []string{
+		for _, agent := range a.Session().Instructions.Agents() {
+			words = append(words, "agent:"+agent.Name)
+		}
+		return append(words,
 			"works:", "name:", "bg:prolegomena", "provider:", "model:", "think:", "reuse:", "workspace:own", "read_only",
 			"writes:", "rules:",
-		}
+		)
 	case form == "history", form == "reports":
 		return append(ids(""), "worker:", "n:", "full", "all")
 	case form == "workflow" && len(args) <= 2:

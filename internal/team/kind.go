@@ -1,0 +1,128 @@
+package team
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"cell/internal/agent"
+	"cell/internal/agent/call"
+	"cell/internal/agent/prompt"
+	"cell/internal/model/llm"
+	"cell/internal/safety/gate/script"
+	"cell/internal/team/job"
+	"cell/internal/tool/files"
+)
+
+// withKind gives a child the prompt and the limits of its agent's file.
+func (c *child) withKind(spec agent.Spec) agent.Spec {
+	k := c.Kind
+	if k == nil {
+		return spec
+	}
+	if k.Ignored != "" {
+		c.run.WarnOnce(fmt.Sprintf("the agent %s runs without: %s", k.Name, k.Ignored))
+	}
+	spec.Role, spec.MaxRounds, spec.Think = k.Prompt, k.MaxRounds, cmp.Or(spec.Think, k.Think)
+	spec.Withholds = func(tool string) bool {
+		switch tool {
+		case "read":
+			return !k.Has(tool) && !k.Has(prompt.Fetch)
+		case files.PatchName:
+			return !k.Has("edit") || !k.Has("write")
+		}
+		return !k.Has(tool)
+	}
+	spec.Restrict = func(_ context.Context, made *call.Call) error { return checkKind(k, made) }
+	return spec
+}
+
+// checkKind refuses the uses of a tool that the kind does not cover.
+func checkKind(k *job.Kind, made *call.Call) error {
+	effects := &made.Plan.Effects
+	switch command := effects.Command; {
+	case made.Meant.Tool == "read" && len(effects.Hosts) > 0 && !k.Has(prompt.Fetch):
+		return errors.New("refused: your tools do not include fetching a URL")
+	case made.Meant.Tool == "read" && len(effects.Hosts) == 0 && !k.Has("read"):
+		return errors.New("refused: you may read only URLs")
+	case command == nil, len(k.Commands) == 0:
+	case command.PowerShell, command.Input != nil, !runsOnly(script.Parse(command.Line, command.Dir, nil), k.Commands):
+		return fmt.Errorf("refused: you may run only these commands, written out plainly: %s", strings.Join(k.Commands, ", "))
+	}
+	return nil
+}
+
+// runsOnly reports whether a line does nothing but run commands that the patterns match.
+func runsOnly(line script.Script, patterns []string) bool {
+	return line.Opaque == "" && !slices.ContainsFunc(line.Commands, func(c script.Command) bool {
+		var words []string
+		for _, word := range c.Words[c.Start:] {
+			words = append(words, word.Text)
+		}
+		matches := func(pattern string) bool { return matchesCommand(pattern, strings.Join(words, " ")) }
+		return !c.Transparent && !slices.ContainsFunc(patterns, matches)
+	})
+}
+
+// matchesCommand reads "git diff:*" and "git diff *" as that command with any arguments.
+func matchesCommand(pattern, command string) bool {
+	expression := strings.ReplaceAll(regexp.QuoteMeta(strings.Replace(pattern, ":*", " *", 1)), `\*`, ".*")
+	if prefix, open := strings.CutSuffix(expression, " .*"); open {
+		expression = prefix + "( .*)?"
+	}
+	matched, _ := regexp.MatchString("(?s)^"+expression+"$", command)
+	return matched
+}
+
+// model opens the child's model. One that the job names wins over that of the agent's file,
+// which is used only if the child's provider has it.
+func (c *child) model(ctx context.Context) (llm.Model, error) {
+	model, err := c.run.Models.Open(ctx, c.Provider, c.Model)
+	if err != nil || c.Model != "" || c.Kind == nil || c.Kind.Model == "" {
+		return model, err
+	}
+	provider, usual, _ := strings.Cut(model.Name(), ":")
+	chosen := chooseModel(c.Kind.Model, usual, func() (ids []string) {
+		if p := c.run.Config().Provider(provider); p != nil {
+			list, _ := c.run.Models.Pool.Models(ctx, *p) // many servers have no list
+			for _, info := range list {
+				ids = append(ids, info.ID)
+			}
+		}
+		return ids
+	})
+	if chosen != c.Kind.Model {
+		c.run.WarnOnce(fmt.Sprintf("the agent %s asks for the model %s; on %s it runs on %s",
+			c.Kind.Name, c.Kind.Model, provider, chosen))
+	}
+	if chosen == usual {
+		return model, nil
+	}
+	return c.run.Models.Open(ctx, c.Provider, chosen)
+}
+
+// chooseModel returns the model that serves a wish, or else the usual one. An alias
+// means something only where the usual model is one of Claude's.
+func chooseModel(wish, usual string, list func() []string) string {
+	has := func(id, word string) bool { return strings.Contains(strings.ToLower(id), word) }
+	family, _, _ := strings.Cut(strings.ToLower(wish), "[") // as in sonnet[1m]
+	family = strings.TrimSuffix(family, "plan")
+	isAlias := slices.Contains([]string{"opus", "sonnet", "haiku", "fable", "default", "best"}, family)
+	if wish == usual || isAlias && (!has(usual, "claude") || has(usual, family)) {
+		return usual
+	}
+	ids := list()
+	for _, id := range ids { // providers list the newest first
+		if id == wish || isAlias && has(id, "claude") && has(id, family) {
+			return id
+		}
+	}
+	if len(ids) == 0 && !isAlias && has(wish, "claude") == has(usual, "claude") {
+		return wish
+	}
+	return usual
+}
