@@ -119,5 +119,6 @@ func copyFile(to, from string, info fs.FileInfo) error {
 		return err
 	}
 	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Chmod(info.Mode().Perm()), target.Close(), os.Chtimes(to, info.ModTime(), info.ModTime()))
+	err = errors.Join(err, target.Chmod(info.Mode().Perm()), target.Close())
+	return errors.Join(err, os.Chtimes(to, info.ModTime(), info.ModTime()))
 }

@@ -131,7 +131,8 @@ func TestHalfRemovedMarkersAreRefused(t *testing.T) {
 
 func TestAnEditAfterThePlanStopsTheMerge(t *testing.T) {
 	t.Parallel()
-	for _, edit := range []string{"put f b", "chmod +x f", "put new b", "put gone/u b", "rm -r d", "rm -r d; ln -s gone d"} {
+	edits := []string{"put f b", "chmod +x f", "put new b", "put gone/u b", "rm -r d", "rm -r d; ln -s gone d"}
+	for _, edit := range edits {
 		w := newWorld(t, "put f 1; put gone/g 1; mkdir d")
 		work, _ := w.child("put f a; put new a; put d/new a; rm -r gone")
 		merge := w.plan(work)
