@@ -35,6 +35,7 @@ type Options struct {
 	OneShot bool
 
 	Allow     []string // rules for this run
+	Trust     bool     // the hooks and rules that are there now apply for this run
 	MaxRounds int
 	MaxCost   float64 // US dollars; overrides the config unless it is zero
 	// KeepJobs prepares background commands for [Agent.KeepBackground].

@@ -2,10 +2,12 @@ package app
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"cell/internal/chat"
 	"cell/internal/safety/gate"
+	"cell/internal/safety/gate/permit"
 	"cell/internal/safety/gate/script"
 	"cell/internal/safety/jail"
 	"cell/internal/state/approval"
@@ -30,6 +32,7 @@ func (p *Approvals) newGate(ws *workspace.Workspace, child bool) *gate.Gate {
 	return &gate.Gate{
 		Workspace: ws, Policy: p.policy, Ask: p.ask, Child: child,
 		HasJail: p.hasJail, GuardsHooks: func() bool { return p.app.Jail().Level == jail.Full },
+		Rules:   func() permit.Rules { return p.session.Trust.InForce().Permissions },
 		Connect: p.session.connect,
 		Covers: func(ctx context.Context, files script.Files) (bool, string) {
 			return p.session.History.store.Covers(ctx, files)
@@ -42,6 +45,8 @@ func (p *Approvals) policy() gate.Policy {
 	if err != nil {
 		p.app.warnOnce("saved rules are not in force: " + err.Error())
 	}
+	trusted := p.session.Trust.InForce()
+	policy.Allow, policy.Deny = append(policy.Allow, trusted.Allow...), slices.Concat(policy.Deny, trusted.Deny)
 	return policy
 }
 

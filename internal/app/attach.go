@@ -62,7 +62,7 @@ func (s *Session) Attach(ctx context.Context, words, literal string) (message st
 
 // notAttached rewords the gate's refusals, which speak to a model.
 func (s *Session) notAttached(m mention, err error) error {
-	if what := s.Workspace.Protected(m.path); what != "" {
+	if what := s.Workspace.Unreadable(m.path); what != "" {
 		err = fmt.Errorf("it is protected (%s)", what)
 	} else if errors.As(err, new(*gate.Denial)) {
 		err = errors.New("reading it was not approved")

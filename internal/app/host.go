@@ -9,6 +9,7 @@ import (
 	"cell/internal/state/config"
 	"cell/internal/state/notice"
 	"cell/internal/state/session"
+	"cell/internal/state/trust"
 	"cell/internal/state/usage"
 	"cell/internal/state/vault"
 	"cell/internal/sys/proc"
@@ -34,6 +35,8 @@ type Host struct {
 	// Jobs that run at the same time share these.
 	leases team.Leases
 	views  view.Group
+
+	trusted trust.Run // by --trust, or by /trust under --no-save
 }
 
 // NewHost opens a data root. Keys, proxies and the passphrase come from environ,

@@ -33,6 +33,7 @@ type Session struct {
 	Spending     *Spending
 	Storage      *Storage
 	Team         *team.Team
+	Trust        *Trust
 	Waker        *Waker
 
 	app        *App
@@ -41,18 +42,24 @@ type Session struct {
 }
 
 func (a *App) newSession(ctx context.Context, stored *session.Session) (*Session, error) {
+	s := &Session{ID: stored.ID, Dir: stored.Dir, Stored: stored, app: a}
 	ws, err := workspace.New(workspace.Options{
 		Dir: stored.Dir, Added: a.options.Added, Home: a.Home,
 		DataRoot: a.Root, Output: stored.Output(), Archives: stored.ArchivePath(""), Globs: a.Config().ProtectedPaths,
+		Denied: func(path string) bool { return s.Trust.denies(path) },
 	})
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{ID: stored.ID, Dir: stored.Dir, Stored: stored, Workspace: ws, app: a}
+	s.Workspace = ws
+	s.Trust = openTrust(s)
 	s.Approvals = newApprovals(s)
 	s.Hosts = newHosts(s)
 	s.Spending = &Spending{session: s}
 	s.Guide = newGuide(s)
+	if err := s.Trust.begin(); err != nil {
+		return nil, err
+	}
 	s.Instructions = newInstructions(s)
 	s.Waker = newWaker(s)
 	s.Team = openTeam(s)

@@ -23,7 +23,7 @@ func admit(w *workspace.Workspace, path string) (real string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if what := w.Protected(real); what != "" {
+	if what := w.Unreadable(real); what != "" {
 		return "", fmt.Errorf("it leads to a protected path (%s)", what)
 	}
 	if workspace.IsEnvFile(real) {

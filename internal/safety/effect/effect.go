@@ -56,6 +56,8 @@ func (s *Set) Changes() (changes []*chat.Change, err error) {
 // Write changes one file.
 type Write struct {
 	Path string
+	// Given is Path as the model wrote it, if the call's subject does not tell that.
+	Given string
 	// Change works out the new bytes. It reads the file, so it is called only
 	// after Path has passed the gate. Every call gives the same answer, and the
 	// tool applies exactly that change. A nil change leaves the file as it is.
@@ -100,6 +102,8 @@ const (
 type Action struct {
 	Detail string // what the person is shown
 	Rule   string // the allow or deny rule that names it, if any
+	// Agents are the kinds of the child agents that it starts; "" is the ordinary kind.
+	Agents []string
 	// Unconfined says that it acts outside the jail: read-only mode refuses it,
 	// and autoallow covers it only in full-access.
 	Unconfined bool

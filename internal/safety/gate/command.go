@@ -109,8 +109,8 @@ func Variables(ws *workspace.Workspace) map[string]string {
 }
 
 // examine judges every part of a command line. Its error is a refusal.
-func (g *Gate) examine(policy Policy, c *effect.Command) (found finding, err error) {
-	ws := g.Workspace
+func (d *decision) examine(policy Policy, c *effect.Command) (found finding, err error) {
+	ws := d.Workspace
 	if what := ws.Protected(c.Dir); what != "" {
 		return found, protected(c.Dir, what)
 	}
@@ -119,7 +119,7 @@ func (g *Gate) examine(policy Policy, c *effect.Command) (found finding, err err
 	if s.Err != nil {
 		return found, fmt.Errorf("refused: the command cannot be checked, as %w. Split it into simpler commands", s.Err)
 	}
-	found.envFile, err = g.examinePaths(s)
+	found.envFile, err = d.examinePaths(s)
 	if err != nil {
 		return found, err
 	}
@@ -131,16 +131,17 @@ func (g *Gate) examine(policy Policy, c *effect.Command) (found finding, err err
 
 	allow, deny := parseRules(policy.Allow), parseRules(policy.Deny)
 	found.opaque, found.allowed = s.Opaque, s.Opaque == "" && len(s.Commands) > 0
-	suggestable := found.allowed
+	suggestable, permits := found.allowed, usable(d.permits.Allow, s)
 	for _, part := range s.Commands {
 		if i := slices.IndexFunc(deny, func(r rule) bool { return r.denies(part) }); i >= 0 {
 			return found, denied(deny[i])
 		}
-		risk, through := g.risk(part)
+		risk, through := d.risk(part)
 		covers := func(r rule) bool { return r.covers(part, through) }
 		// In another folder, the words of a rule would name other files.
 		elsewhere := risk != "" && deletes(part) && (part.DirUnknown() || !ws.Contains(part.Dir))
-		if part.Transparent || s.Opaque == "" && !elsewhere && slices.ContainsFunc(allow, covers) {
+		covered := slices.ContainsFunc(allow, covers) || permitsCommand(permits, part, risk, through)
+		if part.Transparent || s.Opaque == "" && !elsewhere && covered {
 			continue
 		}
 		found.allowed, found.risk = false, cmp.Or(found.risk, risk)

@@ -4,6 +4,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 
 	"cell/internal/chat"
 	"cell/internal/safety/effect"
+	"cell/internal/safety/gate/permit"
 	"cell/internal/safety/gate/push"
 	"cell/internal/safety/gate/script"
 	"cell/internal/sys/workspace"
@@ -30,6 +32,8 @@ type Gate struct {
 	Workspace *workspace.Workspace
 	// Policy is asked for each call, since settings change while a turn runs.
 	Policy func() Policy
+	// Rules, if set, returns those in Claude Code's form. They hold beside the policy's.
+	Rules func() permit.Rules
 	// HasJail reports whether commands can be jailed. It is asked only when one would be.
 	HasJail func() bool
 	// GuardsHooks reports whether that jail also keeps git's hooks and config from a command.
@@ -52,7 +56,10 @@ type Gate struct {
 // Every effect is judged before anything is asked, so nobody approves a part of
 // a call that is then refused.
 func (g *Gate) Decide(ctx context.Context, q chat.Question, effects *effect.Set) error {
-	d := &decision{Gate: g, about: q}
+	d := &decision{Gate: g, about: q, permits: g.rules(ctx)}
+	if err := d.restrict(effects); err != nil {
+		return err
+	}
 	for _, path := range effects.Reads {
 		if err := d.read(path); err != nil {
 			return err
@@ -88,8 +95,9 @@ func (g *Gate) Decide(ctx context.Context, q chat.Question, effects *effect.Set)
 // decision is one call on its way through the gate.
 type decision struct {
 	*Gate
-	policy Policy
-	about  chat.Question
+	policy  Policy
+	permits permit.Rules
+	about   chat.Question
 
 	questions []chat.Question    // all of which need a yes
 	where     effect.Confinement // its command then runs
@@ -125,7 +133,7 @@ func (d *decision) read(path string) error {
 	if what := d.Workspace.Protected(path); what != "" {
 		return protected(q.Subject, what)
 	}
-	if !isEnvFile(q.Subject, path) || !exists(path) {
+	if !isEnvFile(q.Subject, path) || !exists(path) || d.permitsFile(q.Subject, path, readsEnvFile) {
 		return nil
 	}
 	q.Why = holdsSecrets
@@ -141,20 +149,22 @@ func (d *decision) write(w effect.Write, alone bool) error {
 	if what := d.Workspace.ProtectedFromWrites(w.Path); what != "" {
 		return protected(q.Subject, what)
 	}
-	inside := d.Workspace.Contains(w.Path)
+	inside, given := d.Workspace.Contains(w.Path), cmp.Or(w.Given, q.Subject)
 	secret := isEnvFile(q.Subject, w.Path) && exists(w.Path)
 	switch {
 	case d.policy.Mode == chat.ReadOnly:
 		return errReadOnly
 	case d.policy.Mode == chat.Plan:
 		return errPlanning
-	case inside && !secret:
+	case inside && (!secret || d.permitsFile(given, w.Path, editsEnvFile)):
 		return nil
 	case inside:
 		q.Why = holdsSecrets
 	case d.policy.Mode == chat.EditOnly:
 		return fmt.Errorf("refused: %s is outside the workspace, and the mode is edit-only; "+
 			"the user can add its folder with --add-dir", w.Path)
+	case !secret && d.permitsFile(given, w.Path, editsOutside):
+		return nil
 	default:
 		q.Subject, q.Why = w.Path, "it is outside the workspace"
 		q.PersonOnly = d.policy.Mode == chat.Auto // as for a command that leaves the jail
@@ -186,7 +196,7 @@ func (d *decision) action(a effect.Action, waived bool) error {
 		if i := slices.IndexFunc(deny, names); i >= 0 {
 			return denied(deny[i])
 		}
-		if slices.ContainsFunc(parseRules(d.policy.Allow), names) {
+		if slices.ContainsFunc(parseRules(d.policy.Allow), names) || d.permitsAction(a) {
 			return nil
 		}
 		q.Rules = []string{rule{a.Rule}.String()}

@@ -11,6 +11,7 @@ import (
 
 	"cell/internal/chat"
 	"cell/internal/safety/effect"
+	"cell/internal/safety/gate/permit"
 )
 
 const hostPrefix = "net:"
@@ -80,20 +81,27 @@ func HostRule(h effect.Host) string {
 // what the name resolves to.
 func (g *Gate) Reach(ctx context.Context, about chat.Question, h effect.Host, byCommand, granted bool) error {
 	policy, rule := g.Policy(), HostRule(h)
+	permits, names := g.rules(ctx), func(r *permit.Rule) bool { return r.Reaches(h.Name, byCommand) }
+	if r := permits.Deny.Find(names); r != nil {
+		return forbidden(r)
+	}
+	allowed := anyMatches(policy.Allow, h) || !h.IsLocal() && permits.Allow.Find(names) != nil
+	asks := permits.Ask.Find(names)
 	switch {
 	case anyMatches(policy.Deny, h):
 		return fmt.Errorf("refused: a deny rule of the user's forbids %s. Do not work around that; "+
 			"say what was left undone", h)
-	case anyMatches(policy.Allow, h):
-		return nil
-	case h.IsLocal():
+	case h.IsLocal() && !allowed:
 		return fmt.Errorf("refused: %s is on this machine or its private network. The user can allow it with the rule %s",
 			h, rule)
-	case granted:
+	case granted && (asks == nil || byCommand), allowed && asks == nil:
 		return nil
 	}
 	about.Subject, about.Rules = h.String(), []string{rule}
 	about.Why = "it connects to a new host, which the rule " + rule + " would allow"
+	if asks != nil {
+		about.Why, about.Rules = asksFor(asks), nil
+	}
 	// Scripts count on --yes leaving a jailed command with no network in the other modes.
 	about.PersonOnly = byCommand && policy.Mode != chat.Auto
 	return g.ask(ctx, about)

@@ -53,7 +53,8 @@ type Config struct {
 	UndoKeepDays  int `json:"undo_keep_days"`
 	StorageMaxMiB int `json:"storage_max_mib"`
 
-	Hooks Hooks `json:"-"` // only people write them
+	Hooks           Hooks `json:"-"` // only people write them
+	DisableAllHooks bool  `json:"-"`
 
 	MCPServers map[string]MCPServer `json:"mcpServers,omitempty"`
 	// ActiveSessions maps a directory key to its last interactive session.

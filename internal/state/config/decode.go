@@ -66,6 +66,7 @@ func (d *document) decode() (*Config, error) {
 	}
 
 	c.Hooks = decodeHooks(top)
+	top.get("disableAllHooks").flag(&c.DisableAllHooks)
 	c.MCPServers = decodeServers(top)
 	maps.Copy(c.ActiveSessions, top.get("active_sessions").table())
 	return c, nil

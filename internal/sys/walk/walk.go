@@ -37,7 +37,7 @@ type Options struct {
 // and the walk goes on. It ends early, with no error, once ctx is done.
 func Files(ctx context.Context, ws *workspace.Workspace, root string, o Options) iter.Seq2[File, error] {
 	return func(yield func(File, error) bool) {
-		if ws.Protected(root) != "" {
+		if ws.Unreadable(root) != "" {
 			return
 		}
 		w := walker{Options: o, ctx: ctx, ws: ws, root: root, yield: yield, linked: map[string]bool{}}
@@ -119,7 +119,7 @@ func (w *walker) follow(link string) (string, fs.FileMode) {
 }
 
 func (w *walker) protected(f File) bool {
-	return w.ws.Protected(f.Path) != "" || f.Real != f.Path && w.ws.Protected(f.Real) != ""
+	return w.ws.Unreadable(f.Path) != "" || f.Real != f.Path && w.ws.Unreadable(f.Real) != ""
 }
 
 func (f File) child(name string) File {

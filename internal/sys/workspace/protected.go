@@ -67,6 +67,16 @@ func publicSSHFile(name string) bool {
 // "" if they may. It is cheap enough for a walk to ask about every entry.
 func (w *Workspace) Protected(path string) string { return w.protected(path, false) }
 
+// Unreadable is [Workspace.Protected], and also names a path that a deny rule keeps
+// from the file tools. The jail does not hide such a path, and undo still records it.
+func (w *Workspace) Unreadable(path string) string {
+	what := w.Protected(path)
+	if what == "" && w.Denied != nil && w.Denied(w.Original(path)) {
+		return "a deny rule names it"
+	}
+	return what
+}
+
 // ProtectedFromWrites is [Workspace.Protected] for changes.
 func (w *Workspace) ProtectedFromWrites(path string) string { return w.protected(path, true) }
 

@@ -34,6 +34,8 @@ type Options struct {
 	Output   string   // the session's output folder, inside DataRoot
 	Archives string   // the folder of its archives, likewise
 	Globs    []string // protected_paths
+	// Denied, if set, reports whether a rule forbids reading a path.
+	Denied func(path string) bool
 }
 
 // New resolves the options and finds the workspace's root.

@@ -29,6 +29,7 @@ func (c *call) run() (*tool.Plan, error) {
 	mode := c.jobs.Team.Config().Mode
 	allReadOnly := mode == chat.ReadOnly || mode == chat.Plan
 	start := effect.Action{Detail: c.jobs.Status(j), Rule: rule, Harmless: harmless(j, allReadOnly)}
+	start.Agents = make([]string, len(j.List))
 	plan := &tool.Plan{Effects: effect.Set{Actions: []effect.Action{start}}}
 	if j.ID == "" && c.Path.Value == "" {
 		var names []string
@@ -94,7 +95,7 @@ func (c *call) givenPlan() (*job.Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	if ws.Protected(path) != "" || workspace.IsEnvFile(path) || workspace.IsEnvFile(c.Path.Value) {
+	if ws.Unreadable(path) != "" || workspace.IsEnvFile(path) || workspace.IsEnvFile(c.Path.Value) {
 		return nil, fmt.Errorf("path: %.100q may hold secrets, so run does not read it", c.Path.Value)
 	}
 	return c.jobs.PlanFile(path, c.fields)

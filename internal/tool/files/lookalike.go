@@ -141,7 +141,7 @@ func (s *Set) lookAlike(path string) string {
 		return path
 	}
 	dir, name := s.lookAlike(filepath.Dir(path)), filepath.Base(path)
-	if s.ws.Protected(dir) != "" {
+	if s.ws.Unreadable(dir) != "" {
 		return filepath.Join(dir, name)
 	}
 	look := func(name string) string { return norm.NFC.String(strings.Map(plainSpace, name)) }

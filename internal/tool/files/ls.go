@@ -124,7 +124,7 @@ func (s *Set) entries(ctx context.Context, dir string) ([]entry, error) {
 			}
 		}
 		switch {
-		case s.ws.Protected(e.path) != "":
+		case s.ws.Unreadable(e.path) != "":
 		case e.dir:
 			folders = append(folders, e)
 		default:

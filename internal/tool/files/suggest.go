@@ -16,7 +16,7 @@ import (
 // path, or "". It reads names only.
 func (s *Set) suggest(path string) string {
 	dir := filepath.Dir(path)
-	if dir == path || s.ws.Protected(dir) != "" {
+	if dir == path || s.ws.Unreadable(dir) != "" {
 		return ""
 	}
 	entries, err := s.entries(context.Background(), dir)

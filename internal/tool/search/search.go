@@ -85,7 +85,7 @@ func (s searcher) plan(sought, given string, search func(context.Context, root, 
 
 // refuse keeps a path given outright from showing what no walk would.
 func (s searcher) refuse(given, path string) error {
-	if what := s.ws.Protected(path); what != "" {
+	if what := s.ws.Unreadable(path); what != "" {
 		return fmt.Errorf("%s is protected (%s), and cannot be searched", given, what)
 	}
 	if !workspace.IsEnvFile(given) && !workspace.IsEnvFile(path) {

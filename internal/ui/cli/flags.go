@@ -57,6 +57,7 @@ func newFlags() *flags {
 	s.StringArrayVar(&f.app.Added, "add-dir", nil, "count `DIR` as workspace too; repeatable")
 	s.StringArrayVar(&f.app.Allow, "allow", nil, "run commands that start with `RULE` unasked; repeatable")
 	s.BoolVar(&f.yes, "yes", false, "approve everything but leaving the jail")
+	s.BoolVar(&f.app.Trust, "trust", false, "apply the project's hooks and rules for this run, as /trust does")
 	s.IntVar(&f.app.MaxRounds, "max-rounds", 0, "stop a turn after `N` rounds")
 	s.StringVar(&f.maxCost, "max-cost", "", "stop a turn, children included, once it has cost `USD`")
 

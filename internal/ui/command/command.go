@@ -44,6 +44,7 @@ func All() []Command {
 		storageCommands(),
 		skillCommands(),
 		mcpCommands(),
+		trustCommands(),
 		noticeCommands(),
 		teamworkCommands(),
 

@@ -1,0 +1,81 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"cell/internal/chat"
+	"cell/internal/safety/gate/permit"
+	"cell/internal/state/trust"
+	"cell/internal/sys/proc"
+	"cell/internal/sys/text"
+)
+
+// Trust joins a session's trusted hooks and rules to the person who decides on them.
+type Trust struct {
+	*trust.Trust
+	session *Session
+}
+
+func openTrust(s *Session) *Trust {
+	a := s.app
+	return &Trust{session: s, Trust: trust.Open(trust.Options{
+		Workspace: s.Workspace, Own: a.Config().Hooks, NoHooks: a.Config().DisableAllHooks,
+		Path: proc.Getenv(a.Environ, "PATH"), Run: &a.trusted,
+	})}
+}
+
+// begin carries out --trust, and says what is not in force.
+func (t *Trust) begin() error {
+	a := t.session.app
+	if a.options.Trust && a.Session() == nil { // and not for a folder that /session leads to
+		review := t.Survey()
+		if err := review.AcceptForRun(); err != nil {
+			return fmt.Errorf("--trust: %w", err)
+		}
+		if review.Unhonoured > 0 {
+			a.warnOnce("--trust: cell cannot honour " + text.Count(review.Unhonoured, "setting") + "; /trust show names each")
+		}
+	}
+	for _, warning := range t.Warnings() {
+		a.warnOnce(warning)
+	}
+	return nil
+}
+
+// Survey returns all that there is to trust.
+func (t *Trust) Survey() *trust.Review {
+	return t.Review()
+}
+
+// Asks reports whether Confirm asks. In a run of one input, that input is the person's yes.
+func (t *Trust) Asks() bool { return !t.session.app.options.OneShot }
+
+// Confirm asks the person about a review that changes anything, and accepts it on a yes.
+func (t *Trust) Confirm(ctx context.Context, review *trust.Review) error {
+	s := t.session
+	if review.Err != nil {
+		return review.Err
+	}
+	if review.Changes && t.Asks() {
+		answer := s.Approvals.ask(ctx, chat.Question{
+			Source: chat.Source{Session: s.ID}, Tool: "/trust", Subject: review.String(), PersonOnly: true,
+			Why: "these hooks would run, and these rules apply, from now on",
+		})
+		if !answer.Verdict.Approves() {
+			return errors.New("nothing was trusted")
+		}
+	}
+	return review.Accept(s.app.Settings.Saves())
+}
+
+// Rules reads rules such as those of a command file's allowed-tools, and names those that cannot be honoured.
+func (t *Trust) Rules(texts []string, kind permit.Kind) (permit.List, []error) {
+	return permit.ParseList(texts, kind, trust.Base(t.session.Workspace))
+}
+
+// denies reports whether a deny rule keeps a file out of searches and listings.
+func (t *Trust) denies(path string) bool {
+	return t.InForce().Permissions.Deny.Find(func(r *permit.Rule) bool { return r.HasPath() && r.Searches(path) }) != nil
+}
