@@ -53,7 +53,7 @@ func (g *Guide) instruct(ws *workspace.Workspace, transcript agent.Transcript, i
 			paths = append(paths, command.Dir)
 		}
 		for _, path := range paths {
-			due, leftOut := g.session.Instructions.Standing().Deeper(ws.Original(path), transcript.History())
+			due, leftOut := g.session.Instructions.latest().Deeper(ws.Original(path), transcript.History())
 			if len(due) > 0 {
 				in.Put(due...)
 			}

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -34,30 +33,34 @@ func newInstructions(s *Session) *Instructions {
 }
 
 func (in *Instructions) read() *prompt.Standing {
-	standing := prompt.ReadInstructions(in.session.Workspace, in.mayImport)
+	standing := prompt.ReadInstructions(in.session.Workspace, in.policy())
 	in.report(standing.LeftOut)
 	return standing
 }
 
-func (in *Instructions) mayImport(string) bool { return false }
+func (in *Instructions) policy() prompt.Policy {
+	return prompt.Policy{MayImport: func(string) bool { return false }, Denies: func(string) bool { return false }}
+}
 
 // Standing returns the instructions of the system message, and the rules that wait for a path.
+// It reads the files again only if the trust in one of their imports has changed.
 func (in *Instructions) Standing() *prompt.Standing {
+	standing := in.latest()
+	if !standing.Stale() {
+		return standing
+	}
+	in.mu.Lock()
+	in.leftOut = slices.DeleteFunc(in.leftOut, func(l prompt.LeftOut) bool { return slices.Contains(standing.LeftOut, l) })
+	in.standing = sync.OnceValue(in.read)
+	in.mu.Unlock()
+	return in.latest()
+}
+
+func (in *Instructions) latest() *prompt.Standing {
 	in.mu.Lock()
 	standing := in.standing
 	in.mu.Unlock()
 	return standing()
-}
-
-// Reread makes the next turn read the files again, if one was left out for want of trust.
-func (in *Instructions) Reread() {
-	untrusted := func(l prompt.LeftOut) bool { return errors.Is(l.Why, prompt.ErrUntrusted) }
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	if slices.ContainsFunc(in.leftOut, untrusted) {
-		in.leftOut = slices.DeleteFunc(in.leftOut, untrusted)
-		in.standing = sync.OnceValue(in.read)
-	}
 }
 
 // Agents returns the kinds of child that the model is told of.

@@ -114,7 +114,7 @@ func parseAgent(path, source string) (Agent, error) {
 		Body:        body,
 		Skills:      front.words("skills"),
 		Ignored: front.others("name", "description", "tools", "disallowedTools", "model", "effort", "maxTurns", "skills",
-			"permissionMode", "isolation"),
+			"permissionMode", "isolation", "readonly"),
 	}
 	if model := oneLine(front.text("model"), 200); !strings.EqualFold(model, "inherit") {
 		a.Model = model
@@ -147,6 +147,7 @@ func (a *Agent) readSettings(front frontMatter) {
 		a.ReadOnly = value == "plan"
 		return a.ReadOnly || value == "default"
 	})
+	a.ReadOnly = a.ReadOnly || front.flag("readonly", false)
 	take("isolation", func(value string) bool {
 		a.OwnWorkspace = value == "worktree"
 		return a.OwnWorkspace

@@ -43,19 +43,17 @@ type Standing struct {
 	Loaded  []Instructions // for the system message
 	Rules   []Rule         // each waits for a file that it matches
 	LeftOut []LeftOut
-	// Outside has the resolved paths, outside the workspace, that were wanted, whether or not they were allowed.
-	Outside []string
 
 	workspace *workspace.Workspace
-	mayImport func(path string) bool
+	policy    Policy
+	outside   map[string]bool // the paths that the policy was asked about, and its answers
 	seen      map[string]bool // the resolved paths of Loaded
 }
 
 // ReadInstructions reads the user's instructions, then those of the repositories around a
 // submodule, then the project's from its root down to the working directory.
-// mayImport is asked about each resolved path outside the workspace that one of them leads to.
-func ReadInstructions(w *workspace.Workspace, mayImport func(path string) bool) *Standing {
-	r := newReading(w, mayImport)
+func ReadInstructions(w *workspace.Workspace, policy Policy) *Standing {
+	r := newReading(w, policy)
 	r.userFiles()
 	for _, outer := range outerRepositories(w) {
 		r.folder(outer, owner{folder: outer})
@@ -67,6 +65,16 @@ func ReadInstructions(w *workspace.Workspace, mayImport func(path string) bool) 
 	return &r.Standing
 }
 
+// Stale reports whether an import has been trusted since the files were read, or is no longer.
+func (s *Standing) Stale() bool {
+	for path, allowed := range s.outside {
+		if s.policy.MayImport(path) != allowed {
+			return true
+		}
+	}
+	return false
+}
+
 // Deeper returns a message for each file that governs the resolved path, and is in neither
 // the system message nor history. The outermost folder is first, and rules with paths are last.
 func (s *Standing) Deeper(path string, history []*chat.Message) (due []*chat.Message, leftOut []LeftOut) {
@@ -76,11 +84,13 @@ func (s *Standing) Deeper(path string, history []*chat.Message) (due []*chat.Mes
 	if root < 0 {
 		return nil, nil
 	}
-	r := newReading(w, s.mayImport)
-	r.sent = func(real, shown string) bool {
-		return s.seen[real] || slices.ContainsFunc(history, func(m *chat.Message) bool {
-			return m.Kind == chat.KindInstructions && m.Ref == shown
-		})
+	r := newReading(w, s.policy)
+	r.inSystem = s.seen
+	for _, m := range history {
+		if isDelivery(m) {
+			r.delivered[m.Ref] = true
+			r.total += len(m.Content)
+		}
 	}
 	deliver := func(scope string) {
 		for _, in := range r.Loaded[len(due):] {
@@ -115,7 +125,7 @@ func (s *Standing) Deeper(path string, history []*chat.Message) (due []*chat.Mes
 // Delivered returns the instructions that [Standing.Deeper] has added to a conversation.
 func Delivered(history []*chat.Message) (all []Instructions) {
 	for _, m := range history {
-		if m.Kind == chat.KindInstructions && m.Ref != "" {
+		if isDelivery(m) {
 			_, body, _ := strings.Cut(m.Content, "\">\n")
 			body, _, _ = strings.Cut(body, "\n</instructions>")
 			all = append(all, Instructions{Path: m.Ref, Text: body})
@@ -123,6 +133,9 @@ func Delivered(history []*chat.Message) (all []Instructions) {
 	}
 	return all
 }
+
+// isDelivery tells a file's instructions from a child's briefing, which is of the same kind.
+func isDelivery(m *chat.Message) bool { return m.Kind == chat.KindInstructions && m.Ref != "" }
 
 // userFiles reads what the user has written for every project. cell's own come last, and so win.
 func (r *reading) userFiles() {

@@ -49,13 +49,14 @@ func fenceOf(line string) string {
 
 // mentionsIn returns the @words of one line. A backslash keeps a space in a word.
 func mentionsIn(line string) (words []string) {
+	lastClose := strings.LastIndex(line, "-->")
 	for i := 0; i < len(line); i++ {
 		rest := line[i:]
 		switch {
 		case rest[0] == '`':
 			ticks := len(rest) - len(strings.TrimLeft(rest, "`"))
 			i += skipTo(rest, ticks, rest[:ticks]) - 1
-		case strings.HasPrefix(rest, "<!--") && strings.Contains(line, "-->"):
+		case strings.HasPrefix(rest, "<!--") && i < lastClose:
 			i += skipTo(rest, len("<!--"), "-->") - 1
 		case rest[0] == '@' && (i == 0 || strings.IndexByte(" \t(*_[", line[i-1]) >= 0):
 			end := 1

@@ -19,21 +19,24 @@ const (
 	maxTotal    = 256 << 10 // bytes of text
 )
 
-// ErrUntrusted is why a file outside the workspace is left out.
-var ErrUntrusted = errors.New("it is outside the workspace; /trust allows it")
+// Policy is what the user has decided about the files that instructions lead to. Paths are resolved.
+type Policy struct {
+	MayImport func(path string) bool // asked only about those outside the workspace
+	Denies    func(path string) bool
+}
 
 // reading gathers instructions, with what they import, and each file only once.
 type reading struct {
 	Standing
-	// sent reports whether the model already has a file from an earlier reading.
-	sent                   func(real, shown string) bool
+	// What the model has from earlier readings: by resolved path in the system message, and by shown path after it.
+	inSystem, delivered    map[string]bool
 	files, mentions, total int
 }
 
-func newReading(w *workspace.Workspace, mayImport func(string) bool) *reading {
+func newReading(w *workspace.Workspace, policy Policy) *reading {
 	return &reading{
-		Standing: Standing{workspace: w, mayImport: mayImport, seen: map[string]bool{}},
-		sent:     func(string, string) bool { return false },
+		Standing:  Standing{workspace: w, policy: policy, seen: map[string]bool{}, outside: map[string]bool{}},
+		delivered: map[string]bool{},
 	}
 }
 
@@ -76,7 +79,7 @@ func (r *reading) load(s source) bool {
 	if s.kind == importedFile {
 		in.Path = r.show(real)
 	}
-	if r.seen[real] || r.sent(real, in.Path) {
+	if r.seen[real] || r.inSystem[real] {
 		return true
 	}
 	body, err := r.read(s, real)
@@ -96,12 +99,14 @@ func (r *reading) load(s source) bool {
 	case s.kind == foundRule && len(globs) > 0:
 		r.Rules = append(r.Rules, Rule{in, globs, s.path, s.base, s.owner})
 		return true
+	case r.delivered[in.Path]: // but one of its imports may have been trusted since
 	case s.kind != folderFile && r.total+len(in.Text) > maxTotal:
 		r.leaveOut(s.path, fmt.Errorf("it would take the instructions past %d KiB", maxTotal>>10), false)
 		return true
 	}
 	r.seen[real] = true
-	if !slices.ContainsFunc(r.Loaded, func(had Instructions) bool { return had.Text == in.Text }) {
+	repeats := func(had Instructions) bool { return had.Text == in.Text }
+	if !r.delivered[in.Path] && !slices.ContainsFunc(r.Loaded, repeats) {
 		r.Loaded = append(r.Loaded, in)
 		r.total += len(in.Text)
 	}
@@ -134,14 +139,14 @@ func (r *reading) locate(s source) (string, error) {
 		return "", err
 	case workspace.IsEnvFile(s.path):
 		return "", errors.New("it is a .env file, which may hold secrets")
+	case r.policy.Denies(real):
+		return "", errors.New("a deny rule forbids reading it")
 	case w.Contains(real), s.mayLeadTo(real):
 		return real, nil
 	}
-	if !slices.Contains(r.Outside, real) {
-		r.Outside = append(r.Outside, real)
-	}
-	if !r.mayImport(real) {
-		return "", ErrUntrusted
+	r.outside[real] = r.policy.MayImport(real)
+	if !r.outside[real] {
+		return "", errors.New("it is outside the workspace; /trust allows it")
 	}
 	return real, nil
 }
@@ -207,6 +212,6 @@ func (r *reading) leaveOut(path string, why error, expected bool) {
 func (r *reading) finish() {
 	r.LeftOut = slices.DeleteFunc(r.LeftOut, func(l LeftOut) bool {
 		real, err := workspace.Real(r.workspace.Abs(r.workspace.Dir, l.Path))
-		return err == nil && r.seen[real] && r.mentions <= maxMentions
+		return err == nil && (r.seen[real] || r.inSystem[real]) && r.mentions <= maxMentions
 	})
 }

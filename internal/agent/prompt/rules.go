@@ -39,7 +39,12 @@ func (r Rule) matches(path string) bool {
 func (r *reading) rules(dir, base string, by owner) {
 	files, leftOut := markdownUnder(r.workspace, dir)
 	r.LeftOut = append(r.LeftOut, leftOut...)
-	for _, file := range files {
+	for i, file := range files {
+		if r.files >= maxFiles {
+			why := fmt.Errorf("there are over %d files of instructions, so %d rules were not read", maxFiles, len(files)-i)
+			r.leaveOut(file, why, false)
+			return
+		}
 		r.load(source{path: file, owner: by, kind: foundRule, base: base})
 	}
 }

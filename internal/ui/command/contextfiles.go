@@ -22,6 +22,9 @@ func (c *call) listContextFiles() {
 	}
 
 	standing, delivered := s.Instructions.Standing(), prompt.Delivered(s.Stored.History())
+	isDelivered := func(path string) bool {
+		return slices.ContainsFunc(delivered, func(in prompt.Instructions) bool { return in.Path == path })
+	}
 	for _, in := range standing.Loaded {
 		how := "in the system message"
 		if in.ImportedBy != "" {
@@ -33,7 +36,7 @@ func (c *call) listContextFiles() {
 		row(in.Path, in.Text, "added when a path was touched", nil)
 	}
 	for _, rule := range standing.Rules {
-		if !slices.ContainsFunc(delivered, func(in prompt.Instructions) bool { return in.Path == rule.Path }) {
+		if !isDelivered(rule.Path) {
 			row(rule.Path, rule.Text, "waits for "+strings.Join(rule.Globs, ", "), rule.Ignored)
 		}
 	}
@@ -46,7 +49,7 @@ func (c *call) listContextFiles() {
 		row(a.Path, a.Body, "the agent "+a.Name, a.Ignored)
 	}
 
-	leftOut := s.Instructions.LeftOut()
+	leftOut := slices.DeleteFunc(s.Instructions.LeftOut(), func(l prompt.LeftOut) bool { return isDelivered(l.Path) })
 	if len(rows)+len(leftOut) > 0 {
 		c.printf("")
 	}

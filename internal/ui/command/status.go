@@ -16,7 +16,7 @@ func statusCommands() []Command {
 		{
 			Name:     "/context",
 			Usage:    "[N|auto]",
-			Summary:  "what fills the context; set this model's window",
+			Summary:  "what fills the context, and its files; set this model's window",
 			run:      showContext,
 			complete: oneOf("auto", "32k", "128k", "200k", "1m"),
 		},
