@@ -3,6 +3,7 @@ package view
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -18,12 +19,20 @@ type Group struct {
 
 	mu      sync.Mutex
 	open    []*View
+	opening chan struct{}            // has a place for each view that may be opened at once
 	claimed map[string]chan struct{} // by folded path; closed on release
 }
 
 // Open makes a view. If its folder has one already, it brings that up to date, and
 // returns a line for each conflict that the child has to mend. The caller closes the view.
 func (g *Group) Open(ctx context.Context, o Options) (v *View, conflicts []string, err error) {
+	opening := g.places()
+	select {
+	case opening <- struct{}{}:
+		defer func() { <-opening }()
+	case <-ctx.Done():
+		return nil, nil, ctx.Err()
+	}
 	g.still.RLock()
 	defer g.still.RUnlock()
 	v, conflicts, err = open(ctx, o)
@@ -35,6 +44,17 @@ func (g *Group) Open(ctx context.Context, o Options) (v *View, conflicts []strin
 	defer g.mu.Unlock()
 	g.open = append(g.open, v)
 	return v, conflicts, nil
+}
+
+// places limits the views that are opened at once. If a hundred shared the processors,
+// each child would wait for the last, and all would then queue to merge.
+func (g *Group) places() chan struct{} {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.opening == nil {
+		g.opening = make(chan struct{}, 2*runtime.GOMAXPROCS(0))
+	}
+	return g.opening
 }
 
 // leave returns once no merge is using v, and none will.
