@@ -158,6 +158,7 @@ func (a *Agent) loop(ctx context.Context) (*agent.Loop, error) {
 	loop.MaxRounds = a.spec.MaxRounds
 	if !a.isChild() {
 		loop.MaxRounds, loop.Ending = app.options.MaxRounds, app.saveUsage
+		loop.Think = *cmp.Or(choiceIn(ctx).think, &loop.Think)
 	}
 	return loop, nil
 }

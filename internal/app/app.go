@@ -46,6 +46,8 @@ type Options struct {
 
 	Sink chat.Sink
 	Ask  chat.Asker
+	// Yes says that Ask approves all but what only a person can, with no prompt.
+	Yes bool
 }
 
 // App is one session at a time, and the settings it runs under. Its methods may

@@ -64,6 +64,9 @@ func (p *Approvals) ask(ctx context.Context, q chat.Question) chat.Answer {
 	if ctx.Err() != nil {
 		return chat.Answer{}
 	}
+	if isUnasked(ctx) && (!a.options.Yes || q.PersonOnly) {
+		return chat.Answer{Verdict: chat.Nobody}
+	}
 	select {
 	case a.asking <- struct{}{}:
 		defer func() { <-a.asking }()

@@ -19,24 +19,43 @@ const maxAttachments = 32
 // or ls would give it. After an error nothing should be sent. The gate may put a
 // question, so a front end must stay able to answer one.
 func (s *Session) Attach(ctx context.Context, words, literal string) (message string, media []chat.Media, err error) {
-	found := mentions(s.Workspace, words)
 	message = words + literal
+	results, media, err := s.readMentions(ctx, mentions(s.Workspace, words), len(message))
+	if err != nil {
+		return "", nil, err
+	}
+	return withAttached(message, results), media, nil
+}
+
+// withAttached puts texts after a message, where front ends do not show them again.
+func withAttached(message string, texts []string) string {
+	if len(texts) == 0 {
+		return message
+	}
+	return message + chat.AttachedStart + strings.Join(texts, "\n") + "\n</" + chat.AttachedTag + ">"
+}
+
+// readMentions reads as much of each as fits in a message that already takes so many bytes.
+func (s *Session) readMentions(
+	ctx context.Context, found []mention, taken int,
+) (results []string, media []chat.Media, err error) {
 	switch {
 	case len(found) == 0:
-		return message, nil, nil
+		return nil, nil, nil
 	case len(found) > maxAttachments:
-		return "", nil, fmt.Errorf("a message can attach at most %d paths; name a folder, or leave out the @", maxAttachments)
+		return nil, nil, fmt.Errorf(
+			"a message can attach at most %d paths; name a folder, or leave out the @", maxAttachments)
 	}
 	loop, err := s.Main.loop(ctx)
 	if err != nil {
-		return "", nil, err
+		return nil, nil, err
 	}
 	runner := s.Main.calls
 	runner.Sink = nil
 
 	// The loop cuts a longer message, and lines that it cut would count as read.
-	room := loop.Room() - len(message)
-	var results, reports []string
+	room := loop.Room() - taken
+	var reports []string
 	for i, m := range found {
 		const margin = 128 // for the tags around them all
 		request := call.NewRequest("", m.tool, readArguments{m.given})
@@ -46,7 +65,7 @@ func (s *Session) Attach(ctx context.Context, words, literal string) (message st
 			for _, unsent := range found[:i] {
 				s.Main.files.ForgetFile(unsent.path)
 			}
-			return "", nil, s.notAttached(m, outcome.Err)
+			return nil, nil, s.notAttached(m, outcome.Err)
 		}
 		result := untrusted.EscapeTag(chat.AttachedTag, outcome.Result.Content)
 		room -= len(result)
@@ -57,7 +76,7 @@ func (s *Session) Attach(ctx context.Context, words, literal string) (message st
 	for _, report := range reports {
 		s.app.say(report)
 	}
-	return message + chat.AttachedStart + strings.Join(results, "\n") + "\n</" + chat.AttachedTag + ">", media, nil
+	return results, media, nil
 }
 
 // notAttached rewords the gate's refusals, which speak to a model.

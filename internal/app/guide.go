@@ -29,6 +29,10 @@ func newGuide(s *Session) *Guide {
 	g := &Guide{session: s}
 	g.listed = sync.OnceValue(func() []prompt.Skill {
 		skills, _ := g.Skills() // /skills names the problems
+		skills, err := prompt.Offered(skills)
+		if err != nil {
+			s.app.warnOnce(err.Error())
+		}
 		return skills
 	})
 	return g

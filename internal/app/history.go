@@ -104,8 +104,8 @@ func (h *History) Diff(ctx context.Context, path string) (string, error) {
 	return h.store.Diff(ctx, path)
 }
 
-// BeginJob makes a job that the user runs a step of its own, which lasts until the
-// next turn. During a turn it is part of that turn.
+// BeginJob makes a job that the user runs, or the inline commands of a /command, a step of
+// its own, which lasts until the next turn. During a turn it is part of that turn.
 func (h *History) BeginJob(ctx context.Context, id string) {
 	if !h.session.busy.inTurn() {
 		h.store.DropRedo(ctx)

@@ -24,6 +24,7 @@ type Session struct {
 
 	Main         *Agent
 	Approvals    *Approvals
+	Commands     *Commands
 	Guide        *Guide
 	History      *History
 	Hosts        *Hosts
@@ -57,6 +58,7 @@ func (a *App) newSession(ctx context.Context, stored *session.Session) (*Session
 	s.Hosts = newHosts(s)
 	s.Spending = &Spending{session: s}
 	s.Guide = newGuide(s)
+	s.Commands = &Commands{session: s}
 	if err := s.Trust.begin(); err != nil {
 		return nil, err
 	}
@@ -68,7 +70,7 @@ func (a *App) newSession(ctx context.Context, stored *session.Session) (*Session
 	s.Storage = openStorage(s)
 	s.Notices = openNotices(ctx, s)
 	s.Main = s.NewAgent(agent.Spec{
-		Workspace: ws, Transcript: stored.Transcript, Inbox: s.Notices.inbox, Model: a.Models.Current,
+		Workspace: ws, Transcript: stored.Transcript, Inbox: s.Notices.inbox, Model: a.modelOfTurn,
 		Tools: slices.Concat([]tool.Tool{s.delegateTool()}, s.Servers.tools(), []tool.Tool{s.Notices.tool()}),
 	})
 	return s, nil

@@ -46,6 +46,7 @@ func (t *Trust) begin() error {
 
 // Survey returns all that there is to trust.
 func (t *Trust) Survey() *trust.Review {
+	t.session.Commands.offerGrants()
 	return t.Review()
 }
 

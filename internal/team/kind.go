@@ -85,44 +85,11 @@ func (c *child) model(ctx context.Context) (llm.Model, error) {
 	if err != nil || c.Model != "" || c.Kind == nil || c.Kind.Model == "" {
 		return model, err
 	}
-	provider, usual, _ := strings.Cut(model.Name(), ":")
-	chosen := chooseModel(c.Kind.Model, usual, func() (ids []string) {
-		if p := c.run.Config().Provider(provider); p != nil {
-			list, _ := c.run.Models.Pool.Models(ctx, *p) // many servers have no list
-			for _, info := range list {
-				ids = append(ids, info.ID)
-			}
-		}
-		return ids
-	})
+	provider, _, _ := strings.Cut(model.Name(), ":")
+	model, chosen, err := c.run.Models.Wished(ctx, model, c.Kind.Model)
 	if chosen != c.Kind.Model {
 		c.run.WarnOnce(fmt.Sprintf("the agent %s asks for the model %s; on %s it runs on %s",
 			c.Kind.Name, c.Kind.Model, provider, chosen))
 	}
-	if chosen == usual {
-		return model, nil
-	}
-	return c.run.Models.Open(ctx, c.Provider, chosen)
-}
-
-// chooseModel returns the model that serves a wish, or else the usual one. An alias
-// means something only where the usual model is one of Claude's.
-func chooseModel(wish, usual string, list func() []string) string {
-	has := func(id, word string) bool { return strings.Contains(strings.ToLower(id), word) }
-	family, _, _ := strings.Cut(strings.ToLower(wish), "[") // as in sonnet[1m]
-	family = strings.TrimSuffix(family, "plan")
-	isAlias := slices.Contains([]string{"opus", "sonnet", "haiku", "fable", "default", "best"}, family)
-	if wish == usual || isAlias && (!has(usual, "claude") || has(usual, family)) {
-		return usual
-	}
-	ids := list()
-	for _, id := range ids { // providers list the newest first
-		if id == wish || isAlias && has(id, "claude") && has(id, family) {
-			return id
-		}
-	}
-	if len(ids) == 0 && !isAlias && has(wish, "claude") == has(usual, "claude") {
-		return wish
-	}
-	return usual
+	return model, err
 }

@@ -2,11 +2,8 @@ package prompt
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,17 +13,11 @@ import (
 	"cell/internal/sys/workspace"
 )
 
-// Limits of the search in each folder of skills.
-const (
-	maxDepth   = 6
-	maxEntries = 10_000 // a link may lead into a vast tree
-)
-
 // Skill is instructions for one kind of task, which are read only when needed.
 type Skill struct {
-	Name, Description string // each one printable line
-	Path              string // resolved, in the form that the read tool takes
-	Body              string
+	Command
+	// ForModel and ForUser say who may call on it: the model by reading it, the user as a slash command.
+	ForModel, ForUser bool
 }
 
 // Message returns the message that loads the skill.
@@ -41,108 +32,42 @@ func (s Skill) Message() *chat.Message {
 
 // SkillFolders returns where skills are looked for. Of two skills with one name,
 // the one from the earlier folder is used.
-func SkillFolders(w *workspace.Workspace) (folders []string) {
-	for _, dir := range slices.Backward(between(w.Root, w.Dir)) {
-		for _, owner := range []string{".cell", ".agents", ".claude"} {
-			folders = append(folders, filepath.Join(dir, owner, "skills"))
-		}
-	}
-	if w.DataRoot != "" {
-		folders = append(folders, filepath.Join(w.DataRoot, "skills"))
-	}
-	if w.Home != "" {
-		folders = append(folders, filepath.Join(w.Home, ".agents", "skills"))
-	}
-	return folders
+func SkillFolders(w *workspace.Workspace) []string {
+	return setUpFolders(w, "skills", ".agents", ".claude")
 }
 
 // FindSkills returns the skills in order of name, and why each other file was
-// left out.
+// left out. A folder with a SKILL.md is one skill, and its other files support it.
 func FindSkills(w *workspace.Workspace) (skills []Skill, problems []error) {
-	s := skillSearch{w: w, byName: map[string]Skill{}, seen: map[string]bool{}}
-	for _, dir := range SkillFolders(w) {
-		if absent(dir) {
-			continue
+	byName, seen := map[string]Skill{}, map[string]bool{}
+	problems = searchMarkdown(w, SkillFolders(w), func(f markdownFile) error {
+		if seen[f.real] {
+			return nil
 		}
-		s.entries = 0
-		complete := s.visit(dir, 0, false)
-		if !complete {
-			s.problems = append(s.problems,
-				fmt.Errorf("%s has over %d entries, and the rest were not searched", w.Show(dir), maxEntries))
+		seen[f.real] = true
+		source, err := readText(f.real)
+		if err != nil {
+			return err
 		}
-	}
-	byName := func(a, b Skill) int { return strings.Compare(a.Name, b.Name) }
-	return slices.SortedFunc(maps.Values(s.byName), byName), s.problems
-}
-
-type skillSearch struct {
-	w        *workspace.Workspace
-	byName   map[string]Skill
-	seen     map[string]bool // resolved paths, since links may loop or meet
-	entries  int
-	problems []error
-}
-
-// visit loads the file or searches the folder at path, and reports whether the
-// search may go on. inSkill says that a folder above has a SKILL.md, whose
-// supporting files need no front matter.
-func (s *skillSearch) visit(path string, depth int, within bool) bool {
-	info, err := os.Stat(path)
-	isDir := err == nil && info.IsDir()
-	if isDir && depth > maxDepth || err == nil && !isDir && !strings.EqualFold(filepath.Ext(path), ".md") {
-		return true
-	}
-	real, err := admit(s.w, path)
-	var entries []fs.DirEntry
-	switch {
-	case err != nil:
-	case s.seen[real]:
-		return true
-	case isDir:
-		entries, err = os.ReadDir(real)
-	default:
-		err = s.load(path, real)
-	}
-	s.seen[real] = true
-	if err != nil && (!within || isManifest(path) || !errors.Is(err, errNoFrontMatter)) {
-		s.problems = append(s.problems, notLoaded(s.w, path, err))
-	}
-
-	within = within || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return isManifest(e.Name()) })
-	for _, e := range entries {
-		if e.Name() == ".git" || e.Name() == "node_modules" {
-			continue
+		skill, err := parseSkill(f.path, source)
+		if err != nil {
+			return err
 		}
-		s.entries++
-		if s.entries > maxEntries || !s.visit(filepath.Join(path, e.Name()), depth+1, within) {
-			return false
+		skill.place(w, f)
+		first, taken := byName[skill.Name]
+		if taken {
+			return first.overrides(skill.Command)
 		}
-	}
-	return true
-}
-
-func isManifest(path string) bool { return strings.EqualFold(filepath.Base(path), "SKILL.md") }
-
-func (s *skillSearch) load(path, real string) error {
-	source, err := readText(real)
-	if err != nil {
-		return err
-	}
-	skill, err := parseSkill(path, source)
-	if err != nil {
-		return err
-	}
-	if first, taken := s.byName[skill.Name]; taken {
-		return fmt.Errorf("%s has the same name, and overrides it", first.Path)
-	}
-	skill.Path = s.w.Show(real)
-	s.byName[skill.Name] = skill
-	return nil
+		byName[skill.Name] = skill
+		return nil
+	})
+	order := func(a, b Skill) int { return strings.Compare(a.Name, b.Name) }
+	return slices.SortedFunc(maps.Values(byName), order), problems
 }
 
 // parseSkill reads a skill's source. The path gives it a name, if nothing else does.
 func parseSkill(path, source string) (Skill, error) {
-	front, body, err := cutFrontMatter(source)
+	front, body, err := cutFrontMatter(afterComments(source))
 	if err != nil {
 		return Skill{}, err
 	}
@@ -150,12 +75,48 @@ func parseSkill(path, source string) (Skill, error) {
 	if strings.EqualFold(stem, "SKILL") || strings.EqualFold(stem, "README") {
 		stem = filepath.Base(filepath.Dir(path))
 	}
-	firstLine, _, _ := strings.Cut(body, "\n")
-	return Skill{
-		Name:        cmp.Or(oneLine(front.text("name"), 120), oneLine(stem, 120)),
-		Description: cmp.Or(oneLine(front.text("description"), 1024), oneLine(firstLine, 120)),
-		Body:        body,
-	}, nil
+	skill := Skill{
+		Command:  newCommand(cmp.Or(oneLine(front.text("name"), 120), oneLine(stem, 120)), front, body),
+		ForModel: !front.flag("disable-model-invocation", false),
+		ForUser:  front.flag("user-invocable", true),
+	}
+	skill.Alias = commandName(stem)
+	return skill, nil
+}
+
+// maxListing is the most bytes that the list of skills takes in the system message.
+const maxListing = 32 << 10
+
+// Offered returns the skills that the model is told of. If their list is too long,
+// the descriptions are shortened, and then the last skills are left out with an error.
+func Offered(skills []Skill) (offered []Skill, err error) {
+	offered = slices.DeleteFunc(slices.Clone(skills), func(s Skill) bool { return !s.ForModel })
+	for _, most := range []int{400, 200, 100} {
+		if fitting(offered) == len(offered) {
+			break
+		}
+		for i := range offered {
+			offered[i].Description = oneLine(offered[i].Description, most)
+		}
+	}
+	fit := fitting(offered)
+	if fit < len(offered) {
+		err = fmt.Errorf("the model is told of %d of the %d skills, as their list is limited to %d KiB; "+
+			"those from %s on work only as commands", fit, len(offered), maxListing>>10, offered[fit].Name)
+	}
+	return offered[:fit], err
+}
+
+// fitting returns how many of the skills the list has room for.
+func fitting(skills []Skill) int {
+	size := 0
+	for i, s := range skills {
+		size += len(s.Name) + len(s.Description) + len(s.Path)
+		if size > maxListing {
+			return i
+		}
+	}
+	return len(skills)
 }
 
 // inSkill reports whether dir is a skill's own folder or one below it, in a folder

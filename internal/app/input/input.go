@@ -62,6 +62,8 @@ func (in Input) Kind() Kind {
 type Result struct {
 	// Outcome is set if a turn ran.
 	Outcome *chat.Outcome
+	// Send is set by a command that stands for a message, which [Dispatch] then sends.
+	Send *app.Invocation
 	// Printed is what a command printed, even if it then failed. It may come from
 	// a model or a file: the front end makes it safe.
 	Printed string
@@ -91,7 +93,11 @@ func Dispatch(ctx context.Context, a *app.App, commands Commands, in Input) (Res
 	s := a.Session()
 	switch in.Kind() {
 	case Command:
-		return commands(ctx, a, in.Words)
+		result, err := commands(ctx, a, in.Words)
+		if err != nil || result.Send == nil {
+			return result, err
+		}
+		return ran(s.Commands.Send(ctx, *result.Send, in.Literal, in.Media))
 	case ShellCommand:
 		return Result{}, s.Shell(ctx, in.Words[1:])
 	}
@@ -106,7 +112,10 @@ func Dispatch(ctx context.Context, a *app.App, commands Commands, in Input) (Res
 	case in.Steer:
 		return Result{TooLate: !s.Steer(message, media...)}, nil
 	}
-	outcome, err := s.Submit(ctx, message, media...)
+	return ran(s.Submit(ctx, message, media...))
+}
+
+func ran(outcome chat.Outcome, err error) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}

@@ -54,7 +54,7 @@ func (w *Workspace) findSecrets() []secret {
 }
 
 // openFolders are those of the data root that hold the user's words for the model.
-func openFolders() []string { return []string{"skills", "agents"} }
+func openFolders() []string { return []string{"skills", "commands", "agents"} }
 
 // publicSSHFile reports whether a file in ~/.ssh is known not to be a key. All others
 // are protected, since a key can have any name.

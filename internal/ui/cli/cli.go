@@ -112,7 +112,7 @@ func warnTo(sink chat.Sink) func(string) {
 // appOptions joins a front end to the flags. --yes answers ahead of it.
 func (f *flags) appOptions(sink chat.Sink, ask chat.Asker) app.Options {
 	o := f.app
-	o.Dir, o.Sink = ".", sink
+	o.Dir, o.Sink, o.Yes = ".", sink, f.yes
 	o.Ask = func(ctx context.Context, q chat.Question) chat.Answer {
 		if f.yes && !q.PersonOnly {
 			return chat.Answer{Verdict: chat.Yes, ByFlag: true}

@@ -12,6 +12,7 @@ import (
 	"cell/internal/app/input"
 	"cell/internal/sys/crash"
 	"cell/internal/sys/text"
+	"cell/internal/ui/command"
 )
 
 const (
@@ -21,10 +22,10 @@ const (
 	stdinPatience = 3 * time.Second
 )
 
-// input returns the -p text, stdin, or both. A command leaves stdin alone.
+// input returns the -p text, stdin, or both. A command that sends no message leaves stdin alone.
 func (f *flags) input(ctx context.Context, warn func(string)) (input.Input, error) {
 	in := input.Input{Words: strings.TrimSpace(text.Decode([]byte(f.prompt)))}
-	if in.Kind() == input.Command || isTerminal(os.Stdin) && !f.stdin {
+	if in.Kind() == input.Command && !command.Sends(in.Words) || isTerminal(os.Stdin) && !f.stdin {
 		return in, nil
 	}
 	var patience <-chan time.Time

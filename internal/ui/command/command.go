@@ -5,7 +5,6 @@ package command
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -13,7 +12,6 @@ import (
 
 	"cell/internal/app"
 	"cell/internal/app/input"
-	"cell/internal/sys/text"
 )
 
 // Command is a row of the table.
@@ -21,13 +19,15 @@ type Command struct {
 	Name    string // with its slash
 	Usage   string // its arguments
 	Summary string
+	// File is where a custom command comes from, and empty for a built-in one.
+	File string
 
 	run func(*call) error
 	// complete returns what may follow the given arguments. It must be quick.
 	complete func(a *app.App, args []string) []string
 }
 
-// All returns the table, in the order for /help.
+// All returns the built-in commands, in the order for /help.
 func All() []Command {
 	return slices.Concat(
 		providerCommands(),
@@ -43,6 +43,7 @@ func All() []Command {
 		undoCommands(),
 		storageCommands(),
 		skillCommands(),
+		promptCommands(),
 		mcpCommands(),
 		trustCommands(),
 		noticeCommands(),
@@ -57,7 +58,11 @@ func All() []Command {
 }
 
 // Available returns the commands that a's session has: the built-in ones, then those from files.
-func Available(_ *app.App) []Command { return All() }
+// It may be called at every keystroke.
+func Available(a *app.App) []Command {
+	custom, _ := fromFiles(a.Session().Commands.Recent())
+	return append(All(), custom...)
+}
 
 // call is one run of a command.
 type call struct {
@@ -84,14 +89,14 @@ func cutName(line string) (name, rest string) {
 // Run runs a command, and is an [input.Commands]. It may be called while a turn runs.
 func Run(ctx context.Context, a *app.App, line string) (input.Result, error) {
 	name, rest := cutName(line)
-	command, err := find(name)
+	command, err := find(a, name)
 	if err != nil {
 		return input.Result{}, err
 	}
 	a.Log.Infof("cmd", "%s", command.Name) // the arguments may hold a key
 	var printed strings.Builder
 	c := &call{ctx: ctx, app: a, out: &printed, args: split(rest), rest: rest}
-	if command.Usage == "" && rest != "" {
+	if command.Usage == "" && command.File == "" && rest != "" {
 		err = errUsage
 	} else {
 		err = command.run(c)
@@ -103,16 +108,21 @@ func Run(ctx context.Context, a *app.App, line string) (input.Result, error) {
 	return c.Result, err
 }
 
-func find(name string) (Command, error) {
-	var names []string
-	for _, c := range All() {
-		if strings.EqualFold(c.Name, name) {
-			return c, nil
-		}
-		names = append(names, c.Name)
+// find reads the command files only for a name that is not built in.
+func find(a *app.App, name string) (Command, error) {
+	command, found := named(All(), name)
+	if found {
+		return command, nil
 	}
-	return Command{}, fmt.Errorf("unknown command %.40s; did you mean %s? /help lists them",
-		name, text.Nearest(name, names))
+	return findCustom(a, name)
+}
+
+func named(commands []Command, name string) (_ Command, found bool) {
+	at := slices.IndexFunc(commands, func(c Command) bool { return strings.EqualFold(c.Name, name) })
+	if at < 0 {
+		return Command{}, false
+	}
+	return commands[at], true
 }
 
 // Complete returns the words that could take the place of line's last, which
@@ -123,7 +133,7 @@ func Complete(a *app.App, line string) (words []string) {
 	if len(args) > 0 && !strings.HasSuffix(line, " ") {
 		args, partial = args[:len(args)-1], args[len(args)-1]
 	}
-	for _, c := range All() {
+	for _, c := range Available(a) {
 		switch {
 		case line == name:
 			words, partial = append(words, c.Name), name
@@ -151,7 +161,19 @@ func oneOf(words ...string) func(*app.App, []string) []string {
 }
 
 func help(c *call) error {
-	for _, command := range All() {
+	c.describe(All())
+	files, problems := c.app.Session().Commands.List()
+	custom, shadowed := fromFiles(files)
+	if len(custom) > 0 {
+		c.printf("\nFrom your command files and skills:")
+		c.describe(custom)
+	}
+	c.report(append(problems, shadowed...))
+	return nil
+}
+
+func (c *call) describe(commands []Command) {
+	for _, command := range commands {
 		form := strings.TrimSpace(command.Name + " " + command.Usage)
 		if len(form) > 28 {
 			c.printf("%s", form)
@@ -159,7 +181,6 @@ func help(c *call) error {
 		}
 		c.printf("%-28s  %s", form, command.Summary)
 	}
-	return nil
 }
 
 func leave(c *call) error {

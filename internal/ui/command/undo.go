@@ -70,6 +70,8 @@ func headline(r app.Report) string {
 	}
 	ending := "; /redo brings it back"
 	switch {
+	case strings.HasPrefix(r.Turn.Job, "/"):
+		what = "the inline commands of " + r.Turn.Job
 	case r.Turn.Job != "":
 		what = "the job " + r.Turn.Job
 	case r.Told:
