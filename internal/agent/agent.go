@@ -4,6 +4,8 @@
 package agent
 
 import (
+	"context"
+
 	"cell/internal/agent/call"
 	"cell/internal/chat"
 	"cell/internal/model/llm"
@@ -28,6 +30,10 @@ type Loop struct {
 	Spent func(model string, r usage.Record)
 	// Spending, if set, is asked before every request.
 	Spending Spending
+
+	// Stopping, if set, may object to an answer. The turn then goes on, with the message
+	// that it returns. again says that it has objected before in this turn.
+	Stopping func(ctx context.Context, answer string, again bool) *chat.Message
 
 	// Ending, if set, runs alongside the turn's last sync, when nothing more will be spent.
 	Ending func()

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -84,10 +85,10 @@ func (t *turn) isAnswer() bool { return t.replies.broken == nil && !t.empty(t.ou
 
 // answered judges a finished reply that has no calls. If it is not an answer, the
 // model is asked again, or the turn fails.
-func (t *turn) answered() (bool, error) {
+func (t *turn) answered(ctx context.Context) (bool, error) {
 	r := &t.replies
 	if t.isAnswer() {
-		return true, nil
+		return t.mayStop(ctx)
 	}
 	spent := r.reasks == mostReasks
 	switch {
@@ -95,7 +96,7 @@ func (t *turn) answered() (bool, error) {
 		return false, fmt.Errorf("the model wrote a call as text, and it could not be run: %w", r.broken)
 	case r.broken == nil && r.spoke && (spent || t.outcome.Rounds == t.MaxRounds):
 		t.emit(chat.Info{Warning: true, Text: "the model's last reply has no text"})
-		return true, nil
+		return t.mayStop(ctx)
 	case spent:
 		return false, fmt.Errorf("the model gave no answer: its reply has no text, %d times running", mostReasks+1)
 	}

@@ -50,6 +50,7 @@ func (t *turn) runCalls(ctx context.Context, calls []chat.Call) ([]call.Outcome,
 				t.outcome.Denied++
 				denied, refused = true, refused || denial.EndsTurn()
 			}
+			refused = refused || errors.Is(o.Err, call.ErrHalted)
 		}
 	}
 	t.outcome.Calls += len(calls)

@@ -29,6 +29,10 @@ type Compaction struct {
 	State func() string
 	// Keep saves the text of an archive where the model can read it, and says where.
 	Keep func(archive, text string) (where string, err error)
+	// Allow, if set, may forbid a compaction. manual says that the person asked for it.
+	Allow func(ctx context.Context, manual bool) error
+	// Reopen, if set, returns messages to follow a summary.
+	Reopen func(context.Context) []*chat.Message
 	// Done is told when earlier results have left the context.
 	Done func(report string)
 }
@@ -69,6 +73,7 @@ type compactor struct {
 	requester *requester
 	// summaryFailed keeps a failing summariser from being asked before every request.
 	summaryFailed bool
+	manual        bool // the person asked for it
 }
 
 func (l *Loop) newCompactor(r *requester) *compactor {
@@ -83,6 +88,7 @@ func (l *Loop) Compact(ctx context.Context, unfinished bool) (string, error) {
 	if !hasWork(history) || len(history) <= fewMessages && !c.space.above(halfFull) {
 		return "", ErrSmall
 	}
+	c.manual = true
 	return c.compact(ctx, unfinished)
 }
 
@@ -176,6 +182,11 @@ func (c *compactor) tryCompact(ctx context.Context, unfinished bool) bool {
 // compact writes a summary, archives the transcript, and then replaces it.
 // After an error it is as it was.
 func (c *compactor) compact(ctx context.Context, unfinished bool) (report string, err error) {
+	if c.Compaction.Allow != nil {
+		if err := c.Compaction.Allow(ctx, c.manual); err != nil {
+			return "", err
+		}
+	}
 	c.emit(chat.Compacting{})
 	history, before := c.Transcript.History(), c.space.tokens()
 	record := render(history)
@@ -203,6 +214,12 @@ func (c *compactor) compact(ctx context.Context, unfinished bool) (report string
 			" Carry on with what is next. Read a file again before you edit it.")
 		note.Ref, note.Turn, note.Time = chat.CarryOn, turn, now
 		kept = append(kept, note)
+	}
+	if c.Compaction.Reopen != nil {
+		for _, m := range c.Compaction.Reopen(ctx) {
+			m.Turn, m.Time = turn, now
+			kept = append(kept, m)
+		}
 	}
 	if err := c.Transcript.Replace(kept); err != nil {
 		return "", err

@@ -23,6 +23,8 @@ type turn struct {
 	repeats repeats
 	replies replies
 	cut     bool // the last reply was text that the output limit cut
+
+	objections int // to its answers, by hooks
 }
 
 func (l *Loop) newTurn() *turn {
@@ -80,7 +82,7 @@ func (t *turn) rounds(ctx context.Context) error {
 		case len(results) > 0:
 			err = t.afterCalls()
 		case reply.Stop == llm.StopDone && (t.replies.broken != nil || !t.Inbox.Steered()):
-			if done, err := t.answered(); done || err != nil {
+			if done, err := t.answered(ctx); done || err != nil {
 				return err
 			}
 		}

@@ -10,6 +10,7 @@ import (
 
 	"cell/internal/agent"
 	"cell/internal/agent/call"
+	"cell/internal/agent/hook"
 	"cell/internal/agent/inbox"
 	"cell/internal/agent/prompt"
 	"cell/internal/chat"
@@ -35,6 +36,7 @@ type Agent struct {
 	shell  *shell.Shell
 	places *places
 	calls  call.Runner
+	hooks  hook.Runner
 
 	// knowsPatches says that the latest loop's model was trained on apply_patch.
 	knowsPatches atomic.Bool
@@ -75,11 +77,13 @@ func (s *Session) NewAgent(spec agent.Spec) *Agent {
 	if spec.Commands != nil {
 		record = s.History.recordUnconfined
 	}
+	a.hooks = hook.Runner{Trust: s.Trust, Host: hookHost{a}}
 	a.calls = call.Runner{
-		Source: source, Tools: tool.NewBox(tools...), Checks: checks,
+		Source: source, Tools: tool.NewBox(tools...), Adviser: a.hooks.Before, Checks: checks,
 		Wrappers: slices.Concat(
 			[]call.Wrapper{agent.SyncBeforeChange(spec.Transcript)},
 			spec.Wrappers,
+			[]call.Wrapper{a.hooks.After},
 			[]call.Wrapper{record, s.Guide.instruct(spec.Workspace, spec.Transcript, a.inbox), a.notePrinted},
 		),
 		Sink: sink, Log: s.app.Log, Spill: a.shell.Spill, Growing: a.shell.Writing, NextReply: a.files.NextReply,
@@ -154,6 +158,7 @@ func (a *Agent) loop(ctx context.Context) (*agent.Loop, error) {
 		Source: calls.Source, Model: model, Think: *cmp.Or(a.spec.Think, &cfg.Think), Calls: &calls,
 		Transcript: a.spec.Transcript, Inbox: a.inbox, Compaction: a.compaction(model),
 		Sink: calls.Sink, Log: app.Log, Spent: a.spent, Spending: a.session.Spending, Parallel: cfg.ThreadPoolSize,
+		Stopping: a.stopping,
 	}
 	loop.MaxRounds = a.spec.MaxRounds
 	if !a.isChild() {

@@ -80,7 +80,7 @@ func Open(ctx context.Context, host *Host, cfg *config.Config, o Options) (*App,
 	if err != nil {
 		return nil, err
 	}
-	if err := a.enter(ctx, stored); err != nil {
+	if err := a.enter(ctx, stored, ""); err != nil {
 		return nil, err
 	}
 	return a, nil
@@ -125,7 +125,11 @@ func (a *App) Config() *config.Config { return a.Settings.Config() }
 
 // Close ends the session's commands and saves it. Any turn must have ended.
 func (a *App) Close() error {
-	err := a.Session().close()
+	reason := "other"
+	if a.options.Interactive {
+		reason = "prompt_input_exit"
+	}
+	err := a.Session().close(reason)
 	a.saveUsage()
 	return err
 }

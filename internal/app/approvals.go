@@ -74,7 +74,9 @@ func (p *Approvals) ask(ctx context.Context, q chat.Question) chat.Answer {
 		return chat.Answer{}
 	}
 	q.Choices = choices(q.Rules)
+	answered := p.session.Hooks.asking(q)
 	answer := a.options.Ask(ctx, q)
+	answered()
 	a.Log.Infof("sandbox", "asked tool=%s approved=%t", q.Tool, answer.Verdict.Approves())
 	if answer.Verdict == chat.Always && len(q.Rules) > 0 {
 		if err := p.saved.AddRules(q.Rules...); err != nil {

@@ -19,7 +19,10 @@ const mostChildMessages = 500
 // compaction is how the agent makes room while own is its model.
 func (a *Agent) compaction(own llm.Model) agent.Compaction {
 	app := a.session.app
-	c := agent.Compaction{Auto: app.Config().CompactAuto, State: a.state, Keep: a.keepArchive}
+	c := agent.Compaction{Auto: app.Config().CompactAuto, State: a.state, Keep: a.keepArchive, Allow: a.hooks.Compact}
+	if !a.isChild() {
+		c.Reopen = a.session.Hooks.compacted
+	}
 	switch {
 	case a.isChild(): // nobody is there to type /compact, and it has no later turn
 		c.Auto, c.MaxMessages = true, mostChildMessages

@@ -27,6 +27,7 @@ type Session struct {
 	Commands     *Commands
 	Guide        *Guide
 	History      *History
+	Hooks        *Hooks
 	Hosts        *Hosts
 	Instructions *Instructions
 	Notices      *Notices
@@ -55,6 +56,7 @@ func (a *App) newSession(ctx context.Context, stored *session.Session) (*Session
 	s.Workspace = ws
 	s.Trust = openTrust(s)
 	s.Approvals = newApprovals(s)
+	s.Hooks = newHooks(ctx, s)
 	s.Hosts = newHosts(s)
 	s.Spending = &Spending{session: s}
 	s.Guide = newGuide(s)
@@ -76,10 +78,12 @@ func (a *App) newSession(ctx context.Context, stored *session.Session) (*Session
 	return s, nil
 }
 
-func (s *Session) close() error {
+// close ends the session. reason is for its hooks.
+func (s *Session) close(reason string) error {
 	s.busy.close()
 	s.Notices.stopWatching()
 	s.Team.Close()
+	s.Hooks.close(reason)
 	s.Storage.settle(context.Background()) // for what was stored outside any turn
 	return errors.Join(s.Servers.mcp.Close(), s.Main.Close(), s.Stored.Close())
 }
@@ -93,6 +97,7 @@ func (s *Session) Clear() (archive string, err error) {
 		if !slices.ContainsFunc(history, func(m *chat.Message) bool { return m.Role != chat.System }) {
 			return nil
 		}
+		s.Hooks.cleared()
 		archive, err = s.Stored.Archive()
 		if err != nil {
 			return err

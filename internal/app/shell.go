@@ -24,7 +24,7 @@ func (s *Session) Shell(ctx context.Context, line string) error {
 	}
 	runner := s.Main.calls
 	runner.Tools, runner.ByUser = tool.NewBox(bang{s.Main.shell}), true
-	runner.Checks, runner.Wrappers = []call.Check{onTheHost}, nil
+	runner.Adviser, runner.Checks, runner.Wrappers = nil, []call.Check{onTheHost}, nil
 	outcome := runner.Run(ctx, call.NewRequest("user_"+rand.Text(), "!", untimed(line)))
 
 	// The note speaks for cell, so neither the command nor its output may close it.

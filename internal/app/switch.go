@@ -62,7 +62,7 @@ func (a *App) leave(ctx context.Context, command string, open func(*Session) (*s
 		if err != nil || next == nil {
 			return err
 		}
-		if err := a.enter(ctx, next); err != nil {
+		if err := a.enter(ctx, next, command); err != nil {
 			return err
 		}
 		a.Session().remember()
@@ -71,11 +71,18 @@ func (a *App) leave(ctx context.Context, command string, open func(*Session) (*s
 }
 
 // enter makes stored the open session, and closes the one before. If it fails,
-// it closes stored instead.
-func (a *App) enter(ctx context.Context, stored *session.Session) error {
+// it closes stored instead. command is the one that asked for it, if any.
+func (a *App) enter(ctx context.Context, stored *session.Session, command string) error {
 	next, err := a.newSession(ctx, stored)
 	if err != nil {
 		return errors.Join(err, stored.Close())
+	}
+	reason := "resume"
+	switch command {
+	case "/new":
+		reason = "clear"
+	case "/fork":
+		next.Hooks.begin("fork")
 	}
 	previous := a.session.Swap(next)
 
@@ -84,7 +91,7 @@ func (a *App) enter(ctx context.Context, stored *session.Session) error {
 		a.Warn(warning)
 	}
 	if previous != nil {
-		return previous.close()
+		return previous.close(reason)
 	}
 	return nil
 }

@@ -61,6 +61,7 @@ func (s supervisor) Jail() jail.Options { return s.session.Main.places.jailOptio
 func (s supervisor) Merge(ctx context.Context, child string, merge tool.Tool, checks agent.Checks) error {
 	runner := s.session.Main.calls
 	runner.Source.Agent, runner.Tools = child, tool.NewBox(merge)
+	runner.Adviser = nil // hooks have seen each of the child's calls
 	runner.Checks = checks(call.Gate(s.session.Approvals.newGate(s.session.Workspace, true)))
 	runner.Wrappers = []call.Wrapper{s.session.History.record}
 	return runner.Run(ctx, call.NewRequest("merge_"+rand.Text(), merge.Spec().Name, struct{}{})).Err

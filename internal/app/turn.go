@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"cell/internal/agent/hook"
 	"cell/internal/agent/inbox"
 	"cell/internal/chat"
 )
@@ -30,11 +31,18 @@ func (s *Session) Reload(ctx context.Context) (chat.Outcome, error) {
 }
 
 // Steer gives text to the running turn at its next round, and reports whether
-// there is one.
-func (s *Session) Steer(text string, media ...chat.Media) bool {
-	return s.busy.duringTurn(func() {
-		s.Main.inbox.Put(&chat.Message{Role: chat.User, Kind: chat.KindSteering, Content: text, Media: media})
+// there is one. The error is a hook's objection to the text.
+func (s *Session) Steer(ctx context.Context, text string, media ...chat.Media) (bool, error) {
+	if !s.busy.inTurn() {
+		return false, nil
+	}
+	messages, err := s.Hooks.prompt(ctx, &chat.Message{
+		Role: chat.User, Kind: chat.KindSteering, Content: text, Media: media,
 	})
+	if err != nil {
+		return true, err
+	}
+	return s.busy.duringTurn(func() { s.Main.inbox.Put(messages...) }), nil
 }
 
 // Unsent takes back the steering that a turn ended too soon to deliver.
@@ -55,6 +63,9 @@ func (s *Session) runTurn(ctx context.Context, begin func(), opening ...*chat.Me
 		begin()
 		err = s.Spending.Allow(ctx, loop.Model)
 	}
+	if err == nil {
+		opening, err = s.Hooks.open(ctx, loop, opening)
+	}
 	if err != nil {
 		s.busy.release()
 		return chat.Outcome{}, err
@@ -70,6 +81,9 @@ func (s *Session) runTurn(ctx context.Context, begin func(), opening ...*chat.Me
 	s.recordEnding(outcome)
 	if outcome.Ending != chat.Answered {
 		s.Waker.take() // a turn that was stopped is not to start again at once
+	}
+	if outcome.Ending != chat.Cancelled { // or the person is there already
+		s.Hooks.Notify(hook.TurnEnded, "cell is waiting for your input")
 	}
 	return outcome, nil
 }

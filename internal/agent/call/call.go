@@ -4,15 +4,17 @@
 // a !command or a stage's check. What differs between them is two lists. For a
 // child agent they are:
 //
-//	Checks:   lease, gate, review            the first error refuses the call
-//	Wrappers: sync, own, undo, instructions  each runs around those after it
+//	Checks:   lease, gate, review                   the first error refuses the call
+//	Wrappers: sync, own, hooks, undo, instructions  each runs around those after it
 package call
 
 import (
 	"context"
 	"encoding/json"
+	"errors"
 
 	"cell/internal/chat"
+	"cell/internal/safety/effect"
 	"cell/internal/safety/gate"
 	"cell/internal/tool"
 	"cell/internal/tool/alias"
@@ -26,6 +28,13 @@ type Call struct {
 	Kind      chat.ToolKind
 	Plan      *tool.Plan
 }
+
+// Adviser looks at a call before the checks do. It may refuse it, give it other
+// arguments for the same tool, or advise the gate.
+type Adviser func(context.Context, *Call) (arguments []byte, _ effect.Advice, _ error)
+
+// ErrHalted is a call's error, or its result's denial, when the turn is to end there.
+var ErrHalted = errors.New("a hook of the user's ended the turn")
 
 // Check decides on a call before it runs. Its error is a refusal, worded for the model.
 type Check func(context.Context, *Call) error

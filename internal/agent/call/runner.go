@@ -25,6 +25,7 @@ const MinResult = 512
 type Runner struct {
 	Source   chat.Source
 	Tools    *tool.Box
+	Adviser  Adviser // nil for none
 	Checks   []Check
 	Wrappers []Wrapper
 	Sink     chat.Sink // nil for calls that are not shown
@@ -49,7 +50,7 @@ func (r *Runner) Run(ctx context.Context, req Request) Outcome {
 	c := &Call{Call: req.Call, Source: r.Source, Plan: new(tool.Plan)}
 	c.Source.Call = req.ID
 
-	unplanned := r.plan(c)
+	unplanned := r.plan(c, c.Name, c.Arguments)
 	r.emit(c.Source, chat.CallStarted{
 		Call: c.Call, Kind: c.Kind, ByUser: r.ByUser,
 		Subject: cmp.Or(c.Plan.Title, c.Plan.Subject), Paths: c.Plan.Effects.Paths(),
@@ -59,6 +60,9 @@ func (r *Runner) Run(ctx context.Context, req Request) Outcome {
 	var result tool.Result
 	waited := false
 	err := cmp.Or(req.Skip, ctx.Err(), unplanned)
+	if err == nil && r.Adviser != nil {
+		err = r.advise(ctx, c)
+	}
 	if err == nil {
 		waited = c.Plan.Waits || r.Growing != nil && slices.ContainsFunc(c.Plan.Effects.Reads, r.Growing)
 		result, err = r.carryOut(ctx, c, limit)
@@ -85,10 +89,10 @@ func (r *Runner) Kind(name string) chat.ToolKind {
 	return spec.Kind
 }
 
-// plan leaves c's plan empty after an error.
-func (r *Runner) plan(c *Call) (err error) {
+// plan leaves c's plan as it was after an error.
+func (r *Runner) plan(c *Call, name, arguments string) (err error) {
 	defer r.survive(&err)
-	c.Meant, err = alias.Translate(c.Name, c.Arguments, r.Tools.Spec)
+	c.Meant, err = alias.Translate(name, arguments, r.Tools.Spec)
 	spec, _ := r.Tools.Spec(c.Meant.Tool)
 	c.Kind = spec.Kind
 	if err != nil {
@@ -101,6 +105,24 @@ func (r *Runner) plan(c *Call) (err error) {
 	plan, err := found.Plan(c.Meant.Arguments)
 	c.Plan = cmp.Or(plan, c.Plan)
 	return err
+}
+
+// advise plans a call afresh if its adviser changes it, so that the checks judge what will run.
+func (r *Runner) advise(ctx context.Context, c *Call) (err error) {
+	defer r.survive(&err)
+	arguments, advice, err := r.Adviser(ctx, c)
+	if err != nil {
+		return err
+	}
+	if arguments != nil {
+		ignored := c.Meant.Ignored
+		if err := r.plan(c, c.Meant.Tool, string(arguments)); err != nil {
+			return fmt.Errorf("not run: a hook changed its input, but %w", err)
+		}
+		c.Meant.Ignored = append(ignored, c.Meant.Ignored...)
+	}
+	c.Plan.Effects.Advice = advice
+	return nil
 }
 
 func (r *Runner) carryOut(ctx context.Context, c *Call, limit int) (_ tool.Result, err error) {

@@ -110,7 +110,8 @@ func Dispatch(ctx context.Context, a *app.App, commands Commands, in Input) (Res
 	case strings.TrimSpace(message) == "" && len(media) == 0:
 		return Result{}, errors.New("the prompt is empty")
 	case in.Steer:
-		return Result{TooLate: !s.Steer(message, media...)}, nil
+		inTime, err := s.Steer(ctx, message, media...)
+		return Result{TooLate: !inTime}, err
 	}
 	return ran(s.Submit(ctx, message, media...))
 }

@@ -146,3 +146,6 @@ func (s *Session) Close() error {
 	}
 	return err
 }
+
+// TranscriptPath returns the file that holds the conversation.
+func (s *Session) TranscriptPath() string { return s.store.transcriptPath(s.ID) }

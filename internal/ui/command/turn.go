@@ -14,11 +14,12 @@ func turnCommands() []Command {
 }
 
 func insert(c *call) error {
-	switch {
-	case c.rest == "":
+	if c.rest == "" {
 		return errUsage
-	case c.app.Session().Steer(c.rest):
-		return nil
+	}
+	steered, err := c.app.Session().Steer(c.ctx, c.rest)
+	if steered {
+		return err
 	}
 	return c.ran(c.app.Session().Submit(c.ctx, c.rest))
 }

@@ -1,0 +1,35 @@
+package hook
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"cell/internal/state/trust"
+)
+
+// matches reports whether a hook's matcher takes any of the names.
+func (r *Runner) matches(h trust.Hook, names ...string) bool {
+	takes, err := matcher(h.Matcher)
+	if err != nil {
+		r.warn(h, "is ignored, as cell cannot read its matcher: "+shown(err.Error(), 200))
+		return false
+	}
+	return slices.ContainsFunc(names, takes)
+}
+
+// matcher reads names joined by "|" or ",", which match exactly, or else a regular expression.
+func matcher(pattern string) (takes func(name string) bool, err error) {
+	if pattern == "" || pattern == "*" {
+		return func(string) bool { return true }, nil
+	}
+	if strings.ContainsAny(pattern, `.*+?^$()[]{}\`) {
+		expression, err := regexp.Compile(pattern)
+		if err != nil {
+			return nil, err
+		}
+		return expression.MatchString, nil
+	}
+	names := strings.FieldsFunc(pattern, func(r rune) bool { return r == '|' || r == ',' || r == ' ' })
+	return func(name string) bool { return slices.Contains(names, name) }, nil
+}
