@@ -28,6 +28,8 @@ type Spec struct {
 	Model func(context.Context) (llm.Model, error)
 	// Think is nil to follow the settings.
 	Think *chat.Think
+	// Kind is the name of the agent file that a child is made from, if any.
+	Kind string
 	// Role is added to the system message.
 	Role string
 	// MaxRounds bounds each turn of a child. Zero means no limit.

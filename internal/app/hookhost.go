@@ -152,7 +152,7 @@ func (a *Agent) kind() string {
 	if !a.isChild() {
 		return ""
 	}
-	return cmp.Or("", "general-purpose")
+	return cmp.Or(a.spec.Kind, "general-purpose")
 }
 
 // stopping runs the hooks that may object to the agent's answer.

@@ -27,6 +27,7 @@ func (c *child) withKind(spec agent.Spec) agent.Spec {
 	if k.Ignored != "" {
 		c.run.WarnOnce(fmt.Sprintf("the agent %s runs without: %s", k.Name, k.Ignored))
 	}
+	spec.Kind = k.Name
 	spec.Role, spec.MaxRounds, spec.Think = k.Prompt, k.MaxRounds, cmp.Or(spec.Think, k.Think)
 	spec.Withholds = func(tool string) bool {
 		switch tool {

@@ -19,6 +19,7 @@ import (
 
 	"cell/internal/agent/call"
 	"cell/internal/chat"
+	"cell/internal/safety/untrusted"
 	"cell/internal/state/config"
 	"cell/internal/state/trust"
 	"cell/internal/sys/crash"
@@ -102,7 +103,7 @@ func (r *Runner) hooks(event config.HookEvent) (hooks []trust.Hook) {
 // add leaves out what the same command is to run on already.
 func add(tasks []task, t task) []task {
 	for _, other := range tasks {
-		if other.Command == t.Command && slices.Equal(other.Args, t.Args) && other.Suspended == t.Suspended {
+		if other.Command == t.Command && slices.Equal(other.Args, t.Args) {
 			t.inputs = slices.DeleteFunc(t.inputs, func(in input) bool {
 				return slices.ContainsFunc(other.inputs, in.sameCall)
 			})
@@ -144,7 +145,7 @@ func (r *Runner) runRecorded(ctx context.Context, tasks []task) (all answers) {
 
 func (r *Runner) runTask(ctx context.Context, t task) (all answers) {
 	if err := r.Trust.Check(t.Hook); err != nil {
-		r.Host.WarnOnce(err.Error(), err.Error())
+		r.Host.WarnOnce(err.Error(), "a hook is not run: "+untrusted.Line(err.Error()))
 		return answers{{hook: t.Hook, distrusted: true}}
 	}
 	for _, in := range t.inputs {
