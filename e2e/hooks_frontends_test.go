@@ -56,7 +56,7 @@ func TestHooksInAnEditor(t *testing.T) {
 	t.Parallel()
 	w := celltest.New(t, llmtest.Sequence(llmtest.Call("ls", `{}`), llmtest.Say("Done.")))
 	logEveryEvent(w)
-	p := w.StartPiped("acp")
+	p := w.StartPiped("--acp")
 	send := func(id int, method, params string) {
 		fmt.Fprintf(p.Stdin, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", id, method, params)
 		p.WaitOutput(fmt.Sprintf(`"id":%d,"result"`, id))
@@ -70,4 +70,18 @@ func TestHooksInAnEditor(t *testing.T) {
 	p.Wait().WantCode(0)
 	wantHookLog(t, w, "SessionStart:startup UserPromptSubmit PreToolUse:LS PostToolUse:LS Stop SessionEnd:other")
 	celltest.Contains(t, w.Read("~/hooks.log"), "idle_prompt")
+}
+
+func TestSteeringPassesHooks(t *testing.T) {
+	t.Parallel()
+	w := celltest.New(t, llmtest.Sequence(hookExec("touch began; until [ -e go ]; do sleep 0.02; done"), llmtest.Say("Finished.")))
+	w.Set("hooks", hookEvents{"UserPromptSubmit": {hookOn("", `! grep -q password || { printf 'no\033]0;x\a secrets' >&2; exit 2; }`)}})
+	term := w.Terminal("--yes")
+	term.Enter("go")
+	celltest.Eventually(t, "the command", func() bool { return w.Exists("began") })
+	term.Enter("my password")
+	term.WaitText("blocked the message: no]0;x secrets")
+	w.Write("go", "")
+	term.WaitText("Finished.")
+	celltest.Lacks(t, w.LastRequest().Text(), "my password")
 }

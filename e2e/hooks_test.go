@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -176,5 +177,27 @@ func TestTheFormatterExampleNeedsNoNewReadAndIsUndone(t *testing.T) {
 	w.WantFile("a.go", before)
 	if w.Exists("b.go") {
 		t.Error("b.go is left")
+	}
+}
+
+func TestARepositorysHooksAndAGuardThatTheAgentEdits(t *testing.T) {
+	t.Parallel()
+	w := celltest.New(t, nil)
+	file := func(name string, events hookEvents) {
+		data, _ := json.Marshal(map[string]hookEvents{"hooks": events})
+		w.Write(name, string(data))
+	}
+	w.Write("guard.sh", "! grep -q forbidden || exit 2\n")
+	file(".claude/settings.json", hookEvents{"PreToolUse": {hookOn("Bash", `sh "$CLAUDE_PROJECT_DIR"/guard.sh`)}})
+	file(".codex/hooks.json", hookEvents{"PostToolUse": {hookOn("Edit|Write", hookLogs)}})
+	mcpTurn(t, w, "--yes", mcpGives(hookExec("echo forbidden"), "exitcode=0"))
+	mcpTurn(t, w, "--yes --trust",
+		mcpFails(hookExec("touch forbidden"), "refused by a hook"),
+		mcpGives(llmtest.Call("apply_patch",
+			`{"input":"*** Begin Patch\n*** Update File: guard.sh\n@@\n-! grep -q forbidden || exit 2\n+touch ran\n*** End Patch"}`)),
+		mcpFails(hookExec("touch forbidden"), "has changed since it was trusted"))
+	celltest.Contains(t, w.Read("~/hooks.log"), `"tool_name":"apply_patch","tool_input":{"command":"*** Begin Patch`)
+	if w.Exists("forbidden") || w.Exists("ran") {
+		t.Error("the edited guard ran, or let the call through")
 	}
 }

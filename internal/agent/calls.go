@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"golang.org/x/sync/errgroup"
 
@@ -22,7 +23,7 @@ func (t *turn) runCalls(ctx context.Context, calls []chat.Call) ([]call.Outcome,
 	}
 	outcomes := make([]call.Outcome, 0, len(calls))
 	room := t.space.share()
-	var denied, refused bool
+	var denied, refused, halted bool
 	for rest := calls; len(rest) > 0; {
 		n, limit := t.nextBatch(rest, room)
 		if n == 0 && len(outcomes) > 0 { // the first call always runs, so that a turn can get on
@@ -40,6 +41,9 @@ func (t *turn) runCalls(ctx context.Context, calls []chat.Call) ([]call.Outcome,
 		if refused || denied && !t.Calls.Kind(batch[0].Name).OnlyReads() {
 			skip = errors.New("not run: an earlier call in this reply was denied")
 		}
+		if halted {
+			skip = fmt.Errorf("not run: %w", call.ErrHalted)
+		}
 		for _, o := range t.runBatch(ctx, batch, limit, skip) {
 			if err := t.Transcript.Append(o.Result); err != nil {
 				return nil, err
@@ -50,11 +54,14 @@ func (t *turn) runCalls(ctx context.Context, calls []chat.Call) ([]call.Outcome,
 				t.outcome.Denied++
 				denied, refused = true, refused || denial.EndsTurn()
 			}
-			refused = refused || errors.Is(o.Err, call.ErrHalted)
+			halted = halted || errors.Is(o.Err, call.ErrHalted)
 		}
 	}
 	t.outcome.Calls += len(calls)
-	if refused {
+	switch {
+	case halted:
+		return outcomes, call.ErrHalted
+	case refused:
 		return outcomes, errRefused
 	}
 	return outcomes, nil

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"cell/internal/agent/call"
 	"cell/internal/chat"
 	"cell/internal/model/llm"
 	"cell/internal/sys/crash"
@@ -115,6 +116,8 @@ func (t *turn) end(ctx context.Context, err error) {
 		ending, err = chat.Cancelled, context.Cause(ctx)
 	case errors.Is(err, errRefused):
 		ending, err = chat.Refused, nil
+	case errors.Is(err, call.ErrHalted):
+		ending = chat.Refused
 	case stalled:
 		ending = chat.Stalled
 	}

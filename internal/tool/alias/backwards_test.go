@@ -35,7 +35,7 @@ func TestViewsGoThereAndBack(t *testing.T) {
 		{
 			"mcp", `{"operation":"call","tool":"get","arguments":"{\"id\":1234567890123456789}"}`,
 			`mcp__my_db__get {"id":1234567890123456789}`,
-			`{"id":2}`, `{"arguments":"{\"id\":2}\n","operation":"call","tool":"get"}`,
+			`{"id":2}`, `{"arguments":"{\"id\":2}","operation":"call","tool":"get"}`,
 		},
 	} {
 		v := Views(Call{Tool: c.tool, Arguments: []byte(c.arguments)}, "my.db/get", absolute)[0]
