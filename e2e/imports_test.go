@@ -135,3 +135,22 @@ func TestInstructionsAroundASubmodule(t *testing.T) {
 		wantRules(t, w, want)
 	}
 }
+
+func TestOutsideImportsFollowTrust(t *testing.T) {
+	t.Parallel()
+	w := celltest.New(t, llmtest.Always(llmtest.Say("ok")))
+	writeAll(w, asIs, map[string]string{
+		"AGENTS.md": "rule-own @~/a.md @~/.ssh/id_test", "~/a.md": "rule-a @b.md", "~/b.md": "rule-b", "~/c.md": "rule-c",
+		"~/.ssh/id_test": "rule-key", "private.md": "rule-private",
+	})
+	w.Run("--trust", "-p", "hi").WantAnswer("ok")
+	wantRules(t, w, "own a b")
+	w.Run("-p", "hi").WantStderr("/trust allows it")
+	wantRules(t, w, "own")
+
+	w.Write(".claude/settings.json", `{"permissions":{"deny":["Read(./private.md)"]}}`)
+	w.Run("-p", "/trust").WantCode(0).WantStdout("a.md, from outside", "b.md, from outside")
+	w.Write("AGENTS.md", "rule-own @~/a.md @~/c.md @private.md")
+	w.Run("-p", "hi").WantStderr("c.md was not loaded", "a deny rule names it")
+	wantRules(t, w, "own a b")
+}

@@ -43,6 +43,11 @@ func TestDelegatingToAnAgent(t *testing.T) {
 		}
 	}
 	w.Run("-p", "/context").WantStdout("the agent auditor; not honoured: provider", "overrides it")
+
+	w.Write(".claude/settings.json", `{"permissions":{"deny":["Agent(auditor)"]}}`)
+	w.does(supervisorRole, llmtest.Call("tw", `{"operation":"run","list":[{"agent":"auditor","works":"Look."}]}`))
+	w.Run("--trust", "-p", "audit")
+	w.wantResults(supervisorRole, "Agent(auditor) forbids")
 }
 
 func TestAStoredJobKeepsItsAgent(t *testing.T) {

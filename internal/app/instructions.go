@@ -33,13 +33,14 @@ func newInstructions(s *Session) *Instructions {
 }
 
 func (in *Instructions) read() *prompt.Standing {
-	standing := prompt.ReadInstructions(in.session.Workspace, in.policy())
+	standing := prompt.ReadInstructions(in.session.Workspace, in.session.Trust.MayImport)
 	in.report(standing.LeftOut)
 	return standing
 }
 
-func (in *Instructions) policy() prompt.Policy {
-	return prompt.Policy{MayImport: func(string) bool { return false }, Denies: func(string) bool { return false }}
+// survey tells Trust of the imports from outside the workspace, so that /trust shows them.
+func (in *Instructions) survey() {
+	prompt.SurveyImports(in.session.Workspace, in.session.Trust.MayImport)
 }
 
 // Standing returns the instructions of the system message, and the rules that wait for a path.

@@ -54,6 +54,7 @@ func (a *App) newSession(ctx context.Context, stored *session.Session) (*Session
 		return nil, err
 	}
 	s.Workspace = ws
+	s.Instructions = newInstructions(s)
 	s.Trust = openTrust(s)
 	s.Approvals = newApprovals(s)
 	s.Hooks = newHooks(ctx, s)
@@ -64,7 +65,6 @@ func (a *App) newSession(ctx context.Context, stored *session.Session) (*Session
 	if err := s.Trust.begin(); err != nil {
 		return nil, err
 	}
-	s.Instructions = newInstructions(s)
 	s.Waker = newWaker(s)
 	s.Team = openTeam(s)
 	s.Servers = openServers(s)

@@ -47,6 +47,7 @@ func (t *Trust) begin() error {
 // Survey returns all that there is to trust.
 func (t *Trust) Survey() *trust.Review {
 	t.session.Commands.offerGrants()
+	t.session.Instructions.survey()
 	return t.Review()
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"cell/internal/agent/call"
 	"cell/internal/agent/prompt"
 	"cell/internal/model/llm"
+	"cell/internal/safety/gate/permit"
 	"cell/internal/safety/gate/script"
 	"cell/internal/team/job"
 	"cell/internal/tool/files"
@@ -59,24 +59,15 @@ func checkKind(k *job.Kind, made *call.Call) error {
 
 // runsOnly reports whether a line does nothing but run commands that the patterns match.
 func runsOnly(line script.Script, patterns []string) bool {
-	return line.Opaque == "" && !slices.ContainsFunc(line.Commands, func(c script.Command) bool {
-		var words []string
-		for _, word := range c.Words[c.Start:] {
-			words = append(words, word.Text)
+	var rules permit.List
+	for _, pattern := range patterns {
+		if rule, err := permit.Parse("Bash("+pattern+")", permit.Allow, permit.Base{}); err == nil {
+			rules = append(rules, rule)
 		}
-		matches := func(pattern string) bool { return matchesCommand(pattern, strings.Join(words, " ")) }
-		return !c.Transparent && !slices.ContainsFunc(patterns, matches)
-	})
-}
-
-// matchesCommand reads "git diff:*" and "git diff *" as that command with any arguments.
-func matchesCommand(pattern, command string) bool {
-	expression := strings.ReplaceAll(regexp.QuoteMeta(strings.Replace(pattern, ":*", " *", 1)), `\*`, ".*")
-	if prefix, open := strings.CutSuffix(expression, " .*"); open {
-		expression = prefix + "( .*)?"
 	}
-	matched, _ := regexp.MatchString("(?s)^"+expression+"$", command)
-	return matched
+	return line.Opaque == "" && !slices.ContainsFunc(line.Commands, func(c script.Command) bool {
+		return !permit.SeesThrough(c) && rules.Find(func(r *permit.Rule) bool { return r.Allows(c) }) == nil
+	})
 }
 
 // model opens the child's model. One that the job names wins over that of the agent's file,

@@ -65,10 +65,23 @@ func ReadInstructions(w *workspace.Workspace, policy Policy) *Standing {
 	return &r.Standing
 }
 
+// SurveyImports asks the policy about each outside file that the standing instructions and
+// their rules lead to. It looks past a refusal, so that one answer from the user covers them all.
+func SurveyImports(w *workspace.Workspace, policy Policy) {
+	allowAll := func(path string) bool {
+		policy(path)
+		return true
+	}
+	r := newReading(w, allowAll)
+	for _, rule := range ReadInstructions(w, allowAll).Rules {
+		r.load(source{path: rule.file, owner: rule.owner, kind: matchedRule})
+	}
+}
+
 // Stale reports whether an import has been trusted since the files were read, or is no longer.
 func (s *Standing) Stale() bool {
 	for path, allowed := range s.outside {
-		if s.policy.MayImport(path) != allowed {
+		if s.policy(path) != allowed {
 			return true
 		}
 	}

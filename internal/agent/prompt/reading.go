@@ -19,11 +19,8 @@ const (
 	maxTotal    = 256 << 10 // bytes of text
 )
 
-// Policy is what the user has decided about the files that instructions lead to. Paths are resolved.
-type Policy struct {
-	MayImport func(path string) bool // asked only about those outside the workspace
-	Denies    func(path string) bool
-}
+// Policy says whether a resolved path outside the workspace may be imported.
+type Policy func(path string) bool
 
 // reading gathers instructions, with what they import, and each file only once.
 type reading struct {
@@ -139,12 +136,10 @@ func (r *reading) locate(s source) (string, error) {
 		return "", err
 	case workspace.IsEnvFile(s.path):
 		return "", errors.New("it is a .env file, which may hold secrets")
-	case r.policy.Denies(real):
-		return "", errors.New("a deny rule forbids reading it")
 	case w.Contains(real), s.mayLeadTo(real):
 		return real, nil
 	}
-	r.outside[real] = r.policy.MayImport(real)
+	r.outside[real] = r.policy(real)
 	if !r.outside[real] {
 		return "", errors.New("it is outside the workspace; /trust allows it")
 	}

@@ -30,6 +30,11 @@ func (c *call) run() (*tool.Plan, error) {
 	allReadOnly := mode == chat.ReadOnly || mode == chat.Plan
 	start := effect.Action{Detail: c.jobs.Status(j), Rule: rule, Harmless: harmless(j, allReadOnly)}
 	start.Agents = make([]string, len(j.List))
+	for i, child := range j.List {
+		if child.Kind != nil {
+			start.Agents[i] = child.Kind.Name
+		}
+	}
 	plan := &tool.Plan{Effects: effect.Set{Actions: []effect.Action{start}}}
 	if j.ID == "" && c.Path.Value == "" {
 		var names []string

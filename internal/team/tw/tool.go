@@ -47,7 +47,7 @@ func (t Tool) Spec() chat.ToolSpec {
 		{Name: "edit_rules", Type: "string"},
 	}}
 	if t.HasAgents != nil && t.HasAgents() {
-		child.Properties = append(child.Properties, tool.Param{Name: "agent", Type: "string", Doc: "one of the listed agents"})
+		child.Properties = append(child.Properties, tool.Param{Name: "agent", Type: "string", Doc: "a listed agent"})
 	}
 	spec := tool.NewSpec(chat.OtherTool, "tw",
 		"Delegate to child agents in one call: run with a list returns their reports. help explains workflows, "+
