@@ -76,7 +76,7 @@ func TestARealACPClient(t *testing.T) {
 		Updates                            map[string]json.RawMessage
 		Questions                          json.RawMessage
 	}
-	// The SDK reports a message that does not fit the schema on stderr.
+	// A message that does not fit the schema is reported on stderr.
 	if err := json.Unmarshal([]byte(r.Stdout), &seen); err != nil || r.Stderr != "" || seen.ExitCode != 0 || seen.AgentVersion != seen.SDKVersion {
 		t.Fatal(err, r)
 	}

@@ -2,40 +2,31 @@
 // test needs to know as one JSON object.
 //
 // usage: node acp-client.mjs PEERS CELL DIR_A DIR_B IMAGE
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
-import { Readable, Writable } from "node:stream";
 import { pathToFileURL } from "node:url";
+import { editor } from "./acp-editor.mjs";
 
 const [peers, cell, dirA, dirB, image] = process.argv.slice(2);
-const acp = await import(pathToFileURL(createRequire(join(peers, "package.json")).resolve("@agentclientprotocol/sdk")));
+const { acp, start } = await editor(peers, cell);
 
 const seen = { sdkVersion: acp.PROTOCOL_VERSION, stops: {}, updates: {}, questions: [] };
 let step, onUpdate;
 
 async function connect() {
-  const child = spawn(cell, ["--acp"], { stdio: ["pipe", "pipe", "inherit"] });
-  const { agent } = acp
-    .client({ name: "cell-test" })
-    .onNotification("session/update", ({ params: { update } }) => {
+  const { agent, hello, leave } = await start({
+    onUpdate(update) {
       (seen.updates[step] ??= []).push(update);
       onUpdate?.(update);
-    })
-    .onRequest("session/request_permission", ({ params }) => {
+    },
+    onQuestion(params) {
       seen.questions.push(params);
       const kind = step === "reject" ? "reject_once" : "allow_once";
-      return { outcome: { outcome: "selected", optionId: params.options.find((o) => o.kind === kind).optionId } };
-    })
-    .connect(acp.ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout)));
-  seen.agentVersion = (await agent.request("initialize", { protocolVersion: acp.PROTOCOL_VERSION, clientCapabilities: {} })).protocolVersion;
-  const leave = async () => {
-    child.stdin.end();
-    [seen.exitCode] = await once(child, "exit");
-  };
-  return { agent, leave };
+      return params.options.find((o) => o.kind === kind).optionId;
+    },
+  });
+  seen.agentVersion = hello.protocolVersion;
+  return { agent, leave: async () => (seen.exitCode = await leave()) };
 }
 
 let { agent, leave } = await connect();

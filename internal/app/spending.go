@@ -21,6 +21,7 @@ type Spending struct {
 	used    chat.Usage
 	dollars float64 // the cost in used, and estimates for the replies that had no usage
 	stopped error
+	total   float64 // the cost since the session was opened
 }
 
 // limit is in US dollars, and zero for none. name is how the person set it.
@@ -53,6 +54,14 @@ func (s *Spending) Count(used chat.Usage, unreported float64) {
 	defer s.mu.Unlock()
 	s.used.Add(used)
 	s.dollars += used.Cost + unreported
+	s.total += used.Cost
+}
+
+// Total returns what the session has cost since it was opened, in US dollars.
+func (s *Spending) Total() float64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.total
 }
 
 // Used returns the count so far.

@@ -47,6 +47,7 @@ func (v Verdict) Approves() bool { return v == Yes || v == Always }
 // it goes to the model, and the turn goes on.
 type Answer struct {
 	Verdict Verdict
+	Choice  string // the name of the one that was picked, where the front end says
 	Reason  string
 	ByFlag  bool // no person saw the question, so nothing may be saved on its strength
 }

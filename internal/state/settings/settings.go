@@ -66,13 +66,16 @@ func (s *Settings) ChangeThen(change func(*config.Config) error, then func() err
 	return s.apply(change)
 }
 
-// UseMode changes the mode in force, and saves nothing.
-func (s *Settings) UseMode(mode chat.Mode) {
+// Use changes the settings in force, and saves nothing.
+func (s *Settings) Use(change func(*config.Config)) {
 	_ = s.apply(func(c *config.Config) error {
-		c.SetMode(mode)
+		change(c)
 		return nil
 	})
 }
+
+// UseMode is [Settings.Use] for the mode.
+func (s *Settings) UseMode(mode chat.Mode) { s.Use(func(c *config.Config) { c.SetMode(mode) }) }
 
 func (s *Settings) apply(change func(*config.Config) error) error {
 	s.mu.Lock()

@@ -11,6 +11,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -19,6 +20,7 @@ import (
 	"cell/internal/chat"
 	"cell/internal/state/config"
 	"cell/internal/state/session"
+	"cell/internal/sys/crash"
 	"cell/internal/sys/text"
 	"cell/internal/sys/workspace"
 )
@@ -42,6 +44,8 @@ type server struct {
 	ready chan struct{} // closed once conn is set
 	conn  *sdk.AgentSideConnection
 
+	canLogIn atomic.Bool // the client can run `cell --login`
+
 	mu       sync.Mutex
 	sessions map[sdk.SessionId]*conversation // nil once the server has stopped
 }
@@ -49,7 +53,7 @@ type server struct {
 // Serve answers the client until it leaves or ctx is done, and then saves every session.
 func Serve(ctx context.Context, o Options) error {
 	s := &server{Options: o, ctx: ctx, ready: make(chan struct{}), sessions: map[sdk.SessionId]*conversation{}}
-	s.conn = sdk.NewAgentSideConnection(s, o.Out, o.In)
+	s.conn = sdk.NewAgentSideConnection(s, sessionWatcher{out: o.Out, named: s.begin}, o.In)
 	s.conn.SetLogger(slog.New(slog.NewTextHandler(o.Errors, &slog.HandlerOptions{Level: slog.LevelWarn})))
 	close(s.ready)
 	select {
@@ -68,20 +72,39 @@ func Serve(ctx context.Context, o Options) error {
 	return err
 }
 
+// begin starts the updates of a new session.
+func (s *server) begin(id sdk.SessionId) {
+	go func() {
+		defer crash.Guard(s.ctx)
+		c, err := s.find(id)
+		if err == nil {
+			c.begin()
+		}
+	}()
+}
+
+// The protocol's error codes.
+const (
+	authRequired  = -32000
+	invalidParams = -32602
+	internalError = -32603
+)
+
 // failure puts the cause where editors show it.
 func failure(err error) error {
 	if err == nil {
 		return nil
 	}
-	const internalError = -32603
 	return sdk.NewRequestError(internalError, err.Error(), nil)
 }
 
-func (s *server) Initialize(context.Context, sdk.InitializeRequest) (sdk.InitializeResponse, error) {
+func (s *server) Initialize(_ context.Context, r sdk.InitializeRequest) (sdk.InitializeResponse, error) {
+	methods := authMethods(r.ClientCapabilities)
+	s.canLogIn.Store(len(methods) > 0)
 	return sdk.InitializeResponse{
 		ProtocolVersion: sdk.ProtocolVersionNumber,
 		AgentInfo:       &sdk.Implementation{Name: "cell", Version: s.Version},
-		AuthMethods:     []sdk.AuthMethod{},
+		AuthMethods:     methods,
 		AgentCapabilities: sdk.AgentCapabilities{
 			LoadSession:        true,
 			McpCapabilities:    sdk.McpCapabilities{Http: true},
@@ -99,30 +122,31 @@ func (s *server) Initialize(context.Context, sdk.InitializeRequest) (sdk.Initial
 func (s *server) NewSession(_ context.Context, r sdk.NewSessionRequest) (sdk.NewSessionResponse, error) {
 	c, err := s.open(opening{dir: r.Cwd, added: r.AdditionalDirectories, servers: r.McpServers})
 	if err != nil {
-		return sdk.NewSessionResponse{}, failure(err)
+		return sdk.NewSessionResponse{}, s.failureOrLogin(err)
 	}
-	// The client cannot place an update until it has this response.
-	time.AfterFunc(50*time.Millisecond, c.begin)
-	return sdk.NewSessionResponse{SessionId: c.id, Modes: c.modes()}, nil
+	modes, options := c.introduce()
+	return sdk.NewSessionResponse{SessionId: c.id, Modes: modes, ConfigOptions: options}, nil
 }
 
 func (s *server) LoadSession(_ context.Context, r sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
 	c, err := s.open(opening{r.SessionId, r.Cwd, r.AdditionalDirectories, r.McpServers})
 	if err != nil {
-		return sdk.LoadSessionResponse{}, failure(err)
+		return sdk.LoadSessionResponse{}, s.failureOrLogin(err)
 	}
 	c.replay()
+	modes, options := c.introduce()
 	c.begin()
-	return sdk.LoadSessionResponse{Modes: c.modes()}, nil
+	return sdk.LoadSessionResponse{Modes: modes, ConfigOptions: options}, nil
 }
 
 func (s *server) ResumeSession(_ context.Context, r sdk.ResumeSessionRequest) (sdk.ResumeSessionResponse, error) {
 	c, err := s.open(opening{r.SessionId, r.Cwd, r.AdditionalDirectories, r.McpServers})
 	if err != nil {
-		return sdk.ResumeSessionResponse{}, failure(err)
+		return sdk.ResumeSessionResponse{}, s.failureOrLogin(err)
 	}
+	modes, options := c.introduce()
 	c.begin()
-	return sdk.ResumeSessionResponse{Modes: c.modes()}, nil
+	return sdk.ResumeSessionResponse{Modes: modes, ConfigOptions: options}, nil
 }
 
 func (s *server) CloseSession(_ context.Context, r sdk.CloseSessionRequest) (sdk.CloseSessionResponse, error) {
@@ -172,11 +196,17 @@ func (s *server) find(id sdk.SessionId) (*conversation, error) {
 
 func (s *server) Prompt(ctx context.Context, r sdk.PromptRequest) (sdk.PromptResponse, error) {
 	c, err := s.find(r.SessionId)
+	if err == nil && c.awaitsLogin.Swap(false) {
+		err = s.takeUpLogin(c)
+	}
 	if err != nil {
 		return sdk.PromptResponse{}, failure(err)
 	}
 	reason, err := c.prompt(ctx, r.Prompt)
-	return sdk.PromptResponse{StopReason: reason}, failure(err)
+	if needsLogin(err) {
+		c.awaitsLogin.Store(true)
+	}
+	return sdk.PromptResponse{StopReason: reason}, s.failureOrLogin(err)
 }
 
 // Cancel has nothing to add: the SDK cancels the prompt's context.
@@ -187,15 +217,17 @@ func (s *server) SetSessionMode(_ context.Context, r sdk.SetSessionModeRequest) 
 	c, err := s.find(r.SessionId)
 	if err = errors.Join(bad, err); err == nil {
 		c.app.Settings.UseMode(mode)
+		c.announce()
 	}
 	return sdk.SetSessionModeResponse{}, failure(err)
 }
 
-// The rest are not among the capabilities that Initialize gives.
-
+// Authenticate has no method to carry out: the client runs a terminal method itself.
 func (*server) Authenticate(context.Context, sdk.AuthenticateRequest) (sdk.AuthenticateResponse, error) {
-	return sdk.AuthenticateResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodAuthenticate)
+	return sdk.AuthenticateResponse{}, sdk.NewRequestError(invalidParams, "run cell --login in a terminal", nil)
 }
+
+// The rest are not among the capabilities that Initialize gives.
 
 func (*server) Logout(context.Context, sdk.LogoutRequest) (sdk.LogoutResponse, error) {
 	return sdk.LogoutResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodLogout)
@@ -203,10 +235,4 @@ func (*server) Logout(context.Context, sdk.LogoutRequest) (sdk.LogoutResponse, e
 
 func (*server) DeleteSession(context.Context, sdk.DeleteSessionRequest) (sdk.DeleteSessionResponse, error) {
 	return sdk.DeleteSessionResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodSessionDelete)
-}
-
-func (*server) SetSessionConfigOption(
-	context.Context, sdk.SetSessionConfigOptionRequest,
-) (sdk.SetSessionConfigOptionResponse, error) {
-	return sdk.SetSessionConfigOptionResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodSessionSetConfigOption)
 }

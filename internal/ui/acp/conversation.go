@@ -6,15 +6,16 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
+	"sync/atomic"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"cell/internal/app"
 	"cell/internal/chat"
+	"cell/internal/model/provider"
 	"cell/internal/state/config"
-	"cell/internal/ui/command"
+	"cell/internal/sys/crash"
 )
 
 // conversation is one of the client's sessions.
@@ -29,8 +30,14 @@ type conversation struct {
 	begun   sync.Once
 	prompts sync.RWMutex // each prompt holds it for reading
 
-	sending sync.Mutex        // keeps updates in order, and guards output
+	earlierCost float64       // what the session had cost when it was loaded
+	listed      chan struct{} // receives when the provider has listed its models
+	awaitsLogin atomic.Bool   // the last prompt found no provider, or its key was refused
+	questions   atomic.Int64  // numbers those that belong to no call
+
+	sending sync.Mutex        // keeps updates in order, and guards what follows
 	output  map[string]string // the end of what each running command has printed
+	told    status
 }
 
 type opening struct {
@@ -51,8 +58,13 @@ func (s *server) open(o opening) (*conversation, error) {
 	if err != nil {
 		return nil, err
 	}
+	if cfg.Current() == nil && s.canLogIn.Load() {
+		return nil, provider.ErrNone
+	}
 	<-s.ready
-	c := &conversation{conn: s.conn, events: chat.NewQueue(), output: map[string]string{}}
+	c := &conversation{
+		conn: s.conn, events: chat.NewQueue(), listed: make(chan struct{}, 1), output: map[string]string{},
+	}
 	options := s.App(c.events.Put, c.ask)
 	options.Dir, options.Added = o.dir, slices.Concat(options.Added, o.added)
 	options.Session, options.Continue, options.MCPServers = string(o.id), false, mcpServers(o.servers)
@@ -63,8 +75,12 @@ func (s *server) open(o opening) (*conversation, error) {
 	c.id = o.id
 	if c.id == "" {
 		c.id = sdk.SessionId(c.app.Session().ID)
+	} else {
+		totals, _ := c.app.Usage.Read() // saving the usage reports a damaged file
+		c.earlierCost = totals.Session(c.app.Session().ID).Cost
 	}
 	c.ctx, c.cancel = context.WithCancel(s.ctx)
+	c.listModels()
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -96,50 +112,24 @@ func mcpServers(given []sdk.McpServer) map[string]config.MCPServer {
 	return servers
 }
 
-// offered leaves out the commands that would change which session this is: that
-// is the editor's to do.
-func offered(name string) bool {
-	return !slices.Contains([]string{"/new", "/fork", "/session", "/exit", "/quit"}, strings.ToLower(name))
-}
-
-// begin lists the commands, and starts passing events on.
+// begin lists the commands, and starts passing events on. The client must know the session's id.
 func (c *conversation) begin() {
 	c.begun.Do(func() {
-		var commands []sdk.AvailableCommand
-		for _, row := range command.All() {
-			available := sdk.AvailableCommand{Name: row.Name[1:], Description: row.Summary}
-			if row.Usage != "" {
-				available.Input = &sdk.AvailableCommandInput{Unstructured: &sdk.UnstructuredCommandInput{Hint: row.Usage}}
-			}
-			if offered(row.Name) {
-				commands = append(commands, available)
-			}
-		}
-		c.send(sdk.SessionUpdate{AvailableCommandsUpdate: &sdk.SessionAvailableCommandsUpdate{AvailableCommands: commands}})
+		c.announce()
 		go func() {
+			defer crash.Guard(c.ctx)
 			for {
 				select {
 				case <-c.events.Ready():
 					c.flush()
+				case <-c.listed:
+					c.announce()
 				case <-c.ctx.Done():
 					return
 				}
 			}
 		}()
 	})
-}
-
-func (c *conversation) modes() *sdk.SessionModeState {
-	mode := func(m chat.Mode, name, description string) sdk.SessionMode {
-		return sdk.SessionMode{Id: sdk.SessionModeId(m), Name: name, Description: &description}
-	}
-	return &sdk.SessionModeState{CurrentModeId: sdk.SessionModeId(c.app.Config().Mode), AvailableModes: []sdk.SessionMode{
-		mode(chat.Auto, "Auto", "Works in the jail, and asks only about what cannot be undone"),
-		mode(chat.Plan, "Plan", "Runs commands on a layer that is thrown away, and changes nothing"),
-		mode(chat.ReadOnly, "Read only", "Changes nothing, and runs no command"),
-		mode(chat.EditOnly, "Edit only", "Changes only the workspace; commands run in the jail"),
-		mode(chat.FullAccess, "Full access", "Commands run unconfined"),
-	}}
 }
 
 func (c *conversation) close() error {

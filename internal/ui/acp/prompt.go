@@ -29,6 +29,7 @@ func (c *conversation) prompt(ctx context.Context, blocks []sdk.ContentBlock) (s
 	defer cancel()
 	defer context.AfterFunc(c.ctx, cancel)()
 	c.begin()
+	defer c.announce()
 	defer c.flush()
 
 	outcome, err := c.carryOut(ctx, blocks)
@@ -56,18 +57,17 @@ func (c *conversation) carryOut(ctx context.Context, blocks []sdk.ContentBlock) 
 		name := strings.Fields(in.Words)[0]
 		return chat.Outcome{}, fmt.Errorf("%s is not for an editor; use the editor's own list of sessions", name)
 	}
-	mode := c.app.Config().Mode
+	before := c.app.Config().CurrentProvider
 	result, err := input.Dispatch(ctx, c.app, command.Run, in)
-	if isCommand && err != nil { // why a command failed is its reply
+	if isCommand && err != nil && !needsLogin(err) { // why a command failed is its reply
 		result.Printed, err = result.Printed+err.Error()+"\n", nil
 	}
 	c.flush()
 	if result.Printed != "" {
 		c.send(sdk.UpdateAgentMessageText(fenced(result.Printed)))
 	}
-	now := c.app.Config().Mode
-	if isCommand && now != mode {
-		c.send(sdk.SessionUpdate{CurrentModeUpdate: &sdk.SessionCurrentModeUpdate{CurrentModeId: sdk.SessionModeId(now)}})
+	if c.app.Config().CurrentProvider != before {
+		c.listModels()
 	}
 	return *cmp.Or(result.Outcome, new(chat.Outcome)), err
 }

@@ -40,7 +40,10 @@ func (c *conversation) show(e chat.Event) {
 		}
 	case chat.RoundEnded:
 		if !child {
-			c.send(sdk.SessionUpdate{UsageUpdate: &sdk.SessionUsageUpdate{Used: int64(what.Context), Size: int64(what.Window)}})
+			c.told.context, c.told.window = what.Context, what.Window
+		}
+		if !child || c.cost() != c.told.cost {
+			c.sendUsage()
 		}
 	case chat.CallStarted:
 		c.send(started(id, e.Agent, what))

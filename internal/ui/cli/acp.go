@@ -11,10 +11,11 @@ import (
 	"cell/internal/ui/acp"
 )
 
+func warnOnStderr(text string) { fmt.Fprintln(os.Stderr, "cell:", untrusted.Printable(text)) }
+
 // serveEditor keeps stdout for the protocol.
 func serveEditor(ctx context.Context, f *flags, version string) error {
-	warn := func(text string) { fmt.Fprintln(os.Stderr, "cell:", untrusted.Printable(text)) }
-	host, cfg, err := start(f, os.Stderr, warn)
+	host, _, err := start(f, os.Stderr, warnOnStderr)
 	if err != nil {
 		return err
 	}
@@ -22,12 +23,14 @@ func serveEditor(ctx context.Context, f *flags, version string) error {
 	return acp.Serve(ctx, acp.Options{
 		In: os.Stdin, Out: os.Stdout, Errors: os.Stderr, Version: version, Host: host, App: f.appOptions,
 		Config: func() (*config.Config, error) {
-			if f.setsUp() {
-				return cfg, nil
-			}
 			// An editor keeps cell running for days, so each session reads the file afresh.
 			fresh, _, err := config.Load(host.Root)
 			if err != nil {
+				return nil, err
+			}
+			setup := f.setup
+			setup.Getenv = os.Getenv
+			if _, err := setup.Apply(fresh); err != nil {
 				return nil, err
 			}
 			provider.FromEnvironment(fresh, os.Getenv)

@@ -48,6 +48,8 @@ func Main(version string, args []string) int {
 	case f.version:
 		fmt.Println("cell", version)
 		return 0
+	case f.login:
+		return untilSignalled(nil, func(ctx context.Context) int { return report(ctx, login(ctx, f)) })
 	case f.acp:
 		return untilSignalled(nil, func(ctx context.Context) int { return report(ctx, serveEditor(ctx, f, version)) })
 	case f.selftest:

@@ -26,7 +26,7 @@ type flags struct {
 	prompt, maxCost                 string
 	json, stdin, yes                bool
 	noColor, verbose, version, help bool
-	selftest, acp                   bool
+	selftest, acp, login            bool
 }
 
 func newFlags() *flags {
@@ -64,6 +64,7 @@ func newFlags() *flags {
 	s.BoolVar(&f.noColor, "no-color", false, "print no colour")
 	s.BoolVar(&f.verbose, "verbose", false, "show the log's lines too")
 	s.BoolVar(&f.acp, "acp", false, "serve an editor: the Agent Client Protocol on stdio")
+	s.BoolVar(&f.login, "login", false, "set up a provider, or give it a new key, and exit")
 	s.BoolVar(&f.selftest, "selftest", false, "check that cell works here, with no key or network")
 	s.BoolVar(&f.version, "version", false, "print the version")
 	s.BoolVarP(&f.help, "help", "h", false, "print this help")
@@ -90,6 +91,8 @@ func (f *flags) parse(args []string) error {
 		return errors.New("--keep-jobs is not available on Windows")
 	case o.KeepJobs && (f.acp || f.interactive()):
 		return errors.New("--keep-jobs is for headless runs; give a task with -p")
+	case f.login && (f.given("prompt") || f.json || f.stdin || f.selftest):
+		return errors.New("--login only signs in; give the task in a run of its own")
 	case o.MaxRounds < 0:
 		return errors.New("--max-rounds cannot be negative")
 	case f.given("max-cost"):
