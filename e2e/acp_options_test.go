@@ -65,6 +65,7 @@ func TestACPLoginPickersCostAndCommands(t *testing.T) {
 		used = append(used, request.Field("model")+request.Field("reasoning_effort"))
 	}
 	celltest.Contains(t, strings.ReplaceAll(strings.Join(used, " "), `"`, ""), "small bighigh bighigh", "biglow")
+	celltest.Contains(t, w.LastRequest().Text(), "Greet Ada warmly.")
 	celltest.Lacks(t, w.Read(configFile), `"plan"`, `"current_model": "big"`)
 	w.Run("--login").WantCode(1).WantStderr("needs a terminal")
 	w.Run("--login", "-p", "hello").WantCode(1).WantStderr("only signs in")

@@ -86,6 +86,20 @@ assert.ok(commands().includes("greet") && commands().includes("model") && !comma
 const greet = last("available_commands_update").availableCommands.find((c) => c.name === "greet");
 assert.deepEqual(greet, { name: "greet", description: "Say hello", input: { hint: "NAME" } });
 
+await prompt("/greet Ada");
+
+// /trust asks in its own words.
+writeFileSync(".claude/settings.json", JSON.stringify({ permissions: { deny: ["Bash(curl *)"] } }));
+for (const [kind, reply, status] of [["reject_once", /nothing was trusted/, "failed"], ["allow_once", /\/trust off/, "completed"]]) {
+  answer = kind;
+  await prompt("/trust");
+  const { toolCall, options } = questions.pop();
+  assert.deepEqual([toolCall.title, ...options.map((o) => o.name)], ["Trust these hooks and rules?", "Trust them", "Do not trust them"]);
+  assert.match(JSON.stringify(toolCall.content), /curl/);
+  assert.deepEqual([last("tool_call").toolCallId, last("tool_call_update").status], [toolCall.toolCallId, status]);
+  assert.match(last("agent_message_chunk").content.text, reply);
+}
+
 // The check can fail: cell's own messages do, with a field spoilt or as another method's.
 const spoilt = (kind, change) => check({ jsonrpc: "2.0", method: "session/update", params: { sessionId, update: { ...last(kind), ...change } } });
 assert.equal(spoilt("usage_update", {}), "");
@@ -93,6 +107,7 @@ assert.match(spoilt("usage_update", { cost: { amount: 1 } }), /currency/);
 assert.match(spoilt("available_commands_update", { availableCommands: null }), /array/);
 assert.match(check(cell.wire[0].message, "session/prompt"), /stopReason/);
 assert.match(check({ jsonrpc: "2.0", method: "session/guess" }), /no Notification/);
+const spent = cost();
 assert.equal(await cell.leave(), 0);
 
 // A loaded session goes on counting, and what was picked was not saved.
@@ -100,7 +115,7 @@ cell = await start({ args: ["--model", "big", "--no-save"] });
 assert.equal((await cell.agent.request("session/list", {})).sessions.at(0).sessionId, sessionId);
 assert.match(current(await request("session/resume", place)), /model=big thought_level=low$/);
 await prompt("third");
-assert.ok(cost() > second + first, `${cost()} after ${second}`);
+assert.ok(cost() > spent + first, `${cost()} after ${spent}`);
 await request("session/close");
 await Promise.all(Array.from({ length: 8 }, () => cell.agent.request("session/new", place))); // for the order of messages
 assert.equal(await cell.leave(), 0);

@@ -73,7 +73,9 @@ func (p *Approvals) ask(ctx context.Context, q chat.Question) chat.Answer {
 	case <-ctx.Done():
 		return chat.Answer{}
 	}
-	q.Choices = choices(q.Rules)
+	if q.Choices == nil {
+		q.Choices = choices(q.Rules)
+	}
 	answered := p.session.Hooks.asking(q)
 	answer := a.options.Ask(ctx, q)
 	answered()

@@ -63,7 +63,11 @@ func (t *Trust) Confirm(ctx context.Context, review *trust.Review) error {
 	if review.Changes && t.Asks() {
 		answer := s.Approvals.ask(ctx, chat.Question{
 			Source: chat.Source{Session: s.ID}, Tool: "/trust", Subject: review.String(), PersonOnly: true,
-			Why: "these hooks would run, and these rules apply, from now on",
+			Why:   "these hooks would run, and these rules apply, from now on",
+			Title: "Trust these hooks and rules?", Choices: []chat.Choice{
+				{Name: "yes", Label: "Trust them", Verdict: chat.Yes},
+				{Name: "no", Label: "Do not trust them", Verdict: chat.No},
+			},
 		})
 		if !answer.Verdict.Approves() {
 			return errors.New("nothing was trusted")

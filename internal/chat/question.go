@@ -5,6 +5,8 @@ import "context"
 // Question asks a person to choose, usually whether a call may run.
 type Question struct {
 	Source
+	// Title words a question that is not whether a call may run.
+	Title   string
 	Tool    string
 	Kind    ToolKind
 	Subject string  // the whole command, or the path

@@ -66,7 +66,8 @@ func (s *server) takeUpLogin(c *conversation) error {
 	c.app.Settings.Use(func(cfg *config.Config) {
 		p := cfg.Current()
 		if p == nil {
-			cfg.Providers, cfg.CurrentProvider, cfg.CurrentModel = saved.Providers, saved.CurrentProvider, saved.CurrentModel
+			cfg.Providers = saved.Providers
+			cfg.CurrentProvider, cfg.CurrentModel = saved.CurrentProvider, saved.CurrentModel
 			return
 		}
 		same := saved.Provider(p.Name)

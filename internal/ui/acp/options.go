@@ -74,7 +74,8 @@ func modelPicker(cfg *config.Config, known []string) picker {
 
 func effortPicker(cfg *config.Config) picker {
 	return picker{
-		id: "effort", name: "Effort", category: sdk.SessionConfigOptionCategoryThoughtLevel, current: cfg.Think.String(),
+		id: "effort", name: "Effort", category: sdk.SessionConfigOptionCategoryThoughtLevel,
+		current: cfg.Think.String(),
 		choices: []sdk.SessionConfigSelectOption{
 			choice(chat.ThinkAuto.String(), "Auto", "The model's usual effort"),
 			choice(chat.ThinkOff.String(), "Off", "The least reasoning that the model allows"),
@@ -104,7 +105,8 @@ func (all pickers) options() (options []sdk.SessionConfigOption) {
 		choices := sdk.SessionConfigSelectOptionsUngrouped(p.choices)
 		options = append(options, sdk.SessionConfigOption{Select: &sdk.SessionConfigOptionSelect{
 			Type: "select", Id: p.id, Name: p.name, Category: &p.category,
-			CurrentValue: sdk.SessionConfigValueId(p.current), Options: sdk.SessionConfigSelectOptions{Ungrouped: &choices},
+			CurrentValue: sdk.SessionConfigValueId(p.current),
+			Options:      sdk.SessionConfigSelectOptions{Ungrouped: &choices},
 		}})
 	}
 	return options

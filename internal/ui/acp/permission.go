@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -47,13 +46,12 @@ func (c *conversation) confirm(ctx context.Context, q chat.Question) chat.Answer
 	return answer
 }
 
-// heading names the call that needs an approval. A question about no tool is its own heading.
+// heading is the question's own title, or else the call that needs an approval.
 func heading(q chat.Question) string {
-	if q.Tool != "" {
-		return title(q.Agent, q.Tool, q.Subject)
+	if q.Title != "" {
+		return title("", q.Agent, q.Title)
 	}
-	first, _, _ := strings.Cut(strings.TrimSpace(cmp.Or(q.Why, q.Subject)), "\n")
-	return title("", q.Agent, first)
+	return title(q.Agent, q.Tool, q.Subject)
 }
 
 func (c *conversation) request(ctx context.Context, q chat.Question) chat.Answer {

@@ -18,12 +18,13 @@ func TestAPickerIsWordedAsItself(t *testing.T) {
 	defer toCell.Close()
 	c := &conversation{id: "s", conn: sdk.NewAgentSideConnection(&server{}, out, in), events: chat.NewQueue()}
 	answered := make(chan chat.Answer, 1)
+	choices := []chat.Choice{
+		{Name: "main", Label: "The main one", Verdict: chat.Yes},
+		{Name: "next", Verdict: chat.Yes},
+		{Name: "none", Label: "Neither", Verdict: chat.No},
+	}
 	go func() {
-		answered <- c.ask(t.Context(), chat.Question{Why: "Which branch?", Subject: "Two are ahead.", Choices: []chat.Choice{
-			{Name: "main", Label: "The main one", Verdict: chat.Yes},
-			{Name: "next", Verdict: chat.Yes},
-			{Name: "none", Label: "Neither", Verdict: chat.No},
-		}})
+		answered <- c.ask(t.Context(), chat.Question{Title: "Which branch?", Subject: "Two are ahead.", Choices: choices})
 	}()
 	lines := bufio.NewScanner(fromCell)
 	expect := func(path, want string) {

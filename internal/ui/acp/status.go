@@ -41,10 +41,12 @@ func (c *conversation) announce() {
 	now := c.told
 
 	if !reflect.DeepEqual(now.commands, was.commands) {
-		c.send(sdk.SessionUpdate{AvailableCommandsUpdate: &sdk.SessionAvailableCommandsUpdate{AvailableCommands: commands}})
+		update := &sdk.SessionAvailableCommandsUpdate{AvailableCommands: commands}
+		c.send(sdk.SessionUpdate{AvailableCommandsUpdate: update})
 	}
 	if !reflect.DeepEqual(now.modes, was.modes) {
-		c.send(sdk.SessionUpdate{CurrentModeUpdate: &sdk.SessionCurrentModeUpdate{CurrentModeId: now.modes.CurrentModeId}})
+		update := &sdk.SessionCurrentModeUpdate{CurrentModeId: now.modes.CurrentModeId}
+		c.send(sdk.SessionUpdate{CurrentModeUpdate: update})
 	}
 	if !reflect.DeepEqual(now.options, was.options) {
 		c.send(sdk.SessionUpdate{ConfigOptionUpdate: &sdk.SessionConfigOptionUpdate{ConfigOptions: now.options}})

@@ -23,10 +23,11 @@ func Login(ctx context.Context, a *app.App, in *os.File, out io.Writer) error {
 		return Run(ctx, a, in, out)
 	}
 	if a.Providers.KeyState(*p) == "key_command" {
-		return fmt.Errorf("%s gets its key from key_command in config.json: sign in with the program that it runs", p.Name)
+		return fmt.Errorf("%s gets its key from key_command: sign in with the program that it runs", p.Name)
 	}
 	v := &interview{console: console{ctx, in, out}, app: a, provider: *p}
-	v.say("Paste an API key for %s (%s). It is stored encrypted. Ctrl+D leaves.", p.Name, provider.Redact(provider.Base(*p)))
+	v.say("Paste an API key for %s (%s). It is stored encrypted. Ctrl+D leaves.",
+		p.Name, provider.Redact(provider.Base(*p)))
 	for v.key == "" {
 		if err := v.askWorkingKey(); err != nil {
 			fmt.Fprintln(out)
