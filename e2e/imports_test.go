@@ -99,7 +99,8 @@ func TestImportsAreBoundedAndGuarded(t *testing.T) {
 	linkTo(t, w, ".claude/rules/away.md", "~/rule.md")
 	linkTo(t, w, ".claude/rules/loop", ".claude/rules")
 	linkTo(t, w, ".claude/rules/keys", "~/.ssh")
-	w.Write("AGENTS.md", "@1.md @~/.ssh/id_test @key.md @.env @~/.cell/notes.md @~/notes.md @away.md @a @b @c")
+	w.Write("AGENTS.md", "@1.md @~/.ssh/id_test @key.md @.env @~/.cell/notes.md @~/notes.md @away.md @a @b @c"+
+		strings.Repeat(" @nobody", 2000))
 	for n := 1; n <= 5; n++ {
 		w.Write(fmt.Sprint(n, ".md"), fmt.Sprintf("rule-%d @%d.md @%[1]d.md @AGENTS.md", n, n+1))
 	}
@@ -112,6 +113,7 @@ func TestImportsAreBoundedAndGuarded(t *testing.T) {
 	}
 	wantRules(t, w, "1 2 3 4 a b")
 	w.Run("-p", "/context").WantStdout("5.md was not loaded: it is more than 4 imports deep", "past 256 KiB",
+		"@nobody in AGENTS.md was not loaded: there are over 2000",
 		"key.md was not loaded: it leads to a protected path", "away.md was not loaded: it is outside the workspace")
 	if slices.ContainsFunc(w.Requests(), func(r *llmtest.Request) bool { return strings.Contains(r.System, "dummy-") }) {
 		t.Error("a secret was sent")

@@ -161,14 +161,17 @@ func (s source) mayLeadTo(real string) bool {
 
 // imports loads the files that the importer's @words name.
 func (r *reading) imports(importer source, real string, mentioned []string) {
+	from := r.show(importer.path)
 	for _, word := range mentioned {
 		r.mentions++
+		if r.mentions == maxMentions+1 {
+			why := fmt.Errorf("there are over %d @words, so none from this one on was followed", maxMentions)
+			r.LeftOut = append(r.LeftOut, LeftOut{Path: fmt.Sprintf("@%.60s in %s", word, from), Why: why})
+		}
 		if r.mentions > maxMentions {
-			r.leaveOut(importer.path, fmt.Errorf("its imports were not all followed: there are over %d", maxMentions), false)
 			return
 		}
 		path, found := r.findImport(word, filepath.Dir(importer.path), filepath.Dir(real))
-		from := r.show(importer.path)
 		switch {
 		case found:
 			r.load(source{path: path, owner: importer.owner, kind: importedFile, from: from, hops: importer.hops + 1})
@@ -207,6 +210,6 @@ func (r *reading) leaveOut(path string, why error, expected bool) {
 func (r *reading) finish() {
 	r.LeftOut = slices.DeleteFunc(r.LeftOut, func(l LeftOut) bool {
 		real, err := workspace.Real(r.workspace.Abs(r.workspace.Dir, l.Path))
-		return err == nil && (r.seen[real] || r.inSystem[real]) && r.mentions <= maxMentions
+		return err == nil && (r.seen[real] || r.inSystem[real])
 	})
 }
