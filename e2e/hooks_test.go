@@ -84,6 +84,7 @@ func TestAHookAdvisesTheGateAndLiftsNothing(t *testing.T) {
 			`{"input":"*** Begin Patch\n*** Add File: free.txt\n+a\n*** Add File: locked.txt\n+b\n*** End Patch"}`), "it is locked"),
 		mcpGives(llmtest.Call("ls", `{}`), "replaced").without("decoy.txt"))
 	celltest.Contains(t, w.LastRequest().Text(), "take care", "changed the arguments")
+	w.Run("-p", "see @asked.txt").WantCode(1).WantStderr("cannot attach asked.txt")
 	for name, want := range map[string]bool{
 		"allowed": true, "sub/changed": true, "sub/kept": true, "made": false, "unasked": false, "free.txt": false,
 	} {

@@ -36,7 +36,7 @@ type Agent struct {
 	shell  *shell.Shell
 	places *places
 	calls  call.Runner
-	hooks  hook.Runner
+	hooks  *hook.Runner
 
 	// knowsPatches says that the latest loop's model was trained on apply_patch.
 	knowsPatches atomic.Bool
@@ -77,7 +77,7 @@ func (s *Session) NewAgent(spec agent.Spec) *Agent {
 	if spec.Commands != nil {
 		record = s.History.recordUnconfined
 	}
-	a.hooks = hook.Runner{Trust: s.Trust, Host: hookHost{a}}
+	a.hooks = hook.New(s.Trust, hookHost{a})
 	a.calls = call.Runner{
 		Source: source, Tools: tool.NewBox(tools...), Adviser: a.hooks.Before, Checks: checks,
 		Wrappers: slices.Concat(

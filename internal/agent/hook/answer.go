@@ -57,7 +57,8 @@ func read(event config.HookEvent, ran shell.Ran) (a answer, ignored []string, er
 	switch {
 	case isJSON:
 		// A value of the wrong type leaves the other fields read, so that a refusal still stands.
-		if err = json.Unmarshal([]byte(stdout), &a); err != nil {
+		err = json.Unmarshal([]byte(stdout), &a)
+		if err != nil {
 			err = fmt.Errorf("its output is not the JSON of a hook: %w", err)
 		}
 		ignored = append(unhonoured(event, stdout), a.normalise(event)...)

@@ -24,11 +24,11 @@ func (r *Runner) Before(ctx context.Context, c *call.Call) (arguments []byte, _ 
 		return nil, effect.Advice{}, nil
 	}
 	all := r.run(ctx, tasks)
-	r.put(r.note("A hook of the user's adds, about your call of "+c.Name+":", all.contexts()))
-	err = cmp.Or(ctx.Err(), r.halted(config.PreToolUse, all))
+	r.voice.put(r.voice.note("A hook of the user's adds, about your call of "+c.Name+":", all.contexts()))
+	err = cmp.Or(ctx.Err(), r.voice.halted(config.PreToolUse, all))
 	reasons := all.objections()
 	if err == nil && len(reasons) > 0 {
-		err = errors.New("refused by a hook of the user's: " + r.fit(reasons))
+		err = errors.New("refused by a hook of the user's: " + r.voice.fit(reasons))
 	}
 	if err != nil {
 		return nil, effect.Advice{}, err
@@ -46,12 +46,13 @@ func (r *Runner) Before(ctx context.Context, c *call.Call) (arguments []byte, _ 
 	}
 	for _, a := range all {
 		if changes(a) && !sameJSON(a.Specific.Input, changer.Specific.Input) {
-			r.warn(a.hook, "changed a call's input, but an earlier hook's change was used")
+			r.voice.warn(a.hook, "changed a call's input, but an earlier hook's change was used")
 		}
 	}
 	changed := text.Middle(strings.TrimSpace(string(arguments)), 2000)
-	r.Host.Tell(chat.Info{Text: "a PreToolUse hook changed the call to " + shown(changed, 400)})
-	r.put(r.note("A hook of the user's changed the arguments of your call of "+c.Name+" to:", []string{changed}))
+	r.host.Tell(chat.Info{Text: "a PreToolUse hook changed the call to " + shown(changed, 400)})
+	lead := "A hook of the user's changed the arguments of your call of " + c.Name + " to:"
+	r.voice.put(r.voice.note(lead, []string{changed}))
 	advice := all.advice()
 	advice.Allow = changer.Specific.Permission == allow // the others allowed what is no longer the call
 	return arguments, advice, nil
@@ -62,7 +63,8 @@ func (all answers) advice() (advice effect.Advice) {
 		advice.Allow = advice.Allow || a.Specific.Permission == allow
 		switch {
 		case a.distrusted:
-			return effect.Advice{Ask: "a hook that guards it has changed since it was trusted; see /trust", PersonOnly: true}
+			const why = "a hook that guards it has changed since it was trusted; see /trust"
+			return effect.Advice{Ask: why, PersonOnly: true}
 		case a.Specific.Permission == ask && advice.Ask == "":
 			advice.Ask = strings.TrimSuffix("a hook asks: "+shown(a.Specific.PermissionReason, 400), ": ")
 		}
@@ -94,18 +96,18 @@ func (r *Runner) After(ctx context.Context, c *call.Call, next call.Next) (tool.
 		}
 	}
 	for _, change := range result.Changes {
-		news := r.Host.Follow(change)
+		news := r.host.Follow(change)
 		if news != "" {
 			result.Text += "\n" + news
 		}
 	}
 	reasons := all.objections()
 	if len(reasons) > 0 {
-		r.tell(config.PostToolUse, "reports", strings.Join(reasons, " "))
+		r.voice.tell(config.PostToolUse, "reports", strings.Join(reasons, " "))
 	}
-	r.put(r.note("Your call of "+c.Name+" was carried out. A hook of the user's then reported:",
+	r.voice.put(r.voice.note("Your call of "+c.Name+" was carried out. A hook of the user's then reported:",
 		append(reasons, all.contexts()...)))
-	result.Denial = cmp.Or(r.halted(config.PostToolUse, all), result.Denial)
+	result.Denial = cmp.Or(r.voice.halted(config.PostToolUse, all), result.Denial)
 	return result, nil
 }
 
@@ -128,22 +130,6 @@ func (a answer) output() (output string, replaces bool) {
 		return shaped.Text, true
 	}
 	return string(raw), true
-}
-
-// halted returns the error that ends the turn, if a hook wants that.
-func (r *Runner) halted(event config.HookEvent, all answers) error {
-	reason, halted := all.halt()
-	if !halted {
-		return nil
-	}
-	r.tell(event, "ended the turn", reason)
-	return call.ErrHalted
-}
-
-func (r *Runner) put(note *chat.Message) {
-	if note != nil {
-		r.Host.Note(note)
-	}
 }
 
 // sameJSON reports whether two texts hold the same value.

@@ -13,7 +13,7 @@ import (
 // resume, clear, compact or fork.
 func (r *Runner) Start(ctx context.Context, source string) ([]*chat.Message, error) {
 	all := r.fire(ctx, config.SessionStart, source, input{Source: source})
-	r.show(config.SessionStart, all)
+	r.voice.show(config.SessionStart, all)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -21,19 +21,12 @@ func (r *Runner) Start(ctx context.Context, source string) ([]*chat.Message, err
 	if halted {
 		return nil, refusal(config.SessionStart, "stopped the turn", reason)
 	}
-	return r.context(all), nil
+	return r.voice.context(all), nil
 }
 
 // End runs the SessionEnd hooks. reason is clear, resume, prompt_input_exit or other.
 func (r *Runner) End(ctx context.Context, reason string) {
-	r.show(config.SessionEnd, r.fire(ctx, config.SessionEnd, reason, input{Reason: reason}))
-}
-
-// show gives the person the objections to an event that cannot be blocked.
-func (r *Runner) show(event config.HookEvent, all answers) {
-	for _, reason := range all.objections() {
-		r.tell(event, "says", reason)
-	}
+	r.voice.show(config.SessionEnd, r.fire(ctx, config.SessionEnd, reason, input{Reason: reason}))
 }
 
 // Prompt runs the UserPromptSubmit hooks, and returns what they tell the model. After an error,
@@ -43,15 +36,7 @@ func (r *Runner) Prompt(ctx context.Context, prompt string) ([]*chat.Message, er
 	if err := refused(ctx, config.UserPromptSubmit, "blocked the message", all); err != nil {
 		return nil, err
 	}
-	return r.context(all), nil
-}
-
-func (r *Runner) context(all answers) []*chat.Message {
-	note := r.note("A hook of the user's adds:", all.contexts())
-	if note == nil {
-		return nil
-	}
-	return []*chat.Message{note}
+	return r.voice.context(all), nil
 }
 
 // Compact runs the PreCompact hooks. After an error, there is to be no compaction.
@@ -89,11 +74,11 @@ func refusal(event config.HookEvent, did, reason string) error {
 func (r *Runner) Stop(ctx context.Context, event config.HookEvent, kind, answer string, again bool) *chat.Message {
 	all := r.runRecorded(ctx, r.tasks(event, kind, input{StopHookActive: &again, LastMessage: &answer}))
 	reasons := all.objections()
-	if r.halted(event, all) != nil || len(reasons) == 0 || ctx.Err() != nil {
+	if r.voice.halted(event, all) != nil || len(reasons) == 0 || ctx.Err() != nil {
 		return nil
 	}
-	r.tell(event, "objects", strings.Join(reasons, " "))
-	return r.note("A hook of the user's does not let you stop yet. Deal with this, and then answer again:", reasons)
+	r.voice.tell(event, "objects", strings.Join(reasons, " "))
+	return r.voice.note("A hook of the user's does not let you stop yet. Deal with this, then answer again:", reasons)
 }
 
 // Notice is what a Notification is about.

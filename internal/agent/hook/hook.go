@@ -28,9 +28,13 @@ import (
 
 // Runner runs the hooks of one agent. Its methods may be called from any goroutine.
 type Runner struct {
-	Trust Trust
-	Host  Host
+	trust Trust
+	host  Host
+	voice voice
 }
+
+// New returns the runner for an agent.
+func New(t Trust, host Host) *Runner { return &Runner{trust: t, host: host, voice: voice{host}} }
 
 // Trust says which hooks are in force.
 type Trust interface {
@@ -82,9 +86,9 @@ func (r *Runner) tasks(event config.HookEvent, subject string, in input) (tasks 
 		hasSubject := event != config.Stop && event != config.UserPromptSubmit
 		switch {
 		case h.If != "":
-			r.warn(h, `is ignored: "if" is only for PreToolUse and PostToolUse`)
+			r.voice.warn(h, `is ignored: "if" is only for PreToolUse and PostToolUse`)
 		case !hasSubject || r.matches(h, subject):
-			in.About = r.Host.About(event)
+			in.About = r.host.About(event)
 			tasks = add(tasks, task{h, []input{in}})
 		}
 	}
@@ -92,7 +96,7 @@ func (r *Runner) tasks(event config.HookEvent, subject string, in input) (tasks 
 }
 
 func (r *Runner) hooks(event config.HookEvent) (hooks []trust.Hook) {
-	for _, h := range r.Trust.Hooks() {
+	for _, h := range r.trust.Hooks() {
 		if h.Event == event {
 			hooks = append(hooks, h)
 		}
@@ -129,7 +133,7 @@ func (r *Runner) run(ctx context.Context, tasks []task) answers {
 	all := slices.Concat(each...)
 	for _, a := range all {
 		if a.SystemMessage != "" {
-			r.tell(a.hook.Event, "says", a.SystemMessage)
+			r.voice.tell(a.hook.Event, "says", a.SystemMessage)
 		}
 	}
 	return all
@@ -138,14 +142,14 @@ func (r *Runner) run(ctx context.Context, tasks []task) answers {
 // runRecorded is run for hooks whose changes to the workspace /undo takes back.
 func (r *Runner) runRecorded(ctx context.Context, tasks []task) (all answers) {
 	if len(tasks) > 0 {
-		r.Host.Record(ctx, tasks[0].Line(), func() { all = r.run(ctx, tasks) })
+		r.host.Record(ctx, tasks[0].Line(), func() { all = r.run(ctx, tasks) })
 	}
 	return all
 }
 
 func (r *Runner) runTask(ctx context.Context, t task) (all answers) {
-	if err := r.Trust.Check(t.Hook); err != nil {
-		r.Host.WarnOnce(err.Error(), "a hook is not run: "+untrusted.Line(err.Error()))
+	if err := r.trust.Check(t.Hook); err != nil {
+		r.host.WarnOnce(err.Error(), "a hook is not run: "+untrusted.Line(err.Error()))
 		return answers{{hook: t.Hook, distrusted: true}}
 	}
 	for _, in := range t.inputs {
@@ -153,22 +157,22 @@ func (r *Runner) runTask(ctx context.Context, t task) (all answers) {
 			break
 		}
 		stdin, _ := in.encode() // strings, and JSON that has been parsed before
-		ran, err := r.Host.Run(ctx, t.Hook, stdin, timeout(t.Hook.Hook))
+		ran, err := r.host.Run(ctx, t.Hook, stdin, timeout(t.Hook.Hook))
 		if err != nil {
 			if ctx.Err() == nil {
-				r.fail(t.Hook, err)
+				r.voice.fail(t.Hook, err)
 			}
 			break // or it would cost its timeout for every file of a patch
 		}
 		a, ignored, err := read(t.Event, ran)
 		switch {
 		case err != nil:
-			r.fail(t.Hook, err)
+			r.voice.fail(t.Hook, err)
 		case ran.Held:
-			r.warn(t.Hook, "left a process holding its output, which is no longer read; redirect that to /dev/null")
+			r.voice.warn(t.Hook, "left a process holding its output, which is no longer read; send that to /dev/null")
 		}
 		for _, field := range ignored {
-			r.warn(t.Hook, fmt.Sprintf("answered with %s, which cell ignores here", shown(field, 60)))
+			r.voice.warn(t.Hook, fmt.Sprintf("answered with %s, which cell ignores here", shown(field, 60)))
 		}
 		a.hook, a.view = t.Hook, in.view
 		all = append(all, a)

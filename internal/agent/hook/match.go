@@ -12,7 +12,7 @@ import (
 func (r *Runner) matches(h trust.Hook, names ...string) bool {
 	takes, err := matcher(h.Matcher)
 	if err != nil {
-		r.warn(h, "is ignored, as cell cannot read its matcher: "+shown(err.Error(), 200))
+		r.voice.warn(h, "is ignored, as cell cannot read its matcher: "+shown(err.Error(), 200))
 		return false
 	}
 	return slices.ContainsFunc(names, takes)

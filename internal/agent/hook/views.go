@@ -18,15 +18,15 @@ func (r *Runner) callTasks(event config.HookEvent, c *call.Call, result *tool.Re
 	if len(hooks) == 0 {
 		return nil
 	}
-	views := alias.Views(c.Meant, c.Plan.Subject, func(path string) string { return r.Host.Abs(event, path) })
+	views := alias.Views(c.Meant, c.Plan.Subject, func(path string) string { return r.host.Abs(event, path) })
 	if result != nil { // a formatter has no use for a file that a patch removed
-		views = slices.DeleteFunc(views, func(v alias.View) bool { return removed(v, result, r.Host) })
+		views = slices.DeleteFunc(views, func(v alias.View) bool { return removed(v, result, r.host) })
 	}
 	for _, h := range hooks {
 		t := task{Hook: h}
 		for _, v := range r.seenBy(h, c, views) {
 			t.inputs = append(t.inputs, input{
-				About: r.Host.About(event), ToolName: v.Name, ToolInput: v.Input, ToolUseID: c.ID,
+				About: r.host.About(event), ToolName: v.Name, ToolInput: v.Input, ToolUseID: c.ID,
 				ToolResponse: respond(c, v, result), view: v,
 			})
 		}
@@ -71,9 +71,9 @@ func (r *Runner) meetsCondition(h trust.Hook, c *call.Call) bool {
 	if h.If == "" {
 		return true
 	}
-	meets, err := r.Host.Meets(h.If, c)
+	meets, err := r.host.Meets(h.If, c)
 	if err != nil {
-		r.warn(h, `runs whatever its "if" says: `+shown(err.Error(), 200))
+		r.voice.warn(h, `runs whatever its "if" says: `+shown(err.Error(), 200))
 	}
 	return meets || err != nil
 }
