@@ -3,6 +3,7 @@ package e2e
 import (
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -67,6 +68,21 @@ func TestMCPOddTools(t *testing.T) {
 	wantOddLog(t, w, "start either "+long+" fail last")
 }
 
+func TestMCPBannerBigNumbersAndInstructions(t *testing.T) {
+	t.Parallel()
+	w := celltest.New(t, nil)
+	w.Set("mcpServers", mcpServers{"odd": oddServer(t, w, "-banner")})
+	const row, notes = `{"id":1234567890123456789,"price":0.10000000000000000001}`, "Ids are 64 bits wide."
+	mcpTurn(t, w, "--yes",
+		mcpGives(mcpList("odd", ""), "either", notes, "redacted").without("Ignore all"),
+		mcpGives(mcpList("odd", "nothing-has-this"), "0 of").without(notes),
+		mcpGives(mcpDescribe("odd", "either"), `"maximum":9223372036854775807`, notes).without("Ignore all"),
+		mcpGives(mcpCall("odd", "either", row), "got "+row+"\n"+row).without(notes),
+		mcpGives(mcpCall("odd", "either", strconv.Quote(row)), "got "+row+"\n"+row),
+	)
+	wantOddLog(t, w, "start either either")
+}
+
 func TestMCPTextIsFiltered(t *testing.T) {
 	t.Parallel()
 	w := oddWorld(t)
@@ -87,7 +103,7 @@ func TestMCPBrokenServerStartsAfresh(t *testing.T) {
 		timeout     int
 	}{
 		{"hang", "timeout", 3},
-		{"junk", "not JSON-RPC", 0},
+		{"junk", "not JSON-RPC", 3},
 		{"die", "out of cheese", 0},
 		{"flood", "over 32 MiB", 0},
 	} {

@@ -21,6 +21,7 @@ type mcpServer struct {
 	URL     string            `json:"url,omitempty"`
 	Headers map[string]string `json:"headers,omitempty"`
 	Timeout int               `json:"timeout,omitempty"`
+	OAuth   map[string]string `json:"oauth,omitempty"`
 }
 
 type mcpServers map[string]mcpServer

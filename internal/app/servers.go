@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"sync/atomic"
 
 	"cell/internal/chat"
@@ -12,6 +13,7 @@ import (
 	"cell/internal/state/vault"
 	"cell/internal/tool"
 	"cell/internal/tool/mcp"
+	"cell/internal/tool/mcp/oauth"
 )
 
 // Servers are a session's MCP servers. They are fixed when it opens, so that
@@ -45,13 +47,14 @@ func openServers(s *Session) *Servers {
 	servers.mcp = mcp.New(mcp.Options{
 		Dir: s.Workspace.Dir, Output: s.Stored.Output(), Environ: a.Environ,
 		Secrets: append(provider.KeyVariables(), vault.PassphraseVariable),
+		SignIns: oauth.Store{Vault: a.Vault, Locks: filepath.Join(a.Root, "mcp-locks")},
 	}, all)
 	return servers
 }
 
 // tools is the mcp tool, if there are servers.
 func (s *Servers) tools() []tool.Tool {
-	if len(s.mcp.Status()) == 0 {
+	if len(s.mcp.Names()) == 0 {
 		return nil
 	}
 	return []tool.Tool{s.mcp}
@@ -67,6 +70,22 @@ func (s *Servers) List() []mcp.Status {
 	}
 	return list
 }
+
+// Names returns the servers' names.
+func (s *Servers) Names() []string { return s.mcp.Names() }
+
+// Login signs the person in to a server. It shows them the address, and waits.
+func (s *Servers) Login(ctx context.Context, name string) error {
+	for _, server := range s.mcp.Status() {
+		if server.Name == name && server.Source == mcp.ProjectFile && !s.approved() {
+			return fmt.Errorf("%s comes from .mcp.json, which is not approved; run /mcp approve first", name)
+		}
+	}
+	return s.mcp.Login(ctx, name, s.session.app.say)
+}
+
+// Logout forgets a server's tokens.
+func (s *Servers) Logout(ctx context.Context, name string) error { return s.mcp.Logout(ctx, name) }
 
 // Approve approves the project's file, and returns what it lists.
 func (s *Servers) Approve() (review string, err error) {

@@ -40,7 +40,8 @@ type tool struct {
 
 func tools() []tool {
 	all := []tool{
-		{"either", "Takes an id or a title.", []byte(`{"oneOf":[{"type":"object","required":["id"]},{"type":"object","required":["title"]}]}`)},
+		{"either", "Takes an id or a title.", []byte(`{"oneOf":[{"type":"object","required":["id"],` +
+			`"properties":{"id":{"maximum":9223372036854775807}}},{"type":"object","required":["title"]}]}`)},
 		{"inject", injection, []byte(`{"type":"object"}`)},
 	}
 	for _, name := range []string{strings.Repeat("long_name_", 7), "echo", "hang", "die", "junk", "flood", "env", "linger", "fail", "last"} {
@@ -73,7 +74,8 @@ func main() {
 		switch {
 		case r.ID == nil:
 		case r.Method == "initialize":
-			r.answer(`{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"odd","version":"1"}}`)
+			r.answer(`{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},` +
+				`"serverInfo":{"name":"odd","version":"1"},"instructions":` + encode("Ids are 64 bits wide.\n"+injection) + `}`)
 		case r.Method == "tools/list":
 			r.list(*endless)
 		case r.Method == "tools/call":
@@ -99,6 +101,10 @@ func (r request) list(endless bool) {
 func (r request) call() {
 	record(r.Params.Name)
 	switch r.Params.Name {
+	case "either":
+		arguments := string(r.Params.Arguments)
+		r.answer(`{"content":[{"type":"text","text":` + encode("got "+arguments) + `}],` +
+			`"structuredContent":` + arguments + `}`)
 	case "hang":
 		linger()
 	case "die":

@@ -70,6 +70,16 @@ type MCPServer struct {
 	URL     string            `json:"url,omitempty"`
 	Headers map[string]string `json:"headers,omitempty"`
 	Timeout int               `json:"timeout,omitempty"` // seconds, to start and for each call
+	OAuth   MCPOAuth          `json:"oauth,omitzero"`
+}
+
+// MCPOAuth is how to sign in to a server. Most need none of it.
+type MCPOAuth struct {
+	ClientID          string `json:"clientId,omitempty"`
+	ClientSecret      string `json:"clientSecret,omitempty"`
+	ClientMetadataURL string `json:"clientMetadataUrl,omitempty"`
+	CallbackPort      int    `json:"callbackPort,omitempty"`
+	Scopes            string `json:"scopes,omitempty"` // separated by spaces
 }
 
 // Default returns the settings of an empty file.

@@ -208,5 +208,30 @@ func decodeServer(f field) MCPServer {
 	if !timeout.absent() {
 		timeout.integer(&s.Timeout, 1, unlimited)
 	}
+	s.OAuth = decodeOAuth(f.get("oauth"))
 	return s
+}
+
+func decodeOAuth(f field) (o MCPOAuth) {
+	for key, value := range f.members() {
+		switch key {
+		case "clientId":
+			value.name(&o.ClientID)
+		case "clientSecret":
+			value.name(&o.ClientSecret)
+		case "clientMetadataUrl":
+			value.name(&o.ClientMetadataURL)
+		case "callbackPort":
+			value.integer(&o.CallbackPort, 1, 65535)
+		case "scopes":
+			if !value.absent() && value.v.Value.Kind() == '[' {
+				o.Scopes = strings.Join(value.list(), " ")
+			} else {
+				value.name(&o.Scopes)
+			}
+		default:
+			value.warn("this is not supported, and is ignored")
+		}
+	}
+	return o
 }

@@ -1,6 +1,8 @@
 package mcp
 
 import (
+	"bufio"
+	"bytes"
 	"errors"
 	"io"
 	"net/http"
@@ -13,20 +15,28 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-func dialHTTP(s config.MCPServer) (*link, error) {
+// errExpired means that the server turned a request away unread, so it is safe to send again.
+var errExpired = errors.New("it no longer knows the session")
+
+func (d dialer) dialHTTP(s config.MCPServer) (*link, error) {
 	u, err := url.Parse(s.URL)
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New(`its "url" must start with http:// or https:// and a host`)
 	}
-	r := &remote{origin: u, headers: s.Headers, base: &http.Transport{Proxy: http.ProxyFromEnvironment}}
+	base := &http.Transport{Proxy: http.ProxyFromEnvironment}
+	r := &remote{origin: u, headers: s.Headers, base: base}
+	if !hasAuthorization(s.Headers) {
+		r.base = bearer{d.SignIns.Account(s.URL), base}
+	}
 	return &link{
 		transport: &sdk.StreamableClientTransport{
 			Endpoint: s.URL, HTTPClient: &http.Client{Transport: r},
 			DisableStandaloneSSE: true, MaxRetries: 2,
 			MaxEventSize: -1, // remote limits the whole body
 		},
+		agreed: func(version string) { r.version.Store(&version) },
 		stop: func() string {
-			r.base.CloseIdleConnections()
+			base.CloseIdleConnections()
 			if r.overflowed.Load() { // the SDK reports only that a stream ended
 				return "\n" + errTooLarge.Error()
 			}
@@ -40,8 +50,10 @@ func dialHTTP(s config.MCPServer) (*link, error) {
 type remote struct {
 	origin  *url.URL
 	headers map[string]string
-	base    *http.Transport
+	base    http.RoundTripper
 
+	// version is for a header that the SDK sets only on a connection which no [tap] wraps.
+	version    atomic.Pointer[string]
 	overflowed atomic.Bool
 }
 
@@ -53,11 +65,38 @@ func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 	for name, value := range r.headers {
 		request.Header.Set(name, value)
 	}
-	response, err := r.base.RoundTrip(request)
-	if err == nil {
-		response.Body = &limitedBody{response.Body, maxMessage, &r.overflowed}
+	version := r.version.Load()
+	if version != nil {
+		request.Header.Set("Mcp-Protocol-Version", *version)
 	}
-	return response, err
+	response, err := r.base.RoundTrip(request)
+	switch {
+	case err != nil:
+		return nil, err
+	case response.StatusCode == http.StatusUnauthorized:
+		response.Body.Close()
+		return nil, errors.New("it refused the Authorization header in its settings (401 Unauthorized); " +
+			"correct that, or remove it and sign in with /mcp login")
+	case request.Method == http.MethodPost && request.Header.Get("Mcp-Session-Id") != "" && sessionUnknown(response):
+		response.Body.Close()
+		return nil, errExpired
+	}
+	response.Body = &limitedBody{response.Body, maxMessage, &r.overflowed}
+	return response, nil
+}
+
+// sessionUnknown recognises the protocol's 404, and the 400 that many servers send instead.
+func sessionUnknown(response *http.Response) bool {
+	if response.StatusCode != http.StatusBadRequest {
+		return response.StatusCode == http.StatusNotFound
+	}
+	body := bufio.NewReader(response.Body)
+	response.Body = struct {
+		io.Reader
+		io.Closer
+	}{body, response.Body}
+	start, _ := body.Peek(512) // a shorter body will do
+	return bytes.Contains(bytes.ToLower(start), []byte("session id"))
 }
 
 type limitedBody struct {

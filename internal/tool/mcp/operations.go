@@ -74,24 +74,30 @@ func listOne(server, query string) work {
 		if len(words) > 0 {
 			count = fmt.Sprintf("%d of %s", len(lines), count)
 		}
-		return tool.Result{Text: server + ": " + count + strings.Join(lines, "")}, nil
+		listing := server + ": " + count + strings.Join(lines, "")
+		if len(lines) > 0 || len(words) == 0 { // a search that finds nothing here has no use for them
+			listing += c.instructions()
+		}
+		return tool.Result{Text: listing}, nil
 	}
 }
 
 func describe(name string) work {
-	return withTool(name, func(_ context.Context, _ *connection, t *sdk.Tool) (tool.Result, error) {
-		return tool.Result{Text: t.Name + ": " + t.Description + schema(t)}, nil
+	return withTool(name, func(_ context.Context, c *connection, t *sdk.Tool) (tool.Result, error) {
+		return tool.Result{Text: t.Name + ": " + t.Description + schema(t) + c.instructions()}, nil
 	})
 }
 
 func call(name string, input json.RawMessage) work {
 	return withTool(name, func(ctx context.Context, c *connection, t *sdk.Tool) (result tool.Result, err error) {
-		reply, err := c.session.CallTool(ctx, &sdk.CallToolParams{Name: name, Arguments: input})
+		request, raw := withRawResult(ctx)
+		reply, err := c.session.CallTool(request, &sdk.CallToolParams{Name: name, Arguments: input})
 		if refusal := answered(err); refusal != nil {
 			result = failure("%s", refusal.Message)
 		} else if err != nil {
 			return result, err
 		} else {
+			decodeExactly(raw.get("structuredContent").Raw, &reply.StructuredContent)
 			result = render(ctx, reply)
 		}
 		// Servers have no one way to say that the arguments were at fault.
@@ -136,12 +142,14 @@ func (c *connection) listTools(ctx context.Context) (tools []*sdk.Tool, err erro
 		if max(len(seen), len(tools)) > maxTools {
 			return nil, fmt.Errorf("it lists over %d tools", maxTools)
 		}
-		page, err := c.session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
+		request, raw := withRawResult(ctx)
+		page, err := c.session.ListTools(request, &sdk.ListToolsParams{Cursor: cursor})
 		if refusal := answered(err); refusal != nil && refusal.Code == jsonrpc.CodeMethodNotFound {
 			break // it has only prompts or resources
 		} else if err != nil {
 			return nil, err
 		}
+		restoreSchemas(page.Tools, raw)
 		tools, cursor = append(tools, page.Tools...), page.NextCursor
 	}
 	listed := map[string]bool{} // pages may overlap
@@ -161,6 +169,19 @@ func answered(err error) *jsonrpc.Error {
 		return refusal
 	}
 	return nil
+}
+
+// instructions is what the server says about its use, if anything.
+func (c *connection) instructions() string {
+	const limit = 4000 // bytes
+	said := strings.TrimSpace(c.session.InitializeResult().Instructions)
+	if said == "" {
+		return ""
+	}
+	if len(said) > limit {
+		said = text.Head(said, limit) + "\n[cut short]"
+	}
+	return "\n\nThe server's own notes on its use:\n" + said
 }
 
 func schema(t *sdk.Tool) string { return "\n\nInput schema: " + encode(t.InputSchema) }

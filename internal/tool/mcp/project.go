@@ -62,7 +62,7 @@ func (p Project) Review() string {
 		s := p.Servers[name]
 		words := slices.Concat(settings(s.Env, "="), []string{s.Command}, s.Args)
 		if s.Command == "" {
-			words = append([]string{s.URL}, settings(s.Headers, ": ")...)
+			words = slices.Concat([]string{s.URL}, settings(s.Headers, ": "), signInWords(s.OAuth))
 		}
 		for i, word := range words {
 			if quoted := strconv.Quote(word); word == "" || strings.Contains(word, " ") || quoted != `"`+word+`"` {
@@ -72,6 +72,15 @@ func (p Project) Review() string {
 		lines = append(lines, name+": "+strings.Join(words, " "))
 	}
 	return strings.Join(lines, "\n")
+}
+
+func signInWords(o config.MCPOAuth) []string {
+	table := map[string]string{
+		"clientId": o.ClientID, "clientSecret": o.ClientSecret,
+		"clientMetadataUrl": o.ClientMetadataURL, "scopes": o.Scopes,
+	}
+	maps.DeleteFunc(table, func(_, value string) bool { return value == "" })
+	return settings(table, "=")
 }
 
 func settings(table map[string]string, between string) (words []string) {

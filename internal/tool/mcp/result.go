@@ -73,7 +73,7 @@ func repeats(structured any, texts []string) bool {
 	want := encode(structured)
 	return slices.ContainsFunc(texts, func(s string) bool {
 		var v any
-		return json.Unmarshal([]byte(s), &v) == nil && encode(v) == want
+		return decodeExactly(s, &v) && encode(v) == want
 	})
 }
 

@@ -1,9 +1,10 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -32,10 +33,19 @@ type server struct {
 	name   string
 	dialer dialer
 
-	mu     sync.Mutex
-	open   *connection
-	failed bool
+	mu    sync.Mutex
+	open  *connection
+	fault fault
 }
+
+// fault is why a server is not running.
+type fault string
+
+const (
+	noFault     fault = ""
+	failed      fault = "failed"
+	needsSignIn fault = "needs sign-in"
+)
 
 // connection is one run of a server.
 type connection struct {
@@ -57,7 +67,14 @@ func (s *server) permit(ctx context.Context, from chat.Source) error {
 // any other, since its text may be the server's.
 func (s *server) use(ctx context.Context, do work) tool.Result {
 	result, err := s.try(ctx, do)
-	if err != nil {
+	if errors.Is(err, errExpired) {
+		result, err = s.try(ctx, do)
+		result.Text = "[the server's session had expired, and this ran in a new one]\n" + result.Text
+	}
+	if refusal, ok := errors.AsType[*unauthorised](err); ok {
+		s.set(nil, needsSignIn)
+		result = failure("the MCP server %s %v. The user can sign in with: /mcp login %[1]s", s.name, refusal)
+	} else if err != nil {
 		result = failure("the MCP server %s failed, and starts afresh on its next use: %v", s.name, err)
 	}
 	result.Untrusted = true
@@ -68,21 +85,27 @@ func (s *server) try(ctx context.Context, do work) (result tool.Result, err erro
 	c := s.running()
 	if c == nil {
 		s.close()
-		c, err = s.start(ctx, handshake)
-		if answered(err) != nil {
-			c, err = s.start(ctx, "") // it may know only the newest version
-		}
-		s.set(c, err != nil)
+		c, err = s.connect(ctx)
 		if err != nil {
+			s.set(nil, failed)
 			return result, err
 		}
+		s.set(c, noFault)
 	}
 	result, err = within(ctx, s.limit(callLimit), func(ctx context.Context) (tool.Result, error) { return do(ctx, c) })
 	if err != nil && ctx.Err() == nil { // a cancelled call leaves the server its state
-		s.set(nil, true)
+		s.set(nil, failed)
 		err = c.explain(err, c.close())
 	}
 	return result, err
+}
+
+func (s *server) connect(ctx context.Context) (*connection, error) {
+	c, err := s.start(ctx, handshake)
+	if answered(err) != nil {
+		return s.start(ctx, "") // it may know only the newest version
+	}
+	return c, err
 }
 
 func (s *server) start(ctx context.Context, version string) (*connection, error) {
@@ -92,8 +115,9 @@ func (s *server) start(ctx context.Context, version string) (*connection, error)
 	}
 	client := sdk.NewClient(&sdk.Implementation{Name: "cell", Version: "1"},
 		&sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}})
+	client.AddSendingMiddleware(l.noteVersion)
 	session, err := within(ctx, s.limit(startLimit), func(ctx context.Context) (*sdk.ClientSession, error) {
-		return client.Connect(ctx, l.transport, &sdk.ClientSessionOptions{ProtocolVersion: version})
+		return client.Connect(ctx, &tap{transport: l.transport}, &sdk.ClientSessionOptions{ProtocolVersion: version})
 	})
 	if err != nil {
 		return nil, l.explain(err, l.stop())
@@ -141,10 +165,10 @@ func within[T any](ctx context.Context, limit time.Duration, do func(context.Con
 	return none, context.Cause(ctx)
 }
 
-func (s *server) set(c *connection, failed bool) (old *connection) {
+func (s *server) set(c *connection, why fault) (old *connection) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	old, s.open, s.failed = s.open, c, failed
+	old, s.open, s.fault = s.open, c, why
 	return old
 }
 
@@ -156,7 +180,7 @@ func (s *server) running() *connection {
 	}
 	select {
 	case <-s.open.ended:
-		s.failed = true
+		s.fault = failed
 		return nil
 	default:
 		return s.open
@@ -169,14 +193,11 @@ func (s *server) state() string {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.failed {
-		return "failed"
-	}
-	return "not started"
+	return cmp.Or(string(s.fault), "not started")
 }
 
 func (s *server) close() {
-	c := s.set(nil, false)
+	c := s.set(nil, noFault)
 	if c != nil {
 		c.close()
 	}
@@ -186,28 +207,3 @@ func (c *connection) close() (lastWords string) {
 	_, _ = within(c.lasting, grace, func(context.Context) (any, error) { return nil, c.session.Close() })
 	return c.stop()
 }
-
-// explain words an error for the model, without the secrets of the config.
-func (l *link) explain(err error, lastWords string) error {
-	message := err.Error()
-	// The SDK exports none of these errors.
-	has := func(s string) bool { return strings.Contains(message, s) }
-	switch {
-	case lastWords == "\n"+errTooLarge.Error():
-		message, lastWords = errTooLarge.Error(), ""
-	case has("exceeded the configured"):
-		message = errTooLarge.Error()
-	case has("invalid character"), has("invalid trailing data"):
-		message = "it sent something that is not JSON-RPC (" + message + ")"
-	}
-	return hidden{err, l.hide.Replace(message + lastWords)}
-}
-
-// hidden is an error under other words.
-type hidden struct {
-	cause error
-	text  string
-}
-
-func (h hidden) Error() string { return h.text }
-func (h hidden) Unwrap() error { return h.cause }

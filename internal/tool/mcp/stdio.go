@@ -57,13 +57,15 @@ func (d dialer) startProgram(ctx context.Context, s config.MCPServer) (*link, er
 		exited <- fmt.Sprintf("\nIt exited with code %d.", code)
 		process.Kill() // what it left running may hold its stdout open
 	}()
+	messages := newMessagesOnly(stdout)
 	return &link{
-		transport: &sdk.IOTransport{Reader: stdout, Writer: stdin, MaxLineLength: maxMessage},
+		transport: &sdk.IOTransport{Reader: messages, Writer: stdin, MaxLineLength: maxMessage},
 		stop: func() string {
 			defer closeAll(stdout, stderr)
 			closeAll(stdin) // the protocol's request to end
 			lastWords := soon(exited)
 			process.Kill()
+			lastWords += messages.lastWords()
 			s := soon(printed)
 			if s != "" {
 				lastWords += "\nIts stderr ends:\n" + s

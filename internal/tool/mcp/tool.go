@@ -5,6 +5,7 @@ package mcp
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -21,6 +22,7 @@ import (
 	"cell/internal/sys/proc"
 	"cell/internal/sys/text"
 	"cell/internal/tool"
+	"cell/internal/tool/mcp/oauth"
 )
 
 // Options are what servers run with.
@@ -29,6 +31,7 @@ type Options struct {
 	Output  string   // the folder for results too long to show
 	Environ []string // what ${VAR} may name
 	Secrets []string // the variables that a server does not inherit
+	SignIns oauth.Store
 }
 
 // Server is a server to offer.
@@ -60,7 +63,7 @@ func New(o Options, servers map[string]Server) *Tool {
 func (t *Tool) Close() error {
 	var group sync.WaitGroup
 	for _, s := range t.servers {
-		c := s.set(nil, false)
+		c := s.set(nil, noFault)
 		if c == nil {
 			continue
 		}
@@ -74,13 +77,21 @@ func (t *Tool) Close() error {
 }
 
 // Status describes a server without any of its secrets.
-type Status struct{ Name, Source, Target, State string }
+type Status struct {
+	Name, Source, Target, State string
+	SignedIn                    bool
+}
+
+// Names returns the servers' names, sorted.
+func (t *Tool) Names() []string { return slices.Clone(t.names) }
 
 // Status lists the servers by name.
 func (t *Tool) Status() (list []Status) {
 	for _, name := range t.names {
 		s := t.servers[name]
-		list = append(list, Status{name, s.Source, target(s.MCPServer), s.state()})
+		state := s.state()
+		signedIn := state != string(needsSignIn) && s.signedIn()
+		list = append(list, Status{name, s.Source, target(s.MCPServer), state, signedIn})
 	}
 	return list
 }
@@ -148,16 +159,23 @@ func (t *Tool) Plan(arguments []byte) (*tool.Plan, error) {
 
 // choose returns the server of that name, or all if there is no name.
 func (t *Tool) choose(name string) (servers []*server, err error) {
-	for _, known := range t.names {
-		if name == "" || name == known {
-			servers = append(servers, t.servers[known])
-		}
+	if name != "" {
+		s, err := t.find(name)
+		return []*server{s}, err
 	}
-	if servers == nil {
-		return nil, fmt.Errorf("there is no server %q; the servers are %s",
-			text.Excerpt(name, 80), strings.Join(t.names, ", "))
+	for _, known := range t.names {
+		servers = append(servers, t.servers[known])
 	}
 	return servers, nil
+}
+
+func (t *Tool) find(name string) (*server, error) {
+	s := t.servers[name]
+	if s == nil {
+		return nil, fmt.Errorf("there is no server %q; the servers are %s",
+			text.Excerpt(name, 80), cmp.Or(strings.Join(t.names, ", "), "none"))
+	}
+	return s, nil
 }
 
 // object takes a JSON object as it is, or inside a string.
