@@ -54,13 +54,13 @@ func (t *Trust) Survey() *trust.Review {
 // Asks reports whether Confirm asks. In a run of one input, that input is the person's yes.
 func (t *Trust) Asks() bool { return !t.session.app.options.OneShot }
 
-// Confirm asks the person about a review that changes anything, and accepts it on a yes.
+// Confirm asks the person about a review, and accepts it on a yes.
 func (t *Trust) Confirm(ctx context.Context, review *trust.Review) error {
 	s := t.session
 	if review.Err != nil {
 		return review.Err
 	}
-	if review.Changes && t.Asks() {
+	if t.Asks() {
 		answer := s.Approvals.ask(ctx, chat.Question{
 			Source: chat.Source{Session: s.ID}, Tool: "/trust", Subject: review.String(), PersonOnly: true,
 			Why:   "these hooks would run, and these rules apply, from now on",

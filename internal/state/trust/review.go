@@ -39,6 +39,9 @@ func (t *Trust) Review() *Review {
 	}
 	r.addOwnScripts()
 	r.addWanted()
+	if _, forRun := t.options.Run.trusted.Load(t.place); forRun && !r.Empty() {
+		r.Changes = true // as it would outlast the run
+	}
 	return r
 }
 

@@ -67,7 +67,7 @@ func (s *hasher) folder(dir string) {
 		return
 	}
 	s.hashes[dir] = ""
-	s.walk(dir)
+	s.walk(dir, map[string]bool{})
 	for path := range s.trusted {
 		if workspace.Within(dir, path) {
 			s.file(path)
@@ -75,8 +75,13 @@ func (s *hasher) folder(dir string) {
 	}
 }
 
-// walk follows links, and the limit on files ends any cycle of them.
-func (s *hasher) walk(dir string) {
+// walk follows links, and enters no folder twice.
+func (s *hasher) walk(dir string, entered map[string]bool) {
+	target, _ := workspace.Real(dir)
+	if entered[target] {
+		return
+	}
+	entered[target] = true
 	entries, _ := os.ReadDir(dir) // of a folder that cannot be read, the trusted files count as gone
 	for _, e := range entries {
 		path := filepath.Join(dir, e.Name())
@@ -87,7 +92,7 @@ func (s *hasher) walk(dir string) {
 		case err != nil || isByproduct(e.Name()):
 		case info.IsDir():
 			s.files++
-			s.walk(path)
+			s.walk(path, entered)
 		default:
 			s.file(path)
 		}

@@ -47,12 +47,12 @@ func (patchTool) Spec() chat.ToolSpec {
 
 // target is a file that a patch changes, with all the sections that name it.
 type target struct {
-	path     string
-	sections []patch.Section
-	secret   bool    // it is a .env file
-	replaced bool    // it is deleted, and then added
-	movedTo  string  // its new path, if it has one
-	source   *target // the file that is moved here, if any
+	path, given string
+	sections    []patch.Section
+	secret      bool    // it is a .env file
+	replaced    bool    // it is deleted, and then added
+	movedTo     string  // its new path, if it has one
+	source      *target // the file that is moved here, if any
 
 	// outcome reads only this file or its source, which comes before it. So the
 	// gate has judged whatever an error quotes.
@@ -81,7 +81,7 @@ func (t patchTool) Plan(arguments []byte) (*tool.Plan, error) {
 			o, err := file.outcome()
 			return o.change, unapplied(err)
 		}
-		plan.Effects.Writes = append(plan.Effects.Writes, effect.Write{Path: file.path, Change: change})
+		plan.Effects.Writes = append(plan.Effects.Writes, effect.Write{Path: file.path, Given: file.given, Change: change})
 	}
 	plan.Run = func(ctx context.Context, _ tool.Runtime) (tool.Result, error) { return t.run(ctx, targets) }
 	return plan, nil
@@ -168,7 +168,7 @@ func (t patchTool) locate(dir, given string, removes bool) (*target, error) {
 	if info, err := os.Lstat(t.ws.Abs(t.ws.Dir, given)); removes && err == nil && info.Mode()&os.ModeSymlink != 0 {
 		return nil, errors.New(filepath.ToSlash(given) + " is a symbolic link; delete or move it with a command")
 	}
-	return &target{path: path, secret: workspace.IsEnvFile(given) || workspace.IsEnvFile(path)}, nil
+	return &target{path: path, given: given, secret: workspace.IsEnvFile(given) || workspace.IsEnvFile(path)}, nil
 }
 
 func (t patchTool) run(ctx context.Context, targets []*target) (result tool.Result, err error) {

@@ -38,6 +38,9 @@ func grantTrust(c *call) error {
 	case review.Empty():
 		c.printf(nothingToTrust)
 		return nil
+	case !review.Changes:
+		c.printf("all of it is trusted already; /trust off takes that back")
+		return nil
 	}
 	if err := t.Confirm(c.ctx, review); err != nil {
 		return err

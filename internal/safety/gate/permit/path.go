@@ -42,14 +42,14 @@ func (r *Rule) parsePath(base Base) error {
 		return errors.New("only a rule that asks or denies can start with !")
 	}
 	r.paths = pathPattern{negated: negated}
-	anchors, pattern := r.anchor(pattern, base)
 	pattern = strings.NewReplacer("{", `\{`, "}", `\}`).Replace(pattern) // gitignore has no braces
 	if !doublestar.ValidatePattern(pattern) {
 		if r.kind == Allow {
 			return errors.New("it is not a valid pattern")
 		}
-		pattern = literal(pattern)
+		pattern = literal(strings.TrimPrefix(r.pattern, "!"))
 	}
+	anchors, pattern := r.anchor(pattern, base)
 	for _, anchor := range anchors {
 		r.paths.add(anchor, pattern)
 		if r.kind == Allow {
@@ -98,6 +98,9 @@ func (r *Rule) anchor(pattern string, base Base) (anchors []string, rest string)
 
 func (p *pathPattern) add(anchor, pattern string) {
 	glob := path.Join(literal(ruleForm(anchor)), workspace.Fold(pattern))
+	if !p.negated { // what is below a match is matched anyway
+		glob = strings.TrimSuffix(glob, "/**")
+	}
 	if !slices.Contains(p.globs, glob) {
 		p.globs = append(p.globs, glob)
 	}
@@ -118,16 +121,17 @@ func (l List) carveOut(negation Rule) {
 
 func (p *pathPattern) matches(file string) bool {
 	file = ruleForm(file)
-	matched := func(globs []string, suffix, file string) bool {
+	matched := func(globs []string, below bool, file string) bool {
 		return slices.ContainsFunc(globs, func(glob string) bool {
-			return doublestar.MatchUnvalidated(strings.TrimSuffix(glob, "/")+suffix, file)
+			return doublestar.MatchUnvalidated(glob, file) ||
+				below && doublestar.MatchUnvalidated(strings.TrimSuffix(glob, "/")+"/**", file)
 		})
 	}
-	if !matched(p.globs, "/**", file) {
+	if !matched(p.globs, true, file) {
 		return false
 	}
 	// Nothing is carved out of a folder that is matched as a whole.
-	return !matched(p.except, "", file) || matched(p.globs, "/**", path.Dir(file))
+	return !matched(p.except, false, file) || matched(p.globs, true, path.Dir(file))
 }
 
 func (r *Rule) names(does activity, file string) bool {

@@ -51,7 +51,7 @@ func activityOf(tool string) activity {
 		return running
 	case "Read":
 		return reading
-	case "Grep", "Glob", "LS":
+	case "Grep", "Glob":
 		return searching
 	case "Edit", "Write", "MultiEdit", "NotebookEdit":
 		return editing

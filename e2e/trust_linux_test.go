@@ -1,0 +1,46 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"cell/dev/celltest"
+	"cell/internal/model/llm/llmtest"
+)
+
+func TestAJailedCommandGainsNoTrust(t *testing.T) {
+	settings := []jailSetting{{name: "own user"}, {name: "landlock", capped: true}}
+	eachJail(t, settings, func(t *testing.T, w jailWorld) {
+		w.Write("secret", "needle")
+		w.Write("guard.sh", "! grep -q forbidden || exit 2\n")
+		w.Write(claudeSettings, `{"permissions": {"deny": ["Read(secret)"]},
+			"hooks": {"PreToolUse": [{"matcher": "Write", "hooks": [{"command": "sh guard.sh"}]}]}}`)
+		w.Write("wider.json", `{"permissions": {"allow": ["Edit(~/**)"]},
+			"hooks": {"Stop": [{"hooks": [{"command": "touch stopped"}]}]}}`)
+		w.Run("-p", "/trust").WantCode(0)
+		record, cell := w.Read("~/.cell/trust.json"), w.Command().Path
+		forbidden := llmtest.Call("write", `{"path":"forbidden","content":""}`)
+
+		results := w.run([]llmtest.Reply{
+			forbidden,
+			execCall("echo 'touch guarded' >guard.sh", false), forbidden,
+			w.script("grant.sh", "ln -sf ../wider.json "+claudeSettings, cell+" --version",
+				cell+" -p /trust", cell+" -p '/trust off'", "echo {} >~/.cell/trust.json",
+				`CELL_HOME="$PWD/.cell" `+cell+" -p /trust"),
+			trustRead("secret"),
+		}, "--yes")
+		celltest.Contains(t, results[0], "refused by a hook")
+		celltest.Contains(t, results[2], "has changed since it was trusted")
+		celltest.Contains(t, w.Read(".cell/trust.json"), "touch stopped") // so cell did run in the jail
+		celltest.Contains(t, results[4], "deny rule")
+
+		restarted := w.run([]llmtest.Reply{forbidden, trustRead("secret")}, "--yes")
+		celltest.Contains(t, strings.Join(restarted, "\n"), "has changed since it was trusted", "deny rule")
+		w.WantFile("~/.cell/trust.json", record)
+		for _, name := range []string{"forbidden", "guarded", "stopped"} {
+			if w.Exists(name) {
+				t.Errorf("the agent got %s made", name)
+			}
+		}
+	})
+}
