@@ -129,10 +129,13 @@ func TestASkillsOtherFilesSupportIt(t *testing.T) {
 	for _, name := range []string{"ui/SKILL.md", "ui/rules/spacing.md", "ui/notes.md", "ui/inner/SKILL.md", "flat.md"} {
 		w.Write(".claude/skills/"+name, "---\ndescription: d\n---\nbody")
 	}
+	w.Write(".claude/skills/bare/SKILL.md", "No front matter.")
+	w.Write(".claude/skills/titled/SKILL.md", "---\nname: A Title\n---\nbody")
 	w.Write(".agents/skills/flat.md", "---\ndescription: d\n---\nbody")
 	w.Write(".claude/skills/ui/AGENTS.md", strings.Repeat("compiled guide\n", 7000))
 	w.Run("-p", "hi").WantAnswer("ok")
-	celltest.Contains(t, w.LastRequest().System, "- ui:", "- inner:", "- flat:")
+	celltest.Contains(t, w.LastRequest().System, "- ui:", "- inner:", "- flat:", "- bare: No front matter.")
+	w.Run("-p", "/help").WantStdout("/titled ", "/bare ")
 	celltest.Lacks(t, w.LastRequest().System+w.LastRequest().Text(), "- spacing:", "- notes:", "compiled guide")
 	celltest.Lacks(t, w.Run("-p", "/skills").Stdout, "spacing", "not loaded")
 }

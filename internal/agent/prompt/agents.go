@@ -34,7 +34,7 @@ type Agent struct {
 // FindAgents returns the agents in order of name. Of two with one name, the project's is used.
 func FindAgents(w *workspace.Workspace) (agents []Agent, leftOut []LeftOut) {
 	seen := map[string]bool{}
-	for _, dir := range agentFolders(w) {
+	for _, dir := range setUpFolders(w, "agents", ".claude") {
 		files, unread := markdownUnder(w, dir)
 		leftOut = append(leftOut, unread...)
 		for _, path := range files {
@@ -61,19 +61,6 @@ func FindAgents(w *workspace.Workspace) (agents []Agent, leftOut []LeftOut) {
 	}
 	slices.SortFunc(agents, func(a, b Agent) int { return strings.Compare(a.Name, b.Name) })
 	return agents, leftOut
-}
-
-func agentFolders(w *workspace.Workspace) (folders []string) {
-	for _, dir := range slices.Backward(between(w.Root, w.Dir)) {
-		folders = append(folders, filepath.Join(dir, ".cell", "agents"), filepath.Join(dir, ".claude", "agents"))
-	}
-	if w.DataRoot != "" {
-		folders = append(folders, filepath.Join(w.DataRoot, "agents"))
-	}
-	if w.Home != "" {
-		folders = append(folders, filepath.Join(w.Home, ".claude", "agents"))
-	}
-	return folders
 }
 
 var errNotAnAgent = errors.New("it has no front matter; an agent starts with a block between two --- lines")

@@ -98,6 +98,9 @@ func FindCommands(w *workspace.Workspace, skills []Skill) (commands []Command, p
 		if !s.ForUser {
 			continue
 		}
+		if strings.Contains(s.Name, " ") && s.Alias != "" { // a title
+			s.Name, s.Alias = s.Alias, commandName(s.Name)
+		}
 		s.Name = commandName(s.Name)
 		if err := add(s.Command); err != nil {
 			problems = append(problems, fmt.Errorf("%s is not a command: %w", s.Path, err))
@@ -112,7 +115,7 @@ func FindCommands(w *workspace.Workspace, skills []Skill) (commands []Command, p
 		return add(c)
 	})
 	slices.SortFunc(commands, func(a, b Command) int { return strings.Compare(a.Name, b.Name) })
-	return commands, append(problems, unloaded...)
+	return commands, append(problems, asErrors(unloaded)...)
 }
 
 // readCommand names a file by its path: git/sync.md is git:sync.

@@ -62,7 +62,3 @@ func absent(path string) bool {
 	_, err := os.Lstat(path)
 	return err != nil && !errors.Is(err, fs.ErrPermission)
 }
-
-func notLoaded(w *workspace.Workspace, path string, why error) error {
-	return fmt.Errorf("%s was not loaded: %w", w.Show(path), why)
-}

@@ -3,7 +3,6 @@ package prompt
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -87,50 +86,4 @@ func tooIntricate(glob string) bool {
 		ways = min(ways*max(strings.Count(group, ",")+1, 2), mostWays+1)
 	}
 	return ways > mostWays || strings.Count(glob, "**") > mostStars
-}
-
-// markdownUnder returns the .md files below a folder in order of name, through links.
-func markdownUnder(w *workspace.Workspace, top string) (files []string, leftOut []LeftOut) {
-	if absent(top) {
-		return nil, nil
-	}
-	seen, entries := map[string]bool{}, 0
-	var visit func(dir string, depth int) error
-	visit = func(dir string, depth int) error {
-		real, err := admit(w, dir)
-		switch {
-		case err != nil, seen[real]:
-			return err
-		case depth > maxDepth:
-			return fmt.Errorf("it is more than %d folders deep", maxDepth)
-		}
-		seen[real] = true
-		list, err := os.ReadDir(real)
-		for _, e := range list {
-			entries++
-			if entries > maxEntries {
-				break
-			}
-			path := filepath.Join(dir, e.Name())
-			info, statErr := os.Stat(path)
-			switch {
-			case e.Name() == ".git", e.Name() == "node_modules":
-			case statErr == nil && info.IsDir():
-				if err := visit(path, depth+1); err != nil {
-					leftOut = append(leftOut, LeftOut{Path: w.Show(path), Why: err})
-				}
-			case strings.EqualFold(filepath.Ext(path), ".md"):
-				files = append(files, path)
-			}
-		}
-		return err
-	}
-	err := visit(top, 0)
-	if entries > maxEntries {
-		err = fmt.Errorf("it has over %d entries, and the rest were not searched", maxEntries)
-	}
-	if err != nil {
-		leftOut = append(leftOut, LeftOut{Path: w.Show(top), Why: err})
-	}
-	return files, leftOut
 }

@@ -12,7 +12,7 @@ import (
 	"cell/internal/sys/workspace"
 )
 
-// Limits of the search in each folder of skills or commands.
+// Limits of the search in each folder of skills, commands, agents or rules.
 const (
 	maxDepth   = 6
 	maxEntries = 10_000 // a link may lead into a vast tree
@@ -45,21 +45,38 @@ type markdownFile struct {
 
 // searchMarkdown gives load each Markdown file in or below the folders, but for those
 // that support a SKILL.md. It follows links, and returns why files were not loaded.
-func searchMarkdown(w *workspace.Workspace, folders []string, load func(markdownFile) error) []error {
+func searchMarkdown(w *workspace.Workspace, folders []string, load func(markdownFile) error) []LeftOut {
 	s := markdownSearch{w: w, load: load, seen: map[string]bool{}}
 	for _, top := range folders {
 		if !absent(top) {
 			s.search(top)
 		}
 	}
-	return s.problems
+	return s.leftOut
+}
+
+// markdownUnder returns the files that a search of one folder finds, in order of name.
+func markdownUnder(w *workspace.Workspace, top string) (files []string, leftOut []LeftOut) {
+	leftOut = searchMarkdown(w, []string{top}, func(f markdownFile) error {
+		files = append(files, f.path)
+		return nil
+	})
+	slices.Sort(files)
+	return files, leftOut
+}
+
+func asErrors(leftOut []LeftOut) (problems []error) {
+	for _, l := range leftOut {
+		problems = append(problems, errors.New(l.String()))
+	}
+	return problems
 }
 
 type markdownSearch struct {
-	w        *workspace.Workspace
-	load     func(markdownFile) error
-	seen     map[string]bool // resolved folders, since links may loop or meet
-	problems []error
+	w       *workspace.Workspace
+	load    func(markdownFile) error
+	seen    map[string]bool // resolved folders, since links may loop or meet
+	leftOut []LeftOut
 }
 
 // searchEntry is a file or folder that is yet to be looked at.
@@ -76,7 +93,7 @@ func (s *markdownSearch) search(top string) {
 		e, room := queue[i], maxEntries+1-len(queue)
 		names, err := s.visit(top, e)
 		if err != nil {
-			s.problems = append(s.problems, notLoaded(s.w, e.path, err))
+			s.leftOut = append(s.leftOut, LeftOut{Path: s.w.Show(e.path), Why: err})
 		}
 		manifest := slices.IndexFunc(names, isManifest)
 		if len(names) > room {
@@ -94,8 +111,8 @@ func (s *markdownSearch) search(top string) {
 		}
 	}
 	if !complete {
-		s.problems = append(s.problems,
-			fmt.Errorf("%s has over %d entries, and the rest were not searched", s.w.Show(top), maxEntries))
+		why := fmt.Errorf("it has over %d entries", maxEntries)
+		s.leftOut = append(s.leftOut, LeftOut{Path: "the rest of " + s.w.Show(top), Why: why})
 	}
 }
 
@@ -107,7 +124,7 @@ func (s *markdownSearch) visit(top string, e searchEntry) (names []string, err e
 	case e.supports && !isDir && !isManifest(e.path), e.supports && isDir && e.depth > maxDepth:
 		return nil, nil
 	case isDir && e.depth > maxDepth:
-		return nil, fmt.Errorf("it is over %d folders down", maxDepth)
+		return nil, fmt.Errorf("it is more than %d folders deep", maxDepth)
 	case err == nil && !isDir && !strings.EqualFold(filepath.Ext(e.path), ".md"):
 		return nil, nil
 	}

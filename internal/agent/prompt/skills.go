@@ -2,6 +2,7 @@ package prompt
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -30,17 +31,11 @@ func (s Skill) Message() *chat.Message {
 	return m
 }
 
-// SkillFolders returns where skills are looked for. Of two skills with one name,
-// the one from the earlier folder is used.
-func SkillFolders(w *workspace.Workspace) []string {
-	return setUpFolders(w, "skills", ".agents", ".claude")
-}
-
 // FindSkills returns the skills in order of name, and why each other file was
 // left out. A folder with a SKILL.md is one skill, and its other files support it.
 func FindSkills(w *workspace.Workspace) (skills []Skill, problems []error) {
 	byName, seen := map[string]Skill{}, map[string]bool{}
-	problems = searchMarkdown(w, SkillFolders(w), func(f markdownFile) error {
+	leftOut := searchMarkdown(w, setUpFolders(w, "skills", ".agents", ".claude"), func(f markdownFile) error {
 		if seen[f.real] {
 			return nil
 		}
@@ -50,6 +45,10 @@ func FindSkills(w *workspace.Workspace) (skills []Skill, problems []error) {
 			return err
 		}
 		skill, err := parseSkill(f.path, source)
+		above := filepath.Dir(filepath.Dir(f.path))
+		if errors.Is(err, errNoFrontMatter) && isManifest(f.path) && !inSkill(f.top, above) {
+			skill, err = parseSkill(f.path, "---\n---\n"+source) // its name says what it is
+		}
 		if err != nil {
 			return err
 		}
@@ -62,7 +61,7 @@ func FindSkills(w *workspace.Workspace) (skills []Skill, problems []error) {
 		return nil
 	})
 	order := func(a, b Skill) int { return strings.Compare(a.Name, b.Name) }
-	return slices.SortedFunc(maps.Values(byName), order), problems
+	return slices.SortedFunc(maps.Values(byName), order), asErrors(leftOut)
 }
 
 // parseSkill reads a skill's source. The path gives it a name, if nothing else does.
@@ -125,6 +124,6 @@ func inSkill(top, dir string) bool {
 	dirs := between(top, dir)
 	at := slices.IndexFunc(dirs, func(d string) bool { return filepath.Base(d) == "skills" })
 	return at >= 0 && slices.ContainsFunc(dirs[at+1:], func(d string) bool {
-		return !absent(filepath.Join(d, "SKILL.md"))
+		return !absent(filepath.Join(d, "SKILL.md")) || !absent(filepath.Join(d, "skill.md"))
 	})
 }
