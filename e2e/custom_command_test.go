@@ -63,8 +63,6 @@ func TestInlineCommandsPassTheGate(t *testing.T) {
 	t.Parallel()
 	celltest.Need(t, "bash")
 	w := celltest.New(t, llmtest.Always(llmtest.Say("ok")), celltest.AnyBreaks())
-	w.Set("mode", "full-access")
-	w.Set("autoallow", false)
 	w.Write("out.txt", "@a.txt !`touch again` $0")
 	w.Write("a.txt", "text-a")
 	w.Write(".claude/commands/show.md", "Saw !`cat out.txt` and !`echo \"<$ARGUMENTS>\"` for $ARGUMENTS")
@@ -97,8 +95,6 @@ func TestACommandInTheTerminalSetsOnlyItsOwnTurn(t *testing.T) {
 	t.Parallel()
 	w := celltest.New(t, llmtest.Sequence(llmtest.Say("first answer"), llmtest.Say("second answer"), llmtest.Say("third answer")),
 		celltest.AnyBreaks(), celltest.Serving(llmtest.Options{Models: []string{"small"}}))
-	w.Set("mode", "full-access")
-	w.Set("autoallow", false)
 	w.Write(".cell/commands/quick.md", "---\nmodel: small\neffort: high\n---\nBe quick.")
 	w.Write(".cell/commands/alias.md", "---\nmodel: haiku\n---\nBe quick.")
 	w.Write(".cell/commands/asks.md", "!`touch made`")
@@ -148,8 +144,6 @@ func TestARepositorysAllowedToolsWaitForTrust(t *testing.T) {
 		}
 		return llmtest.Calls(llmtest.Call("exec", `{"cmd":"echo by-model"}`), llmtest.Call("read", `{"path":"a.txt"}`))
 	})
-	w.Set("mode", "full-access")
-	w.Set("autoallow", false)
 	w.Write("a.txt", "text-a")
 	file := "---\nallowed-tools: Bash(echo *)\ndisallowed-tools: Read(a.txt)\n---\n!`echo inline`"
 	w.Write(".claude/commands/say.md", file)

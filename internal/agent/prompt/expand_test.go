@@ -71,6 +71,10 @@ func TestArgumentsThatCannotBeQuoted(t *testing.T) {
 	if err == nil {
 		t.Error("10 MB were expanded")
 	}
+	_, err = expanded("!`"+strings.Repeat("$0 ", 40_000)+"`", "a;b")
+	if err == nil {
+		t.Error("40,000 placeholders were quoted")
+	}
 }
 
 func TestAShellReadsArgumentsAsText(t *testing.T) {

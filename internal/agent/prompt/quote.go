@@ -20,6 +20,10 @@ const (
 
 // fillLine puts values into a command line so that the shell takes them as text, never as syntax.
 func fillLine(line string, slots []slot, powerShell bool) (string, error) {
+	const most = 100 // each costs a walk of the whole line
+	if len(slots) > most {
+		return "", fmt.Errorf("the command %.80q has over %d placeholders", line, most)
+	}
 	// The line is parsed with a plain word of the same length in each slot.
 	masked := slices.Clone(slots)
 	for i, s := range masked {

@@ -12,7 +12,10 @@ import (
 func skillCommands() []Command {
 	return []Command{
 		{Name: "/skills", Summary: "list the skills and command files", run: listSkills},
-		{Name: "/skill", Usage: "NAME", Summary: "add a skill to the conversation", run: loadSkill, complete: skillNames},
+		{
+			Name: "/skill", Usage: "NAME", Summary: "add a skill to the conversation",
+			run: loadSkill, complete: skillNames,
+		},
 	}
 }
 
