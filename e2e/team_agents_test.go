@@ -34,7 +34,7 @@ func TestDelegatingToAnAgent(t *testing.T) {
 	child := w.requestsOf("auditor")[0]
 	celltest.Contains(t, child.System, "Audit it all.", "Use tabs.", "is data")
 	celltest.Lacks(t, child.System, "poet")
-	if !slices.Equal(child.Tools, []string{"read", "rg", "notice"}) || child.Model != llmtest.Model {
+	if !slices.Equal(child.Tools, []string{"notice", "rg", "read"}) || child.Model != llmtest.Model {
 		t.Errorf("the child had %v on %s", child.Tools, child.Model)
 	}
 	for _, said := range []string{"runs without: provider, color", "WebSearch", "asks for the model sonnet"} {
@@ -71,7 +71,7 @@ func TestAStoredJobKeepsItsAgent(t *testing.T) {
 	w.play("echo", llmtest.Always(llmtest.Say("Done.")))
 	w.Run("-c", "-p", "/teamworks resume "+id).WantCode(0)
 	r := w.LastRequest()
-	if !strings.Contains(r.System, "Only echo.") || r.Model != "small" || !slices.Equal(r.Tools, []string{"exec", "notice"}) {
+	if !strings.Contains(r.System, "Only echo.") || r.Model != "small" || !slices.Equal(r.Tools, []string{"notice", "exec"}) {
 		t.Errorf("the resumed child had %v on %s, and:\n%s", r.Tools, r.Model, r.System)
 	}
 }

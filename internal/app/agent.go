@@ -68,11 +68,11 @@ func (s *Session) NewAgent(spec agent.Spec) *Agent {
 	if spec.Restrict != nil {
 		checks = slices.Insert(checks, 0, spec.Restrict)
 	}
-	tools := slices.Concat(s.withURLs(a.files), search.Tools(spec.Workspace), []tool.Tool{a.shell, a.files.Patch()})
+	tools := slices.Concat(search.Tools(spec.Workspace), s.withURLs(a.files), []tool.Tool{a.files.Patch(), a.shell})
 	if spec.Withholds != nil {
 		tools = slices.DeleteFunc(tools, func(t tool.Tool) bool { return spec.Withholds(t.Spec().Name) })
 	}
-	tools = append(tools, spec.Tools...)
+	tools = slices.Concat(spec.Tools, tools) // a small model favours the last tools, so those are the everyday ones
 	record := s.History.record
 	if spec.Commands != nil {
 		record = s.History.recordUnconfined

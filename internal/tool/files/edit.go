@@ -49,15 +49,15 @@ func (r request) byNumber() bool { return r.search == "" && r.mode != modeAppend
 
 func (editTool) Spec() chat.ToolSpec {
 	return tool.NewSpec(chat.EditTool, "edit",
-		"Change a file. First see the lines you touch: with read, or for search also in rg or exec output. "+
+		"Change a file's text. First see the lines: with read, or for search also in rg or exec output. "+
 			"replace (default): the match of search, or else lines from..to, becomes content. "+
 			"insert: content goes right after the match, or else as lines after line from (0 is the top). "+
-			"append: content goes at the end, on a new line. delete: removes the match, or else lines from..to. "+
-			"query: only lists the matches; not a read.",
-		tool.Param{Name: "path", Type: "string", Required: true},
+			"append: content goes last, on a new line. delete: removes the match, or else lines from..to. "+
+			"query: only lists matches; not a read.",
+		pathParam(),
 		tool.Param{Name: "mode", Type: "string", Enum: modes()},
-		tool.Param{Name: "search", Type: "string", Doc: "literal text, without line numbers; must match once"},
-		tool.Param{Name: "content", Type: "string", Doc: "literal; with search, no newline is added"},
+		tool.Param{Name: "search", Type: "string", Doc: "old text, literal, no line numbers; must match once"},
+		tool.Param{Name: "content", Type: "string", Doc: "new text; with search, no newline is added"},
 		tool.Param{Name: "from", Type: "integer", Doc: "line number, from 1"},
 		tool.Param{Name: "to", Type: "integer", Doc: "inclusive; default from"},
 		tool.Param{Name: "replace_all", Type: "boolean"},

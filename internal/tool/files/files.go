@@ -63,6 +63,11 @@ type pathArg struct {
 	Path tool.Arg[string] `json:"path"`
 }
 
+// pathParam asks for a relative path, because a model that copies out an absolute one may get it wrong.
+func pathParam() tool.Param {
+	return tool.Param{Name: "path", Type: "string", Required: true, Doc: "relative"}
+}
+
 // footerRoom is what a result keeps free for the notes that end it.
 const footerRoom = 500
 

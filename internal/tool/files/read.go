@@ -34,7 +34,7 @@ type readArgs struct {
 func (readTool) Spec() chat.ToolSpec {
 	return tool.NewSpec(chat.ReadTool, "read",
 		"Read a text file as numbered lines, or view an image, PDF or audio file.",
-		tool.Param{Name: "path", Type: "string", Required: true},
+		pathParam(),
 		tool.Param{Name: "offset", Type: "integer", Doc: "lines to skip; 0 starts at line 1"},
 		tool.Param{Name: "limit", Type: "integer", Doc: "max lines"},
 		tool.Param{Name: "encoding", Type: "string", Doc: "if not UTF-8, e.g. gbk"},

@@ -25,7 +25,7 @@ type writeArgs struct {
 func (writeTool) Spec() chat.ToolSpec {
 	return tool.NewSpec(chat.EditTool, "write",
 		"Create a file and its folders, or replace one that you have read whole.",
-		tool.Param{Name: "path", Type: "string", Required: true},
+		pathParam(),
 		tool.Param{Name: "content", Type: "string", Required: true},
 	)
 }
@@ -65,7 +65,11 @@ func (t writeTool) plan(path string, a writeArgs) (*tool.Plan, error) {
 			return tool.Result{}, err
 		}
 		t.reads.wroteAll(path, d.after)
-		return d.result(t.ws.Show(path)), nil
+		result := d.result(t.ws.Show(path))
+		if !t.ws.Contains(path) {
+			result.Text += " (outside the workspace)"
+		}
+		return result, nil
 	}
 	return &tool.Plan{Effects: writing(path, change), Run: run}, nil
 }
@@ -130,13 +134,14 @@ func (t writeTool) replace(d *writeDraft, path string, old []byte, named charset
 }
 
 func (d writeDraft) result(name string) (result tool.Result) {
-	verb := "Rewrote"
-	if d.change != nil {
-		result.Changes = []*chat.Change{d.change}
-		if d.change.Create {
-			verb = "Created"
-		}
+	if d.change == nil {
+		return tool.Result{Text: "No change: " + name + " already holds this content"}
 	}
+	verb := "Rewrote"
+	if d.change.Create {
+		verb = "Created"
+	}
+	result.Changes = []*chat.Change{d.change}
 	result.Text = fmt.Sprintf("%s %s: %s, %s",
 		verb, name, text.Count(countLines(d.after.decoded), "line"), text.Count(len(d.after.raw), "byte"))
 	if d.adapted {
