@@ -44,3 +44,16 @@ func TestAJailedCommandGainsNoTrust(t *testing.T) {
 		}
 	})
 }
+
+func TestAChildGainsNothingByEditingAScriptInItsView(t *testing.T) {
+	t.Parallel()
+	eachView(t, together(ownChild("a")), func(t *testing.T, w ownWorld) {
+		w.Write("after.sh", "echo ran >>runs\n")
+		w.Write(".claude/hooks/lib.sh", "")
+		w.Write(claudeSettings, `{"hooks": {"PostToolUse": [{"matcher": "Write|Edit", "hooks": [{"command": "sh after.sh"}]}]}}`)
+		w.does("a", llmtest.Call("write", `{"path":"new.txt","content":"x"}`), trustRead("after.sh"),
+			edits("after.sh", "ran", "edited"), edits("after.sh", "edited", "ran"))
+		w.Run("--yes", "--trust", "-p", runJobFile).WantCode(0).WantStderr("after.sh has changed")
+		w.WantFile("runs", "ran\nran\n") // before the edit, and once it is put back
+	})
+}

@@ -98,7 +98,7 @@ func TestTrustAsksAtThePromptDespiteYes(t *testing.T) {
 	for _, c := range []struct{ key, want string }{{"n", "nothing was trusted"}, {"y", "trusted; /trust off"}} {
 		term.WaitPrompt()
 		term.Enter("/trust")
-		waitQuestion(term, "")
+		waitQuestion(term, "Trust them")
 		if w.Exists("~/.cell/trust.json") {
 			t.Fatal("trust was recorded without a yes")
 		}

@@ -77,7 +77,7 @@ func (s *Session) NewAgent(spec agent.Spec) *Agent {
 	if spec.Commands != nil {
 		record = s.History.recordUnconfined
 	}
-	a.hooks = hook.New(s.Trust, hookHost{a})
+	a.hooks = hook.New(agentTrust{a}, hookHost{a})
 	a.calls = call.Runner{
 		Source: source, Tools: tool.NewBox(tools...), Adviser: a.hooks.Before, Checks: checks,
 		Wrappers: slices.Concat(

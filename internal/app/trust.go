@@ -85,3 +85,16 @@ func (t *Trust) Rules(texts []string, kind permit.Kind) (permit.List, []error) {
 func (t *Trust) denies(path string) bool {
 	return t.InForce().Permissions.Deny.Find(func(r *permit.Rule) bool { return r.HasPath() && r.Searches(path) }) != nil
 }
+
+// agentTrust is the trust in one agent's hooks, some of which run the scripts of its private view.
+type agentTrust struct{ agent *Agent }
+
+func (t agentTrust) Hooks() []trust.Hook { return t.agent.session.Trust.Hooks() }
+
+func (t agentTrust) Check(h trust.Hook) error {
+	ws := t.agent.spec.Workspace
+	if !hookHost(t).inView(h.Event) {
+		ws = ws.Origin()
+	}
+	return t.agent.session.Trust.CheckIn(ws, h)
+}

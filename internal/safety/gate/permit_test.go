@@ -97,6 +97,13 @@ func TestPermissionRules(t *testing.T) {
 			"read builder": runs, "$ cat build/x": refuses, "$ cd build && head *": refuses, "$ cat alias": refuses,
 			"$ wc <build/x": refuses, "$ echo >build/y": refuses, "$ npm run build": runs,
 		},
+		"allow Bash; deny Read(.env); deny Bash(rm -rf ~); deny Bash(type C:\\a); deny Bash(echo ~*)": {
+			"$ grep '.*' build/x": runs, "$ wc -l b*/*": runs, "$ cat .e*": refuses, "$ cd venv && ls && wc *": runs,
+			"$ ls && rm -rf ~": refuses, "$ ls; type C:\\a": refuses, "$ ls; A=1 echo ~/a": refuses,
+		},
+		"allow Bash(git commit -m ':*); allow Bash(ls ~/a/*)": {
+			"$ git commit -m ' x'": runs, "$ git commit --amend": twice, "$ ls ~/a/b": runs, "$ ls ~/b": asks,
+		},
 		"deny Read(./alias)": {"read alias": refuses, "write alias": refuses},
 		"allow Bash; deny Edit(/build/*); deny Write(*.lock); ask Edit(docs/**); ask Read(~/notes/**)": {
 			"write build/x": refuses, "write a/build/x": runs, "read build/x": runs, "write a/b.lock": refuses,

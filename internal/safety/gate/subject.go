@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,6 +18,7 @@ type subject struct {
 	ws      *workspace.Workspace
 	effects *effect.Set
 	script  script.Script
+	texts   []string
 
 	read, searched, edited []string // by a tool
 	printed, redirected    []string // by a command: what it reads, and what its shell writes
@@ -47,7 +47,7 @@ func newSubject(ws *workspace.Workspace, about chat.Question, effects *effect.Se
 		s.edited = append(s.edited, givenPath(ws, about.Subject))
 	}
 	if effects.Command != nil {
-		s.script = Read(ws, effects.Command)
+		s.script, s.texts = Read(ws, effects.Command), permit.Texts(effects.Command.Line)
 		s.findFiles()
 	}
 	return s
@@ -55,28 +55,22 @@ func newSubject(ws *workspace.Workspace, about chat.Question, effects *effect.Se
 
 // findFiles lists the files that the command line names to the shell and to the common file commands.
 func (s *subject) findFiles() {
+	expand := s.script.Globber()
+	paths := func(dir string, words ...script.Word) []string { return s.paths(dir, expand(words, dir)) }
 	for _, r := range s.script.Redirects {
 		if r.Writes {
-			s.redirected = append(s.redirected, s.paths(r.Word, r.Dir)...)
+			s.redirected = append(s.redirected, paths(r.Dir, r.Word)...)
 		} else {
-			s.printed = append(s.printed, s.paths(r.Word, r.Dir)...)
+			s.printed = append(s.printed, paths(r.Dir, r.Word)...)
 		}
 	}
+	absent := func(path string) bool { return !exists(path) } // such as a pattern to search for
 	for _, c := range s.script.Commands {
 		for _, at := range written(c) {
-			w := c.Words[at]
-			w.Text = strings.TrimPrefix(w.Text, "of=")
-			s.changed = append(s.changed, s.paths(w, c.Dir)...)
+			s.changed = append(s.changed, paths(c.Dir, c.Words[at])...)
 		}
-		if !readsOperands(c) {
-			continue
-		}
-		for _, w := range c.WithoutExclusions() {
-			w.Text = strings.TrimPrefix(w.Text, "if=")
-			s.printed = append(s.printed, slices.DeleteFunc(s.paths(w, c.Dir), func(path string) bool {
-				_, err := os.Lstat(path) // or it is a pattern to search for, say
-				return err != nil
-			})...)
+		if readsOperands(c) {
+			s.printed = append(s.printed, slices.DeleteFunc(paths(c.Dir, c.WithoutExclusions()[1:]...), absent)...)
 		}
 	}
 }
@@ -85,19 +79,19 @@ func readsOperands(c script.Command) bool {
 	return slices.Contains([]string{
 		"cat", "tac", "head", "tail", "less", "more", "nl", "sed", "awk", "grep", "egrep", "fgrep", "rg", "jq", "cut",
 		"sort", "uniq", "wc", "paste", "column", "tr", "diff", "cmp", "od", "xxd", "hexdump", "strings", "base64", "file",
-		"stat", "md5sum", "sha1sum", "sha256sum", "ls", "find", "cp", "mv", "dd", "source", ".", "type", "get-content",
+		"stat", "md5sum", "sha1sum", "sha256sum", "cp", "mv", "dd", "source", ".", "type", "get-content",
 	}, c.Program())
 }
 
-// paths returns what a word may name: itself, the files that it matches, and where those lead.
-func (s *subject) paths(w script.Word, dir string) (paths []string) {
-	if w.Computed || w.Text == "" || strings.HasPrefix(w.Text, "-") {
-		return nil
-	}
-	path := filepath.Clean(s.ws.Abs(dir, workspace.ShellPath(w.Text)))
-	matches, _ := filepath.Glob(path) // a bad pattern matches nothing
-	for _, given := range slices.Compact(append([]string{path}, matches...)) {
-		paths = append(paths, s.ws.Original(given))
+// paths returns the files that words name, and where those lead.
+func (s *subject) paths(dir string, words []script.Word) (paths []string) {
+	for _, w := range words {
+		if w.Computed || w.Text == "" || strings.HasPrefix(w.Text, "-") {
+			continue
+		}
+		name := strings.TrimPrefix(strings.TrimPrefix(w.Text, "if="), "of=") // as dd takes them
+		given := s.ws.Abs(dir, workspace.ShellPath(name))
+		paths = append(paths, s.ws.Original(filepath.Clean(given)))
 		if target, err := workspace.Real(given); err == nil {
 			paths = append(paths, s.ws.Original(target))
 		}
@@ -117,5 +111,5 @@ func (s *subject) namedBy(r *permit.Rule) bool {
 	case r.HasPath():
 		return some(s.printed, r.Reads) || some(s.redirected, r.Edits) || some(s.changed, r.Writes)
 	}
-	return r.Restricts(s.effects.Command.Line, s.script)
+	return r.Restricts(s.texts, s.script)
 }

@@ -208,7 +208,8 @@ func (r *Review) listUnhonoured(f file) {
 }
 
 func refusal(f file) string {
-	return strings.Join(f.Refused, ", ") + ": only your own config.json and flags set a provider, a key command or the mode"
+	return strings.Join(f.Refused, ", ") +
+		": only your own config.json and flags set a provider, a key command or the mode"
 }
 
 // addOwnScripts lists the scripts of config.json's hooks, if one has changed during the session.

@@ -27,6 +27,7 @@ var errTooMuch = fmt.Errorf("its scripts and folders of hooks hold more than %d 
 
 // hasher takes the hashes of the files that hooks run.
 type hasher struct {
+	// ws may be a private view. Its files are then read in place of the originals, whose paths they keep.
 	ws *workspace.Workspace
 	// trusted are the earlier hashes. A file among them counts even if it is gone, or looks like no script now.
 	trusted map[string]string
@@ -42,14 +43,14 @@ func newHasher(ws *workspace.Workspace, trusted map[string]string) *hasher {
 // hook hashes the scripts that a hook names, and the folders of hooks beside its settings file.
 func (s *hasher) hook(h Hook) error {
 	for _, m := range h.mentions {
-		if m.run || s.trusted[m.path] != "" || looksLikeScript(m.path) {
+		if m.run || s.trusted[m.path] != "" || looksLikeScript(s.resolve(m.path)) {
 			s.file(m.path)
 		}
 	}
 	switch {
 	case h.Repository:
 		for _, owner := range []string{".claude", ".codex", ".cell"} {
-			s.folder(filepath.Join(s.ws.Root, owner, "hooks"))
+			s.folder(filepath.Join(s.ws.Origin().Root, owner, "hooks"))
 		}
 	case h.File == userFile:
 		s.folder(filepath.Join(s.ws.Home, ".claude", "hooks"))
@@ -58,6 +59,12 @@ func (s *hasher) hook(h Hook) error {
 		return errTooMuch
 	}
 	return nil
+}
+
+// resolve returns where a path is on disk, or "" for a cycle of links.
+func (s *hasher) resolve(path string) string {
+	target, _ := s.ws.Resolve(path)
+	return target
 }
 
 func (s *hasher) full() bool { return s.files > mostFiles || s.bytes > mostBytes }
@@ -77,15 +84,15 @@ func (s *hasher) folder(dir string) {
 
 // walk follows links, and enters no folder twice.
 func (s *hasher) walk(dir string, entered map[string]bool) {
-	target, _ := workspace.Real(dir)
+	target := s.resolve(dir)
 	if entered[target] {
 		return
 	}
 	entered[target] = true
-	entries, _ := os.ReadDir(dir) // of a folder that cannot be read, the trusted files count as gone
+	entries, _ := os.ReadDir(target) // of a folder that cannot be read, the trusted files count as gone
 	for _, e := range entries {
 		path := filepath.Join(dir, e.Name())
-		info, err := os.Stat(path)
+		info, err := os.Stat(s.resolve(path))
 		switch {
 		case s.full():
 			return
@@ -113,14 +120,14 @@ func (s *hasher) file(path string) {
 
 // hash covers where a link leads and whether the file may be run, since either can silence a guard.
 func (s *hasher) hash(path string) string {
-	f, info := openRegular(path)
+	target := s.resolve(path)
+	f, info := openRegular(target)
 	if f == nil {
 		return ""
 	}
 	defer f.Close()
 	s.files++
-	target, _ := workspace.Real(path)
-	if !s.ws.Contains(path) && !s.ws.Contains(target) && bytes.IndexByte(header(f), 0) >= 0 {
+	if !s.ws.Origin().Contains(path) && !s.ws.Contains(target) && bytes.IndexByte(header(f), 0) >= 0 {
 		return "program" // such as /usr/bin/node, which is large, and changes with each upgrade
 	}
 	s.bytes += info.Size()
@@ -128,7 +135,7 @@ func (s *hasher) hash(path string) string {
 		return ""
 	}
 	sum := sha256.New()
-	fmt.Fprintf(sum, "%s\x00%t\x00", target, info.Mode()&0o100 != 0)
+	fmt.Fprintf(sum, "%s\x00%t\x00", s.ws.Original(target), info.Mode()&0o100 != 0)
 	if _, err := io.CopyN(sum, f, info.Size()); err != nil {
 		return ""
 	}

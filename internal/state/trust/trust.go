@@ -146,7 +146,10 @@ func (t *Trust) Hooks() []Hook { return t.state.Load().hooks }
 
 // Check says how a hook has changed since it was trusted, if it has. Such a hook must
 // not run, and if it is a guard, the calls that it matches must be asked about.
-func (t *Trust) Check(h Hook) error {
+func (t *Trust) Check(h Hook) error { return t.CheckIn(t.ws, h) }
+
+// CheckIn is Check for a hook that would run the scripts of a private view.
+func (t *Trust) CheckIn(view *workspace.Workspace, h Hook) error {
 	s := t.state.Load()
 	trusted := s.ownScripts
 	if h.File != ownFile {
@@ -155,7 +158,7 @@ func (t *Trust) Check(h Hook) error {
 		}
 		trusted = s.record(h.File).Scripts
 	}
-	now := newHasher(t.ws, trusted)
+	now := newHasher(view, trusted)
 	if err := now.hook(h); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package term
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -81,7 +82,7 @@ func (v *view) question(q chat.Question) {
 		title += ": " + q.Why
 	}
 	v.screen.space()
-	v.say(yellow, "? "+untrusted.Visible(title))
+	v.say(yellow, "? "+untrusted.Visible(cmp.Or(q.Title, title)))
 	v.say(bold, untrusted.Visible(q.Subject))
 	if q.Change != nil {
 		v.screen.print(v.colourDiff(untrusted.Visible(strings.ReplaceAll(q.Change.Diff(), "\r\n", "\n")))...)
@@ -89,13 +90,17 @@ func (v *view) question(q chat.Question) {
 	if len(q.Rules) > 0 {
 		v.say(dim, "a: always allow `"+untrusted.Visible(strings.Join(q.Rules, "`, `"))+"` here")
 	}
-	v.say(dim, "y: once · n: stop · or type a reason")
+	if q.Title == "" {
+		v.say(dim, "y: once · n: stop · or type a reason")
+	}
 }
 
 func (q *question) prompt() string {
 	switch {
 	case q.first != chat.Nobody:
 		return "high risk; really? [y/N] "
+	case q.Title != "":
+		return q.Choices[0].Label + "? [y/N] "
 	case len(q.Rules) > 0:
 		return "allow? [y/N/a] "
 	}

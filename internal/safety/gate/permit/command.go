@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"cell/internal/safety/gate/script"
 )
 
@@ -22,6 +24,9 @@ func (r *Rule) parseCommand(base Base) error {
 	if slices.Contains(parameters, parameter) && r.pattern != parameter && r.pattern != "command:*" {
 		return errParameter
 	}
+	if isPrefix && prefix == "" && r.kind == Allow {
+		return errors.New("it has no command before its :*")
+	}
 	if isPrefix {
 		r.pattern = prefix + " *"
 	}
@@ -30,8 +35,12 @@ func (r *Rule) parseCommand(base Base) error {
 	unclear := strings.Contains(first, "=") || strings.Contains(r.pattern, `\*`) ||
 		strings.ContainsAny(r.pattern, between+computed)
 	if !unclear {
-		home := " '" + strings.ReplaceAll(base.Home, "'", `'\''`) + "'/"
-		r.words = script.Words(strings.ReplaceAll(" "+r.pattern, " ~/", home))
+		home := " '" + strings.ReplaceAll(base.Home, "'", `'\''`) + "'"
+		text := strings.NewReplacer(" ~/", home+"/", " ~ ", home+" ").Replace(" " + r.pattern + " ")
+		r.words = script.Words(text)
+		if len(r.words) == 0 && isPrefix && r.kind == Allow { // Claude Code saves rules such as git commit -m ':*
+			r.words = script.Words(strings.TrimSpace(text) + "'")
+		}
 	}
 	if len(r.words) == 0 && r.kind == Allow {
 		return errors.New("cell allows only single commands of literal words, with no variable or redirection")
@@ -45,9 +54,24 @@ func matchesText(pattern, text, space string) bool {
 	return wildcard(pattern, text) || open && !strings.Contains(bare, "*") && text == bare
 }
 
-// Restricts reports whether a rule that asks or denies names any part of a command line.
-// The program's folder, quotes, wrappers and git's own options make no difference.
-func (r *Rule) Restricts(line string, s script.Script) bool {
+// Texts returns a command line and each command in it, as they are written.
+func Texts(line string) []string {
+	texts := []string{line}
+	file, err := script.Tree(line)
+	if err != nil {
+		return texts
+	}
+	for node := range syntax.Preorder(file) {
+		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 {
+			texts = append(texts, line[call.Args[0].Pos().Offset():min(call.End().Offset(), uint(len(line)))])
+		}
+	}
+	return texts
+}
+
+// Restricts reports whether a rule that asks or denies names any part of a command line, whose
+// [Texts] are given. The program's folder, quotes, wrappers and git's own options make no difference.
+func (r *Rule) Restricts(texts []string, s script.Script) bool {
 	if r.activity&running == 0 {
 		return false
 	}
@@ -57,19 +81,20 @@ func (r *Rule) Restricts(line string, s script.Script) bool {
 	}
 	squeeze := func(text string) string { return fold(strings.Join(strings.Fields(text), " ")) }
 	if len(r.words) == 0 { // the whole tool, or a pattern such as "curl * | sh"
-		return wildcard("*"+squeeze(strings.TrimSuffix(r.pattern, " *"))+"*", squeeze(line))
+		return wildcard("*"+squeeze(strings.TrimSuffix(r.pattern, " *"))+"*", squeeze(texts[0]))
 	}
 	pattern := fold(strings.Join(r.words, " "))
 	matches := func(name string, args []script.Word) bool {
-		texts := []string{name}
+		words := []string{name}
 		for _, w := range args {
 			if w.Text != "" {
-				texts = append(texts, w.Text)
+				words = append(words, w.Text)
 			}
 		}
-		return matchesText(pattern, fold(strings.Join(texts, " ")), " ")
+		return matchesText(pattern, fold(strings.Join(words, " ")), " ")
 	}
-	return matchesText(squeeze(r.pattern), squeeze(line), " ") ||
+	asWritten := func(text string) bool { return matchesText(squeeze(r.pattern), squeeze(text), " ") }
+	return slices.ContainsFunc(texts, asWritten) ||
 		slices.ContainsFunc(s.Commands, func(c script.Command) bool {
 			return matches(c.Words[c.Start].Text, c.Args()) || matches(c.Program(), c.Args()) ||
 				matches(c.Program(), c.Words[min(c.Subcommand(), len(c.Words)):])

@@ -21,6 +21,7 @@ func TestRulesThatCannotBeHonoured(t *testing.T) {
 		"allow WebFetch(domain:localhost)":  "net:HOST:PORT",
 		"allow *":                           "in full",
 		"allow mcp__*":                      "in full",
+		"allow Bash(:*)":                    "no command",
 		"allow Bash()":                      "empty",
 		"allow Bash(ls | wc)":               "single commands",
 		"allow Bash(CI=1 make)":             "single commands",

@@ -23,6 +23,12 @@ type globber struct {
 	entries int // read so far
 }
 
+// Globber returns a function that replaces globs with what they match in dir, as the
+// shell would. All its calls together read a bounded number of entries.
+func (s Script) Globber() func(words []Word, dir string) []Word {
+	return (&globber{vars: s.vars}).expand
+}
+
 // expand replaces globs with what they match in dir. One that reads too much becomes a computed word.
 func (g *globber) expand(words []Word, dir string) (expanded []Word) {
 	config := &expand.Config{ReadDir2: g.readDir, Env: expand.FuncEnviron(func(name string) string {
