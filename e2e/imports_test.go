@@ -156,3 +156,12 @@ func TestOutsideImportsFollowTrust(t *testing.T) {
 	w.Run("-p", "hi").WantStderr("c.md was not loaded", "a deny rule names it")
 	wantRules(t, w, "own a b")
 }
+
+func TestContextNamesWhatCellDoesNotRead(t *testing.T) {
+	t.Parallel()
+	w := celltest.New(t, nil)
+	for _, name := range []string{".claude/output-styles/a.md", ".claude/rules/a.md", ".codex/config.toml"} {
+		w.Write(name, "text")
+	}
+	w.Run("-p", "/context").WantStdout("no feature that reads .claude/output-styles, .codex/config.toml\n")
+}

@@ -8,6 +8,7 @@ import (
 	"cell/internal/agent/prompt"
 	"cell/internal/chat"
 	"cell/internal/safety/untrusted"
+	"cell/internal/sys/text"
 )
 
 // listContextFiles prints the instructions and agents with their sizes, and then the files that were left out.
@@ -56,5 +57,9 @@ func (c *call) listContextFiles() {
 	c.table(rows)
 	for _, l := range leftOut {
 		c.printf("%s", l)
+	}
+	unread := prompt.Unread(s.Workspace)
+	if len(unread) > 0 {
+		c.printf("cell has no feature that reads %s", untrusted.Line(text.Excerpt(strings.Join(unread, ", "), 1000)))
 	}
 }
