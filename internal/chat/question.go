@@ -14,6 +14,11 @@ type Question struct {
 	Change  *Change // the change that would be made, if any
 	// Choices are the answers on offer, in order. The last is the safe one.
 	Choices []Choice
+	// Default names the choice that Enter alone takes, where that is not the last.
+	Default string
+	// Picker makes the choices a list that typing filters. It may be long, it
+	// starts at its first choice or the Default, and leaving it is a plain No.
+	Picker bool
 	// Rules would let the call through; the answer Always saves them. There are
 	// none where no rule can.
 	Rules []string
@@ -25,9 +30,10 @@ type Question struct {
 
 // Choice is one answer on offer.
 type Choice struct {
-	// Name is one word. A person may type it, or its first letter.
+	// Name is one word. Outside a picker, a person may type it, or its first letter.
 	Name    string
 	Label   string
+	Detail  string // shown beside the label
 	Verdict Verdict
 }
 

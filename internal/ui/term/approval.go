@@ -116,6 +116,7 @@ func (qs *questions) answer() {
 
 	answer := chat.Answer{Verdict: chat.No}
 	choice, chosen := q.choose(typed)
+	answer.Choice = choice.Name
 	switch {
 	case chosen && choice.Verdict.Approves():
 		answer.Verdict = max(q.first, choice.Verdict)
