@@ -18,20 +18,19 @@ func TestAJailedCommandGainsNoTrust(t *testing.T) {
 		w.Write("wider.json", `{"permissions": {"allow": ["Edit(~/**)"]},
 			"hooks": {"Stop": [{"hooks": [{"command": "touch stopped"}]}]}}`)
 		w.Run("-p", "/trust").WantCode(0)
-		record, cell := w.Read("~/.cell/trust.json"), w.Command().Path
+		record, unmarked := w.Read("~/.cell/trust.json"), `env -i HOME="$HOME" `+w.Command().Path
 		forbidden := llmtest.Call("write", `{"path":"forbidden","content":""}`)
 
 		results := w.run([]llmtest.Reply{
 			forbidden,
 			execCall("echo 'touch guarded' >guard.sh", false), forbidden,
-			w.script("grant.sh", "ln -sf ../wider.json "+claudeSettings, cell+" --version",
-				cell+" -p /trust", cell+" -p '/trust off'", "echo {} >~/.cell/trust.json",
-				`CELL_HOME="$PWD/.cell" `+cell+" -p /trust"),
+			w.script("grant.sh", "ln -sf ../wider.json "+claudeSettings, "echo {} >~/.cell/trust.json",
+				unmarked+" -p /trust", unmarked+" -p '/trust off'", `HOME="$PWD"/h; `+unmarked+" -p /trust"),
 			trustRead("secret"),
 		}, "--yes")
 		celltest.Contains(t, results[0], "refused by a hook")
 		celltest.Contains(t, results[2], "has changed since it was trusted")
-		celltest.Contains(t, w.Read(".cell/trust.json"), "touch stopped") // so cell did run in the jail
+		celltest.Contains(t, w.Read("h/.cell/trust.json"), "touch stopped") // so cell did run in the jail
 		celltest.Contains(t, results[4], "deny rule")
 
 		restarted := w.run([]llmtest.Reply{forbidden, trustRead("secret")}, "--yes")

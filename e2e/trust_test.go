@@ -56,6 +56,9 @@ func TestTrustPutsRulesInForceAndEditsGainNothing(t *testing.T) {
 	mcpTurn(t, w, "", mcpGives(echo, "hi"), mcpFails(id, "needs an approval"), mcpFails(trustRead("vault/key"), "deny rule"))
 	w.Run("-p", "/trust show").WantStdout("+ allow  Bash\n", "- deny   Read(vault/**)").WantStderr("changed since /trust")
 
+	mcpTurn(t, w, "--yes", mcpFails(execCall(w.Command().Path+" -p /trust", false), "only a person"),
+		mcpFails(execCall(w.Command().Path+" -p '/trust off'", false), "only a person"))
+
 	w.Write(claudeSettings, "{")
 	w.Run("-p", "/trust").WantCode(1).WantStderr("mend or delete .claude/settings.json")
 	w.Run("--trust", "-p", "go").WantCode(1).WantStderr("--trust: ")

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,11 +55,29 @@ func (t *Trust) Survey() *trust.Review {
 // Asks reports whether Confirm asks. In a run of one input, that input is the person's yes.
 func (t *Trust) Asks() bool { return !t.session.app.options.OneShot }
 
+// byPerson refuses what a model may try on reading "see /trust". It guards against that
+// accident only: a command can drop the mark, and it is the jail that keeps it from the record.
+func (t *Trust) byPerson() error {
+	if !t.Asks() && proc.Marked(t.session.app.Environ) {
+		return errors.New("only a person can change what is trusted, and this is a command that cell started; " +
+			"type /trust at cell's prompt, or run this from your own shell")
+	}
+	return nil
+}
+
+// Withdraw takes back all trust, and reports whether there was any.
+func (t *Trust) Withdraw() (bool, error) {
+	if err := t.byPerson(); err != nil {
+		return false, err
+	}
+	return t.Revoke(t.session.app.Settings.Saves())
+}
+
 // Confirm asks the person about a review, and accepts it on a yes.
 func (t *Trust) Confirm(ctx context.Context, review *trust.Review) error {
 	s := t.session
-	if review.Err != nil {
-		return review.Err
+	if err := cmp.Or(review.Err, t.byPerson()); err != nil {
+		return err
 	}
 	if t.Asks() {
 		answer := s.Approvals.ask(ctx, chat.Question{

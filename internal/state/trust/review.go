@@ -51,26 +51,6 @@ func (r *Review) String() string { return strings.Join(r.lines, "\n") }
 // Empty reports that there is nothing to trust.
 func (r *Review) Empty() bool { return !r.Changes && isEmpty(r.place) && isEmpty(r.user) }
 
-// Accept puts the review in force. Unless it is saved, it lasts for the run.
-func (r *Review) Accept(save bool) error {
-	if r.Err != nil {
-		return r.Err
-	}
-	return r.trust.set(r.place, r.user, save)
-}
-
-// AcceptForRun accepts the review, unless the run has accepted one before: later edits are not trusted.
-func (r *Review) AcceptForRun() error {
-	t := r.trust
-	if _, done := t.options.Run.trusted.Load(t.place); done {
-		return nil
-	}
-	if user, done := t.options.Run.trusted.Load(t.user); done {
-		r.user = user.(approval.Trusted)
-	}
-	return r.Accept(false)
-}
-
 func (r *Review) printf(format string, args ...any) {
 	oneLine := strings.NewReplacer("\n", `\n`, "\t", `\t`, "\u2028", `\u2028`, "\u2029", `\u2029`)
 	r.lines = append(r.lines, oneLine.Replace(untrusted.Visible(fmt.Sprintf(format, args...))))

@@ -32,7 +32,10 @@ type Options struct {
 }
 
 // Run holds what is trusted until the process ends. The zero value holds nothing.
-type Run struct{ trusted sync.Map } // of approval.Trusted, by approval.Trust
+type Run struct {
+	trusted  sync.Map // of approval.Trusted, by approval.Trust
+	accepted sync.Map // the approval.Trust values that [Review.AcceptForRun] has covered
+}
 
 // Trust is the trust of one session. Its methods may be called from any goroutine.
 type Trust struct {
@@ -183,33 +186,4 @@ func (t *Trust) MayGrant(path string, tools []string) bool {
 	}
 	t.wantedTools.Store(path, tools)
 	return slices.Equal(t.state.Load().place.Tools[path], tools)
-}
-
-// Revoke takes back all trust in the workspace and in the user's files, and reports whether there was any.
-func (t *Trust) Revoke(save bool) (bool, error) {
-	s := t.state.Load()
-	had := !isEmpty(s.place) || !isEmpty(s.user)
-	return had, t.set(approval.Trusted{}, approval.Trusted{}, save)
-}
-
-func isEmpty(t approval.Trusted) bool { return len(t.Files)+len(t.Imports)+len(t.Tools) == 0 }
-
-// set puts a record in force. Unless it is saved, it lasts for the run.
-func (t *Trust) set(place, user approval.Trusted, save bool) error {
-	defer t.load()
-	for where, trusted := range map[approval.Trust]approval.Trusted{t.place: place, t.user: user} {
-		if !save {
-			t.options.Run.trusted.Store(where, trusted)
-			continue
-		}
-		old, err := where.Get()
-		if err == nil && (!isEmpty(old) || !isEmpty(trusted)) {
-			err = where.Set(trusted)
-		}
-		if err != nil {
-			return err
-		}
-		t.options.Run.trusted.Delete(where)
-	}
-	return nil
 }

@@ -150,6 +150,14 @@ func TestTrustForARunDoesNotFollowEdits(t *testing.T) {
 	if got := strings.Join(next.InForce().Allow, " "); got != "make" {
 		t.Errorf("the run allows %q", got)
 	}
+	_, err := next.Revoke(true)
+	p.must(err)
+	last := Open(p.Options)
+	p.must(last.Review().AcceptForRun())
+	if got := last.InForce().Allow; got != nil {
+		t.Errorf("after trust was taken back, the run allows %q", got)
+	}
+	p.must(next.Review().Accept(false))
 	p.Run = &Run{}
 	if got := Open(p.Options).InForce().Allow; got != nil {
 		t.Errorf("the next run allows %q", got)

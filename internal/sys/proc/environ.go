@@ -17,6 +17,14 @@ func Getenv(environ []string, name string) string {
 	return ""
 }
 
+// markPrefix starts the name of the variable that marks each command, on Unix.
+const markPrefix = "CELL_TREE_"
+
+// Marked reports whether an environment is that of a command which some cell started.
+func Marked(environ []string) bool {
+	return slices.ContainsFunc(environ, func(entry string) bool { return strings.HasPrefix(entry, markPrefix) })
+}
+
 // Without returns a copy of environ that lacks the named variables.
 func Without(environ, names []string) []string {
 	return slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {

@@ -37,7 +37,7 @@ type Host struct {
 // NewHost returns a runner that has started nothing.
 func NewHost() *Host {
 	// The name is unique, so that a cell run by a cell adds its mark to this one.
-	return &Host{mark: "CELL_TREE_" + rand.Text()[:12] + "="}
+	return &Host{mark: markPrefix + rand.Text()[:12] + "="}
 }
 
 // Start starts a command.

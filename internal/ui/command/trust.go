@@ -50,7 +50,7 @@ func grantTrust(c *call) error {
 }
 
 func revokeTrust(c *call) error {
-	had, err := c.app.Session().Trust.Revoke(c.app.Settings.Saves())
+	had, err := c.app.Session().Trust.Withdraw()
 	switch {
 	case err != nil:
 		return err
