@@ -51,3 +51,6 @@ func fit(line string, width int) string {
 
 // oneLine returns the start of s, enough to fill any row.
 func oneLine(s string) string { return text.Excerpt(s, 1000) }
+
+// sgr is [palette.paint] as a list.Paint.
+func (p palette) sgr(parameters, line string) string { return p.paint(style(parameters), line) }
