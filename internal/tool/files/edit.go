@@ -87,8 +87,8 @@ func (a editArgs) request() (request, error) {
 		return r, fmt.Errorf("%w, as a string that is not empty", tool.Missing("content"))
 	case r.mode == modeDelete && r.content != "":
 		return r, errors.New("delete takes no content; give the text to remove as search, or use mode=replace")
-	case r.all && (r.search == "" || r.to != 0 || r.mode == modeAppend):
-		return r, errors.New("replace_all changes every match in the file, so it needs search, and no from, to or append")
+	case r.all && (r.search == "" || r.mode == modeAppend):
+		return r, errors.New("replace_all changes every match in the file, so it needs search, and no append")
 	case r.mode == modeAppend || r.search != "":
 		return r, nil
 	case !a.From.Set:

@@ -19,6 +19,7 @@ func TestReplaceAll(t *testing.T) {
 		want, says string
 	}{
 		{"a a\nb\na", all("a", "aa"), "aa aa\nb\naa", "(all 3 matches):\n     1: aa aa\n     3: aa"},
+		{"a\na\nb", args{"search": "a", "content": "c", "replace_all": true, "from": 1, "to": 99}, "c\nc\nb", "all 2"},
 		{"aaa\n", all("aa", "b"), "ba\n", "1 match"},
 		{"a\r\n\x99\na\n", all("a", "x\ny"), "x\r\ny\r\n\x99\nx\ny\n", "     4: x\n     5: y"},
 		{"\xff\xfea\x00b\x00a\x00", all("a", "c"), "\xff\xfec\x00b\x00c\x00", ""},
@@ -35,6 +36,8 @@ func TestReplaceAll(t *testing.T) {
 	a.put("f", "a\nb\na\n"+strings.Repeat("c", maxReplaced+1))
 	a.ok("read", args{"limit": 2})
 	a.refused("edit", all("a", "x"), "not read line 3")
+	a.refused("edit", args{"search": "a", "content": "x", "replace_all": true, "from": 1, "to": 2}, "line 3 is outside")
+	a.refused("edit", args{"search": "a", "content": "x", "replace_all": true, "from": 3}, "line 1 is outside")
 	a.refused("edit", all("z", "x"), "no match")
 	a.refused("edit", all("c", "x"), "limit is 10000")
 	a.refused("edit", args{"from": 1, "content": "x", "replace_all": true}, "needs search")

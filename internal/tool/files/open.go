@@ -53,7 +53,7 @@ func regular(info fs.FileInfo, err error) (fs.FileInfo, error) {
 	case err != nil:
 		return nil, err
 	case info.IsDir():
-		return nil, errors.New("it is a folder; list it with ls")
+		return nil, errors.New("it is a folder; give the path of a file, which ls can list")
 	case special(info.Mode()) != "":
 		return nil, fmt.Errorf("it is a %s, not a regular file", special(info.Mode()))
 	}

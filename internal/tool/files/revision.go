@@ -51,7 +51,10 @@ func (r request) revisions(body string) ([]revision, error) {
 	}
 	if count == 0 {
 		rev, err := r.revision(body)
-		return []revision{rev}, err
+		if err != nil {
+			return nil, err
+		}
+		return []revision{rev}, r.checkSpan(rev)
 	}
 	revs := make([]revision, count)
 	line, done := 1, 0
@@ -66,7 +69,22 @@ func (r request) revisions(body string) ([]revision, error) {
 	if count > 1 {
 		revs[0].note = fmt.Sprintf("all %d matches", count)
 	}
-	return revs, nil
+	return revs, r.checkSpan(revs...)
+}
+
+// checkSpan refuses replace_all beside line numbers that leave out a match: the model may
+// have meant either. If they hold every match, both meanings are the same edit.
+func (r request) checkSpan(revs ...revision) error {
+	if !r.all || r.to == 0 {
+		return nil
+	}
+	for _, rev := range revs {
+		if rev.touched.first < r.from || rev.touched.last > r.to {
+			return fmt.Errorf("replace_all changes every match in the file, and the one on %v is outside from..to; "+
+				"leave out from and to, or replace_all", rev.touched)
+		}
+	}
+	return nil
 }
 
 func (r request) atMatch(body string) (revision, error) {

@@ -150,14 +150,19 @@ func (s *Shell) Plan(raw []byte) (*tool.Plan, error) {
 		Line: line, Dir: dir, PowerShell: s.interpreter().powerShell,
 		Background: args.background(), Unjailed: args.Unjailed.Value,
 	}
-	run := func(ctx context.Context, rt tool.Runtime) (tool.Result, error) {
+	run := func(ctx context.Context, rt tool.Runtime) (result tool.Result, err error) {
 		if err := ctx.Err(); err != nil {
 			return tool.Result{}, fmt.Errorf("the command was not started: %w", err)
 		}
 		if command.Background {
-			return s.runInBackground(ctx, rt, *command, args.TTY.Value, args.timeout())
+			result, err = s.runInBackground(ctx, rt, *command, args.TTY.Value, args.timeout())
+		} else {
+			result, err = s.run(ctx, rt, *command, args.timeout())
 		}
-		return s.run(ctx, rt, *command, args.timeout())
+		if job != "" {
+			result.Text = fmt.Sprintf("[job was ignored: none has the id %.40q]\n%s", job, result.Text)
+		}
+		return result, err
 	}
 	return &tool.Plan{Subject: line, Effects: effect.Set{Command: command}, Waits: s.pollsBackground(line), Run: run}, nil
 }

@@ -136,6 +136,14 @@ func TestWorkingDirectory(t *testing.T) {
 	contains(t, r.exec(args{"cmd": "pwd", "wd": "~"}), r.options.Workspace.Home+"\n")
 }
 
+func TestUnknownJobBesideCmdIsNamed(t *testing.T) {
+	r := newRig(t)
+	contains(t, r.exec(args{"cmd": "echo hi", "job": "out.txt"}), "[job was ignored: none has the id \"out.txt\"]\n")
+	if got := r.exec(args{"cmd": "echo hi", "job": ""}); strings.Contains(got, "ignored") {
+		t.Errorf("an empty job needs no note, got %q", got)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	r := newRig(t)
 	refused := func(ctx context.Context, a args, want string) {
