@@ -46,6 +46,12 @@ func waitDraft(term *celltest.Terminal, draft string) {
 	term.WaitRow(strings.TrimRight(before+after, " "), ansi.StringWidth(before))
 }
 
+// aboveStatus is the screen without its last row, the status line.
+func aboveStatus(term *celltest.Terminal) string {
+	screen := term.Screen()
+	return screen[:max(strings.LastIndexByte(screen, '\n'), 0)]
+}
+
 func wantSent(t *testing.T, w *celltest.World, want string) {
 	t.Helper()
 	if got := w.LastRequest().Last().Text; got != want {
@@ -123,7 +129,7 @@ func TestTerminalCtrlLClears(t *testing.T) {
 	t.Parallel()
 	term := celltest.New(t, nil).Terminal()
 	term.Type("abc" + ctrl('L'))
-	term.Until("only the draft", func() bool { return term.Screen() == "> abc" })
+	term.Until("only the draft", func() bool { return aboveStatus(term) == "> abc" })
 }
 
 func TestTerminalNewlineKeys(t *testing.T) {
@@ -163,7 +169,7 @@ func TestTerminalWideCharacterAtTheEdge(t *testing.T) {
 			t.Parallel()
 			term := celltest.New(t, nil).Terminal()
 			term.Type(strings.Repeat("a", n-1) + "z")
-			term.Until("the letters", func() bool { return strings.HasSuffix(term.Screen(), "z") && !term.Cursor().Hidden })
+			term.Until("the letters", func() bool { return strings.HasSuffix(aboveStatus(term), "z") && !term.Cursor().Hidden })
 			screen, cursor := term.Screen(), term.Cursor()
 			if n == 79 && (!strings.HasSuffix(cursor.Row, "z") || cursor.X != len(cursor.Row)) {
 				t.Errorf("the cursor is at %+v", cursor)
@@ -171,7 +177,7 @@ func TestTerminalWideCharacterAtTheEdge(t *testing.T) {
 
 			term.Type("中")
 			term.WaitText("中")
-			if joined := strings.NewReplacer("\n", "", " ", "").Replace(term.Screen()); !strings.HasSuffix(joined, ">"+strings.Repeat("a", n-1)+"z中") {
+			if joined := strings.NewReplacer("\n", "", " ", "").Replace(aboveStatus(term)); !strings.HasSuffix(joined, ">"+strings.Repeat("a", n-1)+"z中") {
 				t.Errorf("the screen is:\n%s", term.Screen())
 			}
 			term.Type(keyBackspace)

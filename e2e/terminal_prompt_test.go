@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -33,6 +34,7 @@ func TestTerminalRunsEveryCommand(t *testing.T) {
 			}
 			term.Until("its output", func() bool {
 				_, after, _ := strings.Cut(term.Text(), "> "+c.Name+"\n")
+				after, _, _ = strings.Cut("\n"+after, "\n>\n")
 				return strings.Trim(after, "> \n") != "" && term.Cursor().Row == ">"
 			})
 			celltest.Lacks(t, term.Text(), "unknown command")
@@ -71,7 +73,7 @@ func TestTerminalResumes(t *testing.T) {
 	leaveTerminal(term)
 
 	term = w.Terminal()
-	celltest.Contains(t, strings.ReplaceAll(term.Text(), "\n", ""), "cell: cwd="+w.Dir, "session="+w.Session(), "model=test:scripted", "sandbox=")
+	celltest.Contains(t, strings.ReplaceAll(term.Text(), "\n", ""), filepath.Base(w.Dir), "Resumed", "/help", "test:scripted · ")
 	celltest.Contains(t, term.Text(), "re:ask1", "> ask2", "re:ask2", "> ask3", "re:ask3")
 	celltest.Lacks(t, term.Text(), "ask0", "> ask1")
 	term.Type(keyUp)

@@ -58,6 +58,7 @@ func TestTerminalShowsEscapesAsText(t *testing.T) {
 		llmtest.Say("reply"+escapes+"\n\n```\n"+escapes+"\n```\n\n&#27;[41;5m Finished."),
 	))
 	w.Write("name"+escapes, "output"+escapes+"\n")
+	w.Set("notify", false) // so that any bell is the text's
 	term := w.Terminal("--verbose")
 	term.Enter("go")
 	waitQuestion(term, "")

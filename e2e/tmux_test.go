@@ -71,7 +71,7 @@ func TestFirstRunInTmux(t *testing.T) {
 	if strings.Contains(m.await("command"), "How should") {
 		m.answer("Commands [1]:", "")
 	}
-	m.await("model=llama-cpp:" + tinyllama.Model)
+	m.await("  llama-cpp:" + tinyllama.Model)
 	m.answer("\n>", "Read hello.txt.")
 	celltest.Contains(t, m.await(tinyllama.Done), "greetings from the disk")
 	m.await("· context")
@@ -79,7 +79,7 @@ func TestFirstRunInTmux(t *testing.T) {
 
 	m.answer("left with 0", `printf '\033[H\033[2J'; "$CELL"; echo "left again with $?"`)
 	celltest.Eventually(t, "a clear pane", func() bool { return !strings.Contains(m.await(""), "left with 0") })
-	celltest.Lacks(t, m.await("session="+w.Session()), "Which service")
+	celltest.Lacks(t, m.await("Resumed"), "Which service")
 	m.await("\n>")
 	m.run("send-keys", "Up")
 	m.await("> Read hello.txt.")

@@ -20,7 +20,7 @@ type Cursor struct {
 // screen is an emulator, and the modes that a program may forget to undo.
 type screen struct {
 	*vt.Emulator
-	seen                      int
+	seen                      string // the output so far
 	bracketed, noWrap, frozen bool
 }
 
@@ -45,8 +45,8 @@ func newScreen(width, height int) *screen {
 }
 
 func (s *screen) catchUp(output string) {
-	_, _ = s.WriteString(output[s.seen:])
-	s.seen = len(output)
+	_, _ = s.WriteString(output[len(s.seen):])
+	s.seen = output
 }
 
 func (s *screen) rows() []string {
@@ -72,9 +72,16 @@ func (s *screen) cursor() Cursor {
 	return Cursor{X: at.X, Y: at.Y, Hidden: s.CursorHidden(), Row: s.rows()[at.Y]}
 }
 
+// unmatched is for the modes that the emulator does not know.
+func (s *screen) unmatched(on, off string) bool {
+	return strings.Count(s.seen, on) != strings.Count(s.seen, off)
+}
+
 func (s *screen) faults() (found []string) {
 	for fault, present := range map[string]bool{
 		"bracketed paste on":      s.bracketed,
+		"keys reported":           s.unmatched("\x1b[>5u", "\x1b[<u") || s.unmatched("\x1b[>4;2m", "\x1b[>4m"),
+		"its title changed":       s.unmatched("\x1b[22;2t", "\x1b[23;2t"),
 		"wrapping off":            s.noWrap,
 		"its drawing held":        s.frozen,
 		"the alternate screen":    s.IsAltScreen(),

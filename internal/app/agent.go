@@ -57,6 +57,11 @@ func (s *Session) NewAgent(spec agent.Spec) *Agent {
 		BackgroundEnded: func(b shell.Background) {
 			a.inbox.Notify(notice.Notice{ID: b.ID, From: "exec", Topic: "job", Body: b.String()})
 		},
+		BackgroundCount: func(change int) {
+			if !a.isChild() {
+				s.Backgrounds.count(change)
+			}
+		},
 	})
 
 	gate := s.Approvals.newGate(spec.Workspace, a.isChild())

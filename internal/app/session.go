@@ -24,6 +24,7 @@ type Session struct {
 
 	Main         *Agent
 	Approvals    *Approvals
+	Backgrounds  *Backgrounds
 	Commands     *Commands
 	Guide        *Guide
 	History      *History
@@ -60,6 +61,7 @@ func (a *App) newSession(ctx context.Context, stored *session.Session) (*Session
 	s.Hooks = newHooks(ctx, s)
 	s.Hosts = newHosts(s)
 	s.Spending = &Spending{session: s}
+	s.Backgrounds = newBackgrounds(s)
 	s.Guide = newGuide(s)
 	s.Commands = &Commands{session: s}
 	if err := s.Trust.begin(); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"cell/internal/state/config"
 	"cell/internal/state/session"
 )
 
@@ -26,13 +27,11 @@ func (a *App) Fork(ctx context.Context) error {
 
 // Switch opens the session whose id starts with prefix, and follows its directory.
 func (a *App) Switch(ctx context.Context, prefix string) error {
-	return a.leave(ctx, "/session", func(s *Session) (*session.Session, error) {
-		id, err := a.Sessions.Find(prefix)
-		if err != nil || id == s.ID {
-			return nil, err
-		}
-		return a.Sessions.Open(id, s.Dir)
-	})
+	id, err := a.Sessions.Find(prefix)
+	if err != nil || id == a.Session().ID {
+		return err
+	}
+	return a.leave(ctx, "/session", func(s *Session) (*session.Session, error) { return a.Sessions.Open(id, s.Dir) })
 }
 
 // RemoveSession deletes a session and its usage record, and returns its id. For
@@ -53,19 +52,26 @@ func (a *App) RemoveSession(ctx context.Context, prefix string) (string, error) 
 	return id, a.Usage.Prune(a.Sessions.Exists)
 }
 
-// leave moves to the session that open returns, unless that is nil. The person
-// chose it, so it becomes the one to resume.
+// leave moves to the session that open returns. The person chose
+// it, so it becomes the one to resume.
 func (a *App) leave(ctx context.Context, command string, open func(*Session) (*session.Session, error)) error {
 	s := a.Session()
 	return s.holdAlone(command, func() error {
+		if err := s.Backgrounds.confirmEnd(ctx, command); err != nil {
+			return err
+		}
 		next, err := open(s)
-		if err != nil || next == nil {
+		if err != nil {
 			return err
 		}
 		if err := a.enter(ctx, next, command); err != nil {
 			return err
 		}
 		a.Session().remember()
+		if command != "/fork" && a.Config().Planning.Toggled {
+			a.Settings.Use((*config.Config).TogglePlan)
+			a.say("the mode is " + string(a.Config().Mode) + " again")
+		}
 		return nil
 	})
 }

@@ -64,6 +64,8 @@ type Result struct {
 	Outcome *chat.Outcome
 	// Send is set by a command that stands for a message, which [Dispatch] then sends.
 	Send *app.Invocation
+	// Words are set by a command that goes on to send them, as a message that was typed.
+	Words string
 	// Printed is what a command printed, even if it then failed. It may come from
 	// a model or a file: the front end makes it safe.
 	Printed string
@@ -94,6 +96,10 @@ func Dispatch(ctx context.Context, a *app.App, commands Commands, in Input) (Res
 	switch in.Kind() {
 	case Command:
 		result, err := commands(ctx, a, in.Words)
+		if err == nil && result.Words != "" {
+			in.Words = result.Words
+			break
+		}
 		if err != nil || result.Send == nil {
 			return result, err
 		}

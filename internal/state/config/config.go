@@ -32,6 +32,7 @@ type Config struct {
 	ProtectedPaths []string  `json:"protected_paths,omitempty"`
 	JailWritable   []string  `json:"jail_writable,omitempty"`
 	JailNetwork    bool      `json:"jail_network"`
+	Planning       Planning  `json:"-"`
 
 	ContextBudget   int    `json:"context_budget"` // tokens; zero for none
 	CompactAuto     bool   `json:"compact_auto"`
@@ -49,6 +50,9 @@ type Config struct {
 	TeamworkWake bool `json:"teamwork_wake,omitempty"` // a background job's end starts a turn
 
 	MaxCost float64 `json:"max_cost,omitempty"` // US dollars for a turn; zero for no limit
+
+	Notify      bool `json:"notify"` // ring or notify when the person is needed
+	WindowTitle bool `json:"window_title"`
 
 	UndoKeepDays  int `json:"undo_keep_days"`
 	StorageMaxMiB int `json:"storage_max_mib"`
@@ -93,6 +97,8 @@ func Default() *Config {
 		TeamworkMaxChildren: 5,
 		TeamworkMaxReviews:  8,
 		LogMaxLines:         1000,
+		Notify:              true,
+		WindowTitle:         true,
 		UndoKeepDays:        30,
 		StorageMaxMiB:       2048,
 		ActiveSessions:      map[string]string{},
@@ -157,7 +163,10 @@ func (c *Config) SetMode(m chat.Mode) {
 	if m == chat.FullAccess && c.Mode != m {
 		c.Autoallow = false
 	}
-	c.Mode = m
+	if m == chat.Plan && c.Mode != m {
+		c.Planning = Planning{From: c.Mode, Autoallow: c.Autoallow}
+	}
+	c.Mode, c.Planning.Toggled = m, false
 }
 
 // BudgetFor returns the context budget of a model named as "provider:model", or

@@ -55,6 +55,8 @@ func (d *document) decode() (*Config, error) {
 	top.get("thread_pool_size").integer(&c.ThreadPoolSize, 1, 128)
 	top.get("teamwork_max_children").integer(&c.TeamworkMaxChildren, 1, 100)
 	top.get("teamwork_max_reviews").integer(&c.TeamworkMaxReviews, 1, unlimited)
+	top.get("notify").flag(&c.Notify)
+	top.get("window_title").flag(&c.WindowTitle)
 	top.get("teamwork_wake").flag(&c.TeamworkWake)
 	top.get("log_max_lines").integer(&c.LogMaxLines, 1, unlimited)
 	top.get("undo_keep_days").integer(&c.UndoKeepDays, 1, unlimited)

@@ -168,6 +168,7 @@ func (s *Shell) runInBackground(
 	s.mu.Lock()
 	s.backgrounds = append(s.backgrounds, b)
 	s.mu.Unlock()
+	s.countBackground(+1)
 
 	if tty {
 		b.attend()
@@ -200,6 +201,7 @@ func (s *Shell) supervise(ctx context.Context, b *background, timeout time.Durat
 	b.info.State, b.info.ExitCode, b.info.Hint, b.info.Discarded = o.state, o.code, hint, discarded
 	reported := b.waiting > 0
 	b.mu.Unlock()
+	s.countBackground(-1)
 	close(b.ended)
 
 	s.mu.Lock()
@@ -226,10 +228,7 @@ func (s *Shell) planStop(id string, withCommand bool) (*tool.Plan, error) {
 		return nil, s.unknown(id)
 	}
 	return &tool.Plan{Subject: "stop " + b.info.ID, Run: func(_ context.Context, rt tool.Runtime) (tool.Result, error) {
-		b.halt()
-		if b.snapshot(0).State == Exited {
-			b.run.process.Kill() // it may have left something running
-		}
+		b.end()
 		text := b.snapshot(min(backgroundTail, cmp.Or(rt.Limit, tool.MaxResult)/2)).String()
 		if withCommand {
 			text = "[cmd was not run: send it in a call of its own]\n" + text

@@ -46,6 +46,8 @@ type Options struct {
 	// BackgroundEnded, if set, is called on a goroutine of its own when a background command
 	// ends by itself or times out: not when it is stopped, nor by Close.
 	BackgroundEnded func(Background)
+	// BackgroundCount, if set, gets +1 when a background command starts and -1 when it ends.
+	BackgroundCount func(change int)
 	// Keepable starts background commands so that [Shell.Keep] can leave them running.
 	Keepable bool
 }

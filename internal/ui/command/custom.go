@@ -74,8 +74,8 @@ func findCustom(a *app.App, name string) (Command, error) {
 
 // Sends reports whether the command in line may stand for a message, and so has a use for piped text.
 func Sends(line string) bool {
-	name, _ := cutName(line)
+	name, rest := cutName(line)
 	_, builtIn := named(All(), name)
 	_, sends := named(promptCommands(), name)
-	return sends || !builtIn
+	return sends || !builtIn || strings.EqualFold(name, "/plan") && rest != ""
 }

@@ -6,13 +6,12 @@ import (
 	"math"
 	"strconv"
 	"strings"
-
-	"cell/internal/sys/text"
-	"cell/internal/tool/shell"
 )
 
 func statusCommands() []Command {
 	return []Command{
+		{Name: "/plan", Usage: "[TEXT]", Summary: "switch to plan mode or back, for this session", run: plan},
+		{Name: "/status", Summary: "the session, model, mode, context, cost and jobs", run: showStatus},
 		{
 			Name:     "/context",
 			Usage:    "[N|auto]",
@@ -21,7 +20,10 @@ func statusCommands() []Command {
 			complete: oneOf("auto", "32k", "128k", "200k", "1m"),
 		},
 		{Name: "/usages", Summary: "tokens and cost by model, session and child; cache misses", run: showUsage},
-		{Name: "/jobs", Summary: "list background commands", run: listBackground},
+		{
+			Name: "/jobs", Usage: "[log ID | stop ID]", Summary: "list background commands; read or stop one",
+			run: jobs, complete: completeJobs,
+		},
 	}
 }
 
@@ -88,20 +90,4 @@ func parseWindow(word string) (int, error) {
 		return int(n), nil
 	}
 	return 0, fmt.Errorf("%.40q is not a window: give auto, or from 1k to 1000m tokens, such as 32k or 32768", word)
-}
-
-func listBackground(c *call) error {
-	var rows [][]string
-	for _, j := range c.app.Session().Main.Background() {
-		state := string(j.State)
-		if j.State == shell.Exited {
-			state = fmt.Sprintf("%s %d", state, j.ExitCode)
-		}
-		rows = append(rows, []string{j.ID, state, text.Excerpt(j.Command, 60), j.Output})
-	}
-	c.table(rows)
-	if len(rows) == 0 {
-		c.printf("no background commands")
-	}
-	return nil
 }

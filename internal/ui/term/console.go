@@ -20,15 +20,17 @@ type hangUp struct{}
 type console struct {
 	in, out *os.File
 	dumb    bool
+	getenv  func(string) string
 	input   chan uv.Event
 	// typedAhead is when the terminal was taken with whole lines already waiting.
 	typedAhead time.Time
 
 	mu      sync.Mutex
 	restore func() // nil while the terminal is as it was found
+	title   string // empty while the window has its own
 }
 
-// enter takes the terminal: raw keys, and pastes in one piece.
+// enter takes the terminal: raw keys, Shift+Enter, and pastes in one piece.
 func (c *console) enter() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -43,7 +45,8 @@ func (c *console) enter() error {
 	stopReading, err := c.read()
 	c.restore = func() {
 		stopReading()
-		c.send(ansi.ResetModeBracketedPaste + ansi.ShowCursor)
+		c.restoreTitle()
+		c.send(unreportKeys + ansi.ResetModeBracketedPaste + ansi.ShowCursor)
 		restoreOutput()
 		_ = term.Restore(int(c.in.Fd()), state) // fails only if the terminal is gone
 	}
@@ -51,7 +54,7 @@ func (c *console) enter() error {
 		c.restore()
 		return err
 	}
-	c.send(ansi.SetModeBracketedPaste)
+	c.send(ansi.SetModeBracketedPaste + reportKeys)
 	return nil
 }
 
@@ -75,6 +78,35 @@ func (c *console) lend(use func() error) error {
 	return err
 }
 
+// The terminal keeps a stack of titles.
+const (
+	pushTitle = "\x1b[22;2t"
+	popTitle  = "\x1b[23;2t"
+)
+
+func titled(title string) string { return "\x1b]2;" + safeInSequence(title) + endOfString }
+
+// setTitle names the window, until the terminal is given back.
+func (c *console) setTitle(title string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.restore == nil || title == c.title || c.getenv("TERM") == "linux" { // which has no window
+		return
+	}
+	if c.title == "" {
+		c.send(pushTitle)
+	}
+	c.title = title
+	c.send(titled(title))
+}
+
+func (c *console) restoreTitle() {
+	if c.title != "" {
+		c.title = ""
+		c.send(titled("") + popTitle) // a terminal with no stack shows its default for an empty title
+	}
+}
+
 func (c *console) send(sequences string) {
 	if !c.dumb {
 		_, _ = c.out.WriteString(sequences)
@@ -95,13 +127,17 @@ func (c *console) read() (stop func(), err error) {
 	go func() {
 		defer crash.Guard(ctx) // runs after the close below, which leave waits for
 		defer close(decoded)
-		_ = uv.NewTerminalReader(source, os.Getenv("TERM")).StreamEvents(ctx, decoded)
+		_ = uv.NewTerminalReader(source, c.getenv("TERM")).StreamEvents(ctx, decoded)
 		decoded <- hangUp{}
 	}()
 	go func() {
 		defer crash.Guard(ctx)
 		defer close(ended)
 		for event := range decoded {
+			key, pressed := event.(uv.KeyPressEvent)
+			if pressed {
+				event = uv.KeyPressEvent(usualKey(uv.Key(key)))
+			}
 			if ctx.Err() == nil {
 				select {
 				case c.input <- event:

@@ -1,8 +1,8 @@
 package term
 
 import (
-	"cmp"
-	"fmt"
+	"path/filepath"
+	"slices"
 
 	"cell/internal/app"
 	"cell/internal/chat"
@@ -17,15 +17,28 @@ const (
 )
 
 func (ui *UI) greet() {
-	s, cfg := ui.app.Session(), ui.app.Config()
-	model := "none"
-	p := cfg.Current()
-	if p != nil {
-		model = p.Name + ":" + cmp.Or(cfg.CurrentModel, "default")
+	s, v := ui.app.Session(), ui.view
+	v.screen.print(v.paint(cyan, "cell") + " " + v.paint(bold, fromHome(s.Dir, ui.app.Home)))
+	if ui.Dumb { // it has no status line
+		v.say(plain, modelName(ui.app.Config())+" · "+string(ui.app.Config().Mode))
 	}
-	ui.view.say(dim, fmt.Sprintf("cell: cwd=%s session=%s model=%s sandbox=%s", s.Dir, s.ID, model, cfg.Mode))
+	hints := []string{"/help commands", "@ attach a file", "shift+tab plan"}
+	if slices.ContainsFunc(s.Stored.Messages(), (*chat.Message).Typed) {
+		hints = []string{"Resumed where you left off", "/new start afresh", "/help commands"}
+	}
+	v.say(dim, joinToFit(hints, v.width()))
 	ui.showEvents()
-	recall(s, ui.view, ui.draft)
+	v.screen.space()
+	recall(s, v, ui.draft)
+}
+
+// fromHome writes a directory in the home folder with a ~.
+func fromHome(dir, home string) string {
+	rest, err := filepath.Rel(home, dir)
+	if err != nil || !filepath.IsLocal(rest) {
+		return dir
+	}
+	return filepath.Join("~", rest)
 }
 
 // recall shows where a resumed conversation left off, and seeds the history from it.

@@ -26,7 +26,8 @@ func (ui *UI) liveRows() rows {
 
 	below := slices.Concat(ui.hints, ui.work.waitingRows(), v.childRows(spinner()))
 	if !ui.questions.onScreen() {
-		below = slices.Concat(below, ui.work.statusRow(!ui.watch.active()), ui.watch.statusRow())
+		below = slices.Concat(below, ui.work.statusRow(!ui.watch.active()), ui.watch.statusRow(), ui.plan.rows(width))
+		below = append(below, ui.status.row(width))
 	}
 	below = below[max(len(below)-height/2, 0):]
 	for i := range below {

@@ -44,6 +44,9 @@ type UI struct {
 	questions questions
 	work      work
 	watch     watch
+	status    status
+	plan      planOffer
+	alerts    alerts
 	leaving   bool
 	lent      atomic.Bool
 }
@@ -51,12 +54,13 @@ type UI struct {
 // New touches nothing until [UI.Run].
 func New(o Options) *UI {
 	ui := &UI{Options: o, events: chat.NewQueue(), draft: editor.New()}
-	ui.console = &console{in: o.In, out: o.Out, dumb: o.Dumb}
+	ui.console = &console{in: o.In, out: o.Out, dumb: o.Dumb, getenv: os.Getenv}
 	ui.screen = &screen{out: o.Out, dumb: o.Dumb, size: ui.console.size}
 	ui.view = newView(ui.screen, palette(o.Color), o.Verbose)
 	ui.questions = questions{view: ui.view, incoming: make(chan *question)}
 	ui.work = work{view: ui.view, draft: ui.draft, done: make(chan *task)}
 	ui.watch = watch{view: ui.view}
+	ui.status, ui.plan, ui.alerts = status{palette: ui.view.palette}, planOffer{ui: ui}, alerts{ui: ui}
 	return ui
 }
 
@@ -91,7 +95,7 @@ const (
 // Run is the prompt, until the person leaves or ctx is done. It returns when
 // its tasks have ended, with the terminal as it found it.
 func (ui *UI) Run(ctx context.Context, a *app.App) error {
-	ui.app, ui.work.app = a, a
+	ui.app, ui.work.app, ui.status.app = a, a, a
 	ctx = ui.Guarded(ctx)
 	if err := ui.console.enter(); err != nil {
 		return fmt.Errorf("cannot use the terminal: %w", err)
@@ -103,6 +107,7 @@ func (ui *UI) Run(ctx context.Context, a *app.App) error {
 	defer stop()
 
 	ui.greet()
+	ui.status.measure(ctx)
 	var rested <-chan time.Time // set for one frame after events are drawn; later ones wait for it
 	signalled := ctx.Done()
 	for !ui.leaving || ui.work.busy() {
@@ -111,10 +116,12 @@ func (ui *UI) Run(ctx context.Context, a *app.App) error {
 			ui.work.advance(ctx)
 		}
 		ui.offerQuestion(ctx)
+		ui.plan.update()
+		ui.alerts.update()
 		ui.screen.draw(ui.liveRows())
 
 		var ticked <-chan time.Time
-		if ui.work.busy() || ui.questions.current != nil || ui.view.animated() {
+		if ui.work.busy() || ui.questions.current != nil || ui.view.animated() || ui.plan.pending() {
 			ticked = time.After(tick)
 		}
 		for waiting := true; waiting; {
@@ -135,6 +142,11 @@ func (ui *UI) Run(ctx context.Context, a *app.App) error {
 			case t := <-ui.work.done:
 				ui.showEvents()
 				ui.work.finish(t)
+				ui.plan.finished(t)
+				ui.alerts.finished(t)
+				if t.Outcome == nil {
+					ui.status.measure(ctx)
+				}
 				if t.Follow != nil {
 					ui.watch.start(ctx, t.Follow)
 				}
@@ -144,6 +156,9 @@ func (ui *UI) Run(ctx context.Context, a *app.App) error {
 			case u := <-ui.watch.more:
 				ui.watch.show(u)
 			case <-a.Session().Waker.Ready():
+			case f := <-ui.status.measured:
+				ui.status.take(f)
+			case <-a.Session().Backgrounds.Changed():
 			case <-signalled:
 				signalled = nil
 				ui.leave()
@@ -154,6 +169,9 @@ func (ui *UI) Run(ctx context.Context, a *app.App) error {
 	}
 	ui.showEvents()
 	ui.watch.stop()
+	for _, job := range a.Session().Backgrounds.Running() {
+		ui.view.say(dim, "stopping "+job)
+	}
 	ui.screen.draw(rows{})
 	return nil
 }
@@ -161,6 +179,7 @@ func (ui *UI) Run(ctx context.Context, a *app.App) error {
 func (ui *UI) showEvents() {
 	for _, e := range ui.events.Take() {
 		ui.work.note(e)
+		ui.status.note(e)
 		ui.view.show(e)
 	}
 }
@@ -188,6 +207,10 @@ func (ui *UI) takeTyped(ctx context.Context) {
 func (ui *UI) take(ctx context.Context, input uv.Event) {
 	ui.lastKey, ui.hints = time.Now(), nil
 	ui.lent.Store(false)
+	ui.alerts.unseen = ""
+	if ui.plan.take(input) {
+		return
+	}
 	switch input := input.(type) {
 	case uv.KeyPressEvent:
 		ui.press(ctx, uv.Key(input))
