@@ -38,6 +38,9 @@ func TestTerminalRunsEveryCommand(t *testing.T) {
 				return strings.Trim(after, "> \n") != "" && term.Cursor().Row == ">"
 			})
 			celltest.Lacks(t, term.Text(), "unknown command")
+			if c.Name == "/plan" { // or the echo would be of the note about the new mode
+				converse(term, "/plan", "mode: full-access")
+			}
 			converse(term, "again", "re:again")
 		})
 	}
