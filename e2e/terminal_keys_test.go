@@ -169,7 +169,9 @@ func TestTerminalWideCharacterAtTheEdge(t *testing.T) {
 			t.Parallel()
 			term := celltest.New(t, nil).Terminal()
 			term.Type(strings.Repeat("a", n-1) + "z")
-			term.Until("the letters", func() bool { return strings.HasSuffix(strings.TrimSpace(aboveStatus(term)), "z") && !term.Cursor().Hidden })
+			term.Until("the letters", func() bool {
+				return strings.HasSuffix(strings.TrimSpace(aboveStatus(term)), "z") && !term.Cursor().Hidden
+			})
 			screen, cursor := term.Screen(), term.Cursor()
 			if n == 79 && (!strings.HasSuffix(cursor.Row, "z") || cursor.X != len(cursor.Row)) {
 				t.Errorf("the cursor is at %+v", cursor)
