@@ -104,6 +104,9 @@ func (h *History) Diff(ctx context.Context, path string) (string, error) {
 	return h.store.Diff(ctx, path)
 }
 
+// Changes returns all that the session has changed, file by file.
+func (h *History) Changes(ctx context.Context) (undo.Changes, error) { return h.store.Changes(ctx, "") }
+
 // BeginJob makes a job that the user runs, or the inline commands of a /command, a step of
 // its own, which lasts until the next turn. During a turn it is part of that turn.
 func (h *History) BeginJob(ctx context.Context, id string) {

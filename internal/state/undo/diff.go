@@ -10,36 +10,37 @@ import (
 	"cell/internal/chat"
 	"cell/internal/state/undo/gitstate"
 	"cell/internal/state/undo/snapshot"
-	"cell/internal/sys/text"
 	"cell/internal/sys/workspace"
 )
 
-// Diff returns what the session has changed and not undone, at or below a
-// resolved path, or given none, anywhere. A summary comes first, then the gaps,
-// and then a unified diff. It is empty if nothing is known to have changed.
-func (s *Store) Diff(ctx context.Context, below string) (diff string, err error) {
+// Diff returns [Store.Changes] as text.
+func (s *Store) Diff(ctx context.Context, below string) (string, error) {
+	changes, err := s.Changes(ctx, below)
+	return changes.String(), err
+}
+
+// Changes returns what the session has changed and not undone, at or below a
+// resolved path, or given none, anywhere.
+func (s *Store) Changes(ctx context.Context, below string) (changes Changes, err error) {
 	if !s.log.dir.has(JournalFile) {
-		return "", nil
+		return Changes{}, nil
 	}
 	err = s.with(ctx, func() error {
 		d := &differ{ws: s.Workspace, shelf: s.archive.shelf, below: below}
 		if err := d.collect(ctx, s.log.Done); err != nil {
 			return err
 		}
-		diff = d.String()
+		changes = d.Changes
 		return nil
 	})
-	return diff, err
+	return changes, err
 }
 
 type differ struct {
 	ws    *workspace.Workspace
 	shelf *Shelf
 	below string
-
-	summary, git, gaps []string
-	added, removed     int
-	hunks              strings.Builder
+	Changes
 }
 
 func (d *differ) wanted(n name) bool {
@@ -54,11 +55,11 @@ func (d *differ) collect(ctx context.Context, done []*record) error {
 		all = append(all, slices.Concat(r.Batches...)...)
 		git, unwatched = git.Then(r.Git), append(unwatched, r.Unwatched...)
 		for _, gap := range (&record{Missed: r.Missed, Expired: r.Expired}).gaps() {
-			d.gaps = append(d.gaps, fmt.Sprintf("turn %d: %s", r.Turn.Number, gap))
+			d.Gaps = append(d.Gaps, fmt.Sprintf("turn %d: %s", r.Turn.Number, gap))
 		}
 	}
 	if d.below == "" {
-		d.git = git.Describe()
+		d.Git = git.Describe()
 	}
 	changes := net(all)
 	renamedFrom, renamed := renames(changes)
@@ -68,7 +69,7 @@ func (d *differ) collect(ctx context.Context, done []*record) error {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case isRename && (d.wanted(from) || d.wanted(c.Path)):
-			d.summary = append(d.summary, fmt.Sprintf("  renamed  %s => %s", show(d.ws, from), show(d.ws, c.Path)))
+			d.Files = append(d.Files, FileChange{Verb: "renamed", From: show(d.ws, from), Path: show(d.ws, c.Path)})
 		case d.wanted(c.Path) && !renamed[c.Path]:
 			if err := d.add(c); err != nil {
 				return fmt.Errorf("%s: %w", show(d.ws, c.Path), err)
@@ -78,8 +79,8 @@ func (d *differ) collect(ctx context.Context, done []*record) error {
 	slices.Sort(unwatched)
 	for _, n := range slices.Compact(unwatched) {
 		inside := d.below != "" && workspace.Within(n.in(d.ws), d.below)
-		if inside || d.wanted(n) && len(d.summary) > 0 {
-			d.gaps = append(d.gaps, show(d.ws, n)+" (ignored, and too full to be watched)")
+		if inside || d.wanted(n) && len(d.Files) > 0 {
+			d.Gaps = append(d.Gaps, show(d.ws, n)+" (ignored, and too full to be watched)")
 		}
 	}
 	return nil
@@ -109,59 +110,53 @@ func renames(changes []change) (from map[name]name, gone map[name]bool) {
 }
 
 func (d *differ) add(c change) error {
-	shown := show(d.ws, c.Path)
-	verb := "changed"
+	file := FileChange{Verb: "changed", Path: show(d.ws, c.Path)}
 	switch {
 	case c.Before.folder() && c.After.absent(), c.Before.absent() && c.After.folder() && c.Left == "":
 		return nil // its files speak for it
 	case c.Before.absent():
-		verb = "added"
+		file.Verb = "added"
 	case c.After.absent():
-		verb = "deleted"
+		file.Verb = "deleted"
 	}
-	line := fmt.Sprintf("  %-8s %s", verb, shown)
-	defer func() { d.summary = append(d.summary, line) }()
+	defer func() { d.Files = append(d.Files, file) }()
 
 	for _, st := range []state{c.Before, c.After} {
 		if st.opaque() {
-			d.gaps = append(d.gaps, fmt.Sprintf("%s (%s)", shown, st.Why))
+			d.Gaps = append(d.Gaps, fmt.Sprintf("%s (%s)", file.Path, st.Why))
 			return nil
 		}
 	}
 	if c.Before.Kind == c.After.Kind && c.Before.Mode != c.After.Mode {
-		fmt.Fprintf(&d.hunks, "mode of %s: %v to %v\n", shown, c.Before.Mode, c.After.Mode)
+		file.Mode = fmt.Sprintf("%v to %v", c.Before.Mode, c.After.Mode)
 	}
 	if c.Before.Sum == c.After.Sum {
 		return nil
 	}
-	counts, err := d.addHunks(shown, c)
-	line += counts
-	return err
+	return d.compare(&file, c)
 }
 
-func (d *differ) addHunks(shown string, c change) (counts string, err error) {
+// compare fills in how a file's contents changed.
+func (d *differ) compare(file *FileChange, c change) (err error) {
 	var contents [2][]byte
 	for i, st := range []state{c.Before, c.After} {
 		if st.Copied() {
 			contents[i], err = d.shelf.Blobs.Get(st.Sum)
 		}
 		if err != nil {
-			return "", err
+			return err
 		}
 	}
 	before, after := contents[0], contents[1]
-	shown = strings.TrimPrefix(shown, "/")
-	fmt.Fprintf(&d.hunks, "--- %s\n+++ %s\n", label("a/"+shown, c.Before), label("b/"+shown, c.After))
+	path := strings.TrimPrefix(file.Path, "/")
+	file.header = fmt.Sprintf("--- %s\n+++ %s\n", label("a/"+path, c.Before), label("b/"+path, c.After))
 	if bytes.IndexByte(before, 0) >= 0 || bytes.IndexByte(after, 0) >= 0 {
-		fmt.Fprintf(&d.hunks, "binary: %d bytes to %d\n", len(before), len(after))
-		return "  binary", nil
+		file.Binary = fmt.Sprintf("%d bytes to %d", len(before), len(after))
+		return nil
 	}
-	hunks := (&chat.Change{Old: before, New: after}).Diff()
-	d.hunks.WriteString(hunks)
-	added, removed := strings.Count(hunks, "\n+"), strings.Count(hunks, "\n-")
-	d.added += added
-	d.removed += removed
-	return fmt.Sprintf("  +%d -%d", added, removed), nil
+	file.Hunks = (&chat.Change{Old: before, New: after}).Diff()
+	file.Added, file.Removed = strings.Count(file.Hunks, "\n+"), strings.Count(file.Hunks, "\n-")
+	return nil
 }
 
 func label(path string, st state) string {
@@ -172,23 +167,4 @@ func label(path string, st state) string {
 		return path + "\t(link)"
 	}
 	return "/dev/null"
-}
-
-func (d *differ) String() string {
-	var lines []string
-	if len(d.summary) > 0 {
-		files := text.Count(len(d.summary), "file")
-		lines = append(lines, fmt.Sprintf("%s changed, +%d -%d", files, d.added, d.removed))
-	}
-	lines = append(lines, d.summary...)
-	for _, item := range d.git {
-		lines = append(lines, "git: "+item)
-	}
-	for _, gap := range d.gaps {
-		lines = append(lines, "not shown: "+gap)
-	}
-	if d.hunks.Len() > 0 {
-		lines = append(lines, "", strings.TrimSuffix(d.hunks.String(), "\n"))
-	}
-	return strings.Join(lines, "\n")
 }
