@@ -13,22 +13,16 @@ import (
 // Open loads a file afresh in a window of this size.
 func (b *Browser) Open(path string, width, height int) {
 	b.t.Helper()
-	b.call("Emulation.setDeviceMetricsOverride", params{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false}, nil)
-	b.call("Emulation.setEmulatedMedia", params{"features": []params{{"name": "prefers-reduced-motion", "value": "reduce"}}}, nil)
+	b.driver.resize(width, height)
+	b.Visit("about:blank")
 	b.Visit((&url.URL{Scheme: "file", Path: path}).String())
 }
 
 // Visit loads a URL.
 func (b *Browser) Visit(address string) {
 	b.t.Helper()
-	b.loaded, b.requests = false, nil
-	var result struct{ ErrorText string }
-	if b.call("Page.navigate", params{"url": address}, &result); result.ErrorText != "" {
-		b.t.Fatalf("open %s: %s", address, result.ErrorText)
-	}
-	for !b.loaded {
-		b.receive()
-	}
+	b.requests = nil
+	b.driver.navigate(address)
 	b.requests = slices.DeleteFunc(b.requests, func(asked string) bool { return asked == address })
 }
 
@@ -43,15 +37,12 @@ func Eval[T any](b *Browser, function string, arguments ...any) (value T) {
 	b.t.Helper()
 	list, err := json.Marshal(append([]any{}, arguments...))
 	b.check(err)
-	var reply struct {
-		Result           struct{ Value json.RawMessage }
-		ExceptionDetails *struct{ Exception struct{ Description string } }
+	expression := fmt.Sprintf("Promise.resolve((%s)(...%s)).then(JSON.stringify)", function, list)
+	encoded, exception := b.driver.evaluate(expression)
+	if exception != "" {
+		b.t.Fatalf("%s\nin %s", exception, function)
 	}
-	b.call("Runtime.evaluate", params{"expression": fmt.Sprintf("(%s)(...%s)", function, list), "returnByValue": true, "awaitPromise": true}, &reply)
-	if reply.ExceptionDetails != nil {
-		b.t.Fatalf("%s\nin %s", reply.ExceptionDetails.Exception.Description, function)
-	}
-	b.check(json.Unmarshal(reply.Result.Value, &value))
+	b.check(json.Unmarshal([]byte(encoded), &value))
 	return value
 }
 
@@ -59,17 +50,34 @@ func Eval[T any](b *Browser, function string, arguments ...any) (value T) {
 // The test ends if the element is hidden or covered.
 func (b *Browser) Click(selector string, n int) {
 	b.t.Helper()
-	at := Eval[struct{ X, Y float64 }](b, `(selector, n) => {
+	at := Eval[struct{ X, Y int }](b, `(selector, n) => {
 		const element = document.querySelectorAll(selector)[n];
 		element.scrollIntoView({block: "center", behavior: "instant"});
 		const box = element.getClientRects()[0];
-		if (box) for (const y of [box.top + box.height / 2, box.top + 2]) {
-			const x = box.left + box.width / 2;
+		if (box) for (const y of [box.top + box.height / 2, box.top + 2].map(Math.round)) {
+			const x = Math.round(box.left + box.width / 2);
 			if (element.contains(document.elementFromPoint(x, y))) return {x, y};
 		}
 		throw new Error("hidden or covered: " + element.outerHTML);
 	}`, selector, n)
-	for _, event := range []string{"mousePressed", "mouseReleased"} {
-		b.call("Input.dispatchMouseEvent", params{"type": event, "x": at.X, "y": at.Y, "button": "left", "clickCount": 1}, nil)
-	}
+	b.driver.click(at.X, at.Y)
 }
+
+// Key is a key, as each protocol names it.
+type Key struct {
+	name      string
+	code      int
+	webDriver string
+}
+
+// The keys.
+var (
+	Tab   = Key{"Tab", 9, "\uE004"}
+	Enter = Key{"Enter", 13, "\uE006"}
+)
+
+// Press presses a key and lets it go.
+func (b *Browser) Press(key Key) { b.driver.press(key) }
+
+// Screenshot returns what the window shows, as a PNG.
+func (b *Browser) Screenshot() []byte { return b.driver.screenshot() }
