@@ -4,6 +4,8 @@ package e2e
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -25,27 +27,54 @@ type exportTab struct {
 	phone bool
 }
 
-// browseExport exports a session, and at each width checks what must hold of
-// every page, then whatever else is given.
+// browseExport exports a session, and in each browser and at each width checks
+// what must hold of every page, then whatever else is given.
 func browseExport(t *testing.T, w *celltest.World, more ...func(exportTab)) {
 	exported(w, "")
-	for _, width := range []int{desktopWidth, phoneWidth} {
-		t.Run(fmt.Sprint(width), func(t *testing.T) {
-			tab := exportTab{browser.Start(t), t, width == phoneWidth}
-			tab.Open(w.Path("out.html"), width, 800)
-			tab.wantChainToMatchMessages()
-			tab.wantNoSidewaysScroll()
-			tab.wantLinksToLand()
-			browser.Eval[int](tab.Browser, `() => [...document.querySelectorAll("details")].map(d => d.open = true).length`)
-			tab.wantNoSidewaysScroll()
-			for _, check := range more {
-				check(tab)
-			}
-			if asked := tab.Requests(); len(asked) > 0 {
-				t.Errorf("the page requested %q", asked)
+	for name, start := range map[string]func(testing.TB) *browser.Browser{
+		"chromium": browser.Start, "firefox": browser.StartFirefox,
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := start(t)
+			for _, width := range []int{desktopWidth, phoneWidth} {
+				t.Log("at a width of", width)
+				tab := exportTab{b, t, width == phoneWidth}
+				tab.Open(w.Path("out.html"), width, 800)
+				tab.keep(width)
+				tab.wantSkipLink()
+				tab.wantChainToMatchMessages()
+				tab.wantNoSidewaysScroll()
+				tab.wantLinksToLand()
+				tab.unfold("details")
+				tab.wantNoSidewaysScroll()
+				tab.wantALinkOnEveryMessage()
+				for _, check := range more {
+					check(tab)
+				}
+				if asked := tab.Requests(); len(asked) > 0 {
+					t.Errorf("the page requested %q", asked)
+				}
 			}
 		})
 	}
+}
+
+// keep saves a screenshot in the folder CELL_TEST_KEEP, if that is set.
+func (tab exportTab) keep(name any) {
+	dir := os.Getenv("CELL_TEST_KEEP")
+	if dir == "" {
+		return
+	}
+	file := fmt.Sprintf("%s-%v.png", strings.ReplaceAll(tab.t.Name(), "/", "-"), name)
+	if err := os.WriteFile(filepath.Join(dir, file), tab.Screenshot(), 0o600); err != nil {
+		tab.t.Error(err)
+	}
+}
+
+func (tab exportTab) unfold(selector string) { tab.each(selector, "String(e.open = true)") }
+
+func (tab exportTab) anchor() string {
+	return browser.Eval[string](tab.Browser, "() => location.hash")
 }
 
 // each returns a JavaScript expression's value for each element e that matches.
@@ -81,46 +110,125 @@ func (tab exportTab) wantNoSidewaysScroll() {
 	}
 }
 
-// wantLinksToLand clicks every link within the page. On a phone, it opens the link's drawer first.
+// wantLinksToLand clicks the links within the page, whose targets may be folded
+// away. On a phone, it opens the link's drawer first.
 func (tab exportTab) wantLinksToLand() {
-	const links = `a[href^="#"]:not(.shade)`
-	places := tab.each(links, `e.closest("nav")?.id ?? ""`)
+	const links = `a[href^="#"]:not(.link, .skip)`
+	tab.unfold("#chain details")
+	places := tab.each(links, `e.closest("nav")?.id ?? e.parentElement.className`)
 	for n, target := range tab.each(links, "e.hash") {
 		drawer := places[n] == "chain" || places[n] == "teams"
 		if places[n] == "bar" && !tab.phone {
 			continue
 		}
 		if drawer && tab.phone {
-			tab.Click(`.bar a[href="#`+places[n]+`"]`, 0)
+			tab.Click(`[aria-controls="`+places[n]+`"]`, 0)
 		}
 		tab.Click(links, n)
-		if !tab.shows(target + ":target") {
+		if !tab.shows(target+":target") || tab.shows(".shade") {
 			tab.t.Errorf("%s does not show after a click on link %d", target, n)
 		}
 	}
 }
 
+func (tab exportTab) wantALinkOnEveryMessage() {
+	links, messages := tab.each(".msg > .link", "e.hash"), tab.each(".msg", `"#" + e.id`)
+	if !slices.Equal(links, messages) {
+		tab.t.Fatalf("the links lead to %q, and the messages are %q", links, messages)
+	}
+	for _, n := range []int{0, len(links) / 2, len(links) - 1} {
+		tab.Click(".msg > .link", n)
+		if got := tab.anchor(); got != links[n] {
+			tab.t.Errorf("the link of %s led to %q", links[n], got)
+		}
+	}
+}
+
+func (tab exportTab) wantSkipLink() {
+	hidden := !tab.shows(".skip")
+	tab.Press(browser.Tab)
+	if !hidden || !tab.shows(".skip:focus") {
+		tab.t.Fatal("the skip link does not appear with the first Tab")
+	}
+	tab.Press(browser.Enter)
+	tab.Press(browser.Tab)
+	if len(tab.each(".page :focus", "e.tagName")) != 1 {
+		tab.t.Errorf("the skip link leaves the focus on %q", tab.each(":focus", "e.tagName"))
+	}
+}
+
 func (tab exportTab) wantDrawerOnlyOnAPhone() {
-	if tab.shows("#chain") == tab.phone || tab.shows(".bar") != tab.phone {
-		tab.t.Fatalf("the chain shows: %t; the bottom bar shows: %t", tab.shows("#chain"), tab.shows(".bar"))
+	const button = `[aria-controls="chain"]`
+	if tab.shows("#chain") == tab.phone || tab.shows(button) != tab.phone {
+		tab.t.Fatalf("the chain shows: %t; its button shows: %t", tab.shows("#chain"), tab.shows(button))
 	}
 	if !tab.phone {
 		return
 	}
-	if tab.Click(`.bar a[href="#chain"]`, 0); !tab.shows("#chain") {
+	before := tab.anchor()
+	if tab.Click(button, 0); !tab.shows("#chain") {
 		tab.t.Error("the drawer does not open")
 	}
+	tab.keep("drawer")
 	tab.wantNoSidewaysScroll()
+	tab.wantUncut("#chain .call")
 	if tab.Click(".shade", 0); tab.shows("#chain") {
 		tab.t.Error("the drawer does not close")
+	}
+	if after := tab.anchor(); after != before || after == "" {
+		tab.t.Errorf("the drawer changed the anchor from %q to %q", before, after)
+	}
+}
+
+func (tab exportTab) wantUncut(selector string) {
+	tab.t.Helper()
+	cut := tab.each(selector, `e.scrollWidth > e.clientWidth || e.innerText.includes("…") ? e.innerText : ""`)
+	if len(cut) == 0 || strings.Join(cut, "") != "" {
+		tab.t.Errorf("of %s, these are cut: %q", selector, cut)
+	}
+}
+
+func (tab exportTab) wantImageToEnlarge() {
+	width := func() float64 {
+		return browser.Eval[float64](tab.Browser, `() => document.querySelector("main img").getBoundingClientRect().width`)
+	}
+	small, anchor := width(), tab.anchor()
+	tab.Click(".zoom", 0)
+	if large := width(); large < 640 || large <= small {
+		tab.t.Errorf("a click took the image from %v to %v pixels", small, large)
+	}
+	tab.keep("image")
+	tab.Click(".zoom", 0)
+	if width() != small || tab.anchor() != anchor {
+		tab.t.Errorf("after a second click the image has %v pixels, and the anchor is %q", width(), tab.anchor())
 	}
 }
 
 func TestExportInABrowser(t *testing.T) {
 	t.Parallel()
-	browseExport(t, sampleSession(t).World, exportTab.wantDrawerOnlyOnAPhone, func(tab exportTab) {
+	browseExport(t, sampleSession(t).World, exportTab.wantDrawerOnlyOnAPhone, exportTab.wantImageToEnlarge, func(tab exportTab) {
 		if widths := tab.each("main img", "String(e.naturalWidth)"); !slices.Equal(widths, []string{"640"}) {
 			tab.t.Errorf("the images have the widths %s, want one of 640", widths)
+		}
+	})
+}
+
+func TestTroubledExportInABrowser(t *testing.T) {
+	t.Parallel()
+	browseExport(t, troubledSession(t).World, exportTab.wantDrawerOnlyOnAPhone, func(tab exportTab) {
+		tab.wantUncut("#files summary code, #failures a, .call .brief")
+		colours := tab.each("#files .del, #files .diff", "getComputedStyle(e).backgroundColor")
+		if removed := tab.each("#files .del", "e.innerText"); !slices.Contains(removed, "-- one row a month") ||
+			len(slices.Compact(colours)) < 2 {
+			tab.t.Errorf("the removed lines are %q, with the colours %q", removed, colours)
+		}
+		celltest.Contains(tab.t, strings.Join(tab.each(".failed > details > summary + .reason", "e.innerText"), "\n"),
+			"got 3, want 4", "no docs/plan.md")
+
+		rows := slices.Compact(tab.each(".branches > *", "String(e.offsetTop)"))
+		lines := tab.each(".branches > *", `getComputedStyle(e, "::before").content + getComputedStyle(e, "::after").content`)
+		if tab.phone && len(rows) < 2 || !slices.Equal(slices.Compact(lines), []string{"nonenone"}) {
+			tab.t.Errorf("children that ran together lie in %d rows, joined by %q", len(rows), lines)
 		}
 	})
 }

@@ -28,7 +28,7 @@ const sampleAnswer = "## The columns line up again\n\n`Width` counted **bytes**,
 	"| Text | Before | Now | Where it showed |\n|---|--:|--:|---|\n| `total` | 5 | 5 | nowhere |\n" +
 	"| 合计 | 6 | 4 | `internal/report/monthly_summary_table.go` |\n| こんにちは | 15 | 10 | the greeting |\n\n" +
 	"```go\nfunc Pad(s string, columns int) string { return s + strings.Repeat(\" \", max(0, columns-Width(s))) }\n```\n\n" +
-	"- A new case covers Japanese.\n- The release note waits at the gate.\n\n" +
+	"- [x] A new case covers Japanese.\n- [ ] The release note waits at the gate.\n\n" +
 	"The widths follow [UAX #11](https://www.unicode.org/reports/tr11/). 表格现在对齐了。"
 
 // sampleSession has a little of all that a page can show. Its workflow waits at the gate.
@@ -88,7 +88,7 @@ func TestExportShowsTheWholeSession(t *testing.T) {
 	if dir := os.Getenv("CELL_TEST_KEEP"); dir != "" {
 		w.Write(filepath.Join(dir, "sample.html"), page)
 	}
-	celltest.Contains(t, page, "中文列没有对齐", "may count bytes", "table/width.go", "1 failure", "runewidth.StringWidth(s)",
+	celltest.Contains(t, page, "中文列没有对齐", "may count bytes", "table/width.go", "2 failures", "runewidth.StringWidth(s)",
 		`src="data:image/png;base64,`, "<table>", "<strong>bytes</strong>",
 		"sh check.sh", `class="gate" data-status="waiting"`, "<strong>no caller</strong>", "EastAsianWidth.txt")
 	if len(w.Requests()) != asked {

@@ -2,7 +2,6 @@ package command
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,10 +9,10 @@ import (
 	"time"
 
 	"cell/internal/app"
-	"cell/internal/state/session"
 	"cell/internal/sys/store"
 	"cell/internal/sys/text"
 	"cell/internal/ui/export"
+	"cell/internal/ui/export/record"
 )
 
 func exportCommands() []Command {
@@ -24,24 +23,25 @@ func exportCommands() []Command {
 }
 
 func exportPage(c *call) error {
-	s, args := c.app.Session().Stored, c.args
-	page := export.Session{ID: s.ID, Dir: s.Dir, Messages: s.Messages()}
-	var err error
+	args, archive := c.args, ""
 	if c.arg(0) == "saved" {
 		if len(args) < 2 {
 			return errUsage
 		}
-		page.Archive, err = s.FindArchive(args[1])
-		if err != nil {
-			return err
-		}
-		page.Messages, err = session.Read(s.ArchivePath(page.Archive))
-		args = args[2:]
-	} else {
-		page.Jobs, _ = c.app.Session().Team.Jobs() // if they are damaged, opening the session said so
+		archive, args = args[1], args[2:]
 	}
-	if err != nil || len(args) > 1 {
-		return cmp.Or(err, errUsage)
+	if len(args) > 1 {
+		return errUsage
+	}
+	var page record.Session
+	var err error
+	if c.arg(0) == "saved" {
+		page, err = record.GatherArchive(c.app.Session().Stored, archive)
+	} else {
+		page, err = record.Gather(c.ctx, c.app)
+	}
+	if err != nil {
+		return err
 	}
 
 	now := time.Now()
@@ -56,7 +56,12 @@ func exportPage(c *call) error {
 	if err := store.WriteFile(path, html.Bytes()); err != nil {
 		return err
 	}
-	c.printf("exported %s to %s", text.Count(len(page.Messages), "message"), path)
+	for _, problem := range append(page.Problems, page.Main.Problem) {
+		if problem != nil {
+			c.app.Warn("the export is not complete: " + problem.Error())
+		}
+	}
+	c.printf("exported %s to %s", text.Count(len(page.Main.Messages()), "message"), path)
 	return nil
 }
 

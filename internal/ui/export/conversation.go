@@ -7,23 +7,36 @@ import (
 	"html/template"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 
 	"cell/internal/chat"
 	"cell/internal/safety/untrusted"
 	"cell/internal/sys/text"
+	"cell/internal/ui/export/record"
 )
 
 // conversation is one agent's messages, and what they add up to.
 type conversation struct {
-	Entries  []*entry
-	Failures []*entry
-	Rounds   int
-	Calls    int
-	Models   []string
-	Cost     string // tokens, time and money
+	Folds   []fold // what each compaction replaced
+	Entries []*entry
+	Failed  []*entry
+	Problem error
+	Rounds  int
+	Calls   int
+	Millis  int64
+	Models  []string
+
+	prefix string // of its anchors
+	count  int    // of its messages so far
+	calls  map[string]chat.Call
+}
+
+// fold is compacted work.
+type fold struct {
+	Summary       *entry // of the fold before; it stays in sight
+	Entries       []*entry
+	Rounds, Calls int
 }
 
 // entry is one message, and its link in the chain.
@@ -34,6 +47,7 @@ type entry struct {
 	Brief  string
 	Cost   string
 	Failed bool
+	Reason string // why it failed
 
 	Text      string        // shown as it is
 	Markdown  template.HTML // or rendered
@@ -51,12 +65,26 @@ type attachment struct {
 	Image template.URL // empty if it cannot be shown
 }
 
-func (r *renderer) conversation(prefix string, messages []*chat.Message) (c conversation) {
-	var total chat.Usage
-	var millis int64
-	calls := map[string]chat.Call{}
-	for i, m := range messages {
-		e := &entry{ID: fmt.Sprint(prefix, i+1), Media: attachments(m.Media)}
+func (r *renderer) conversation(prefix string, from record.Conversation) conversation {
+	c := conversation{prefix: prefix, Problem: from.Problem, calls: map[string]chat.Call{}}
+	for i, messages := range from.Compacted {
+		rounds, calls := c.Rounds, c.Calls
+		f := fold{Entries: r.entries(&c, messages)}
+		f.Rounds, f.Calls = c.Rounds-rounds, c.Calls-calls
+		if i > 0 {
+			f.Summary, f.Entries = f.Entries[0], f.Entries[1:]
+		}
+		c.Folds = append(c.Folds, f)
+	}
+	c.Entries = r.entries(&c, from.Current)
+	return c
+}
+
+// entries renders the next messages of c, and counts them into it.
+func (r *renderer) entries(c *conversation, messages []*chat.Message) (all []*entry) {
+	for _, m := range messages {
+		c.count++
+		e := &entry{ID: fmt.Sprint(c.prefix, c.count), Media: attachments(m.Media)}
 		switch m.Role {
 		case chat.Assistant:
 			if m.Kind != chat.KindSummary {
@@ -64,28 +92,37 @@ func (r *renderer) conversation(prefix string, messages []*chat.Message) (c conv
 			}
 			r.reply(e, m, c.Rounds)
 			for _, call := range m.Calls {
-				calls[call.ID] = call
+				c.calls[call.ID] = call
 			}
 			if m.Model != "" && !slices.Contains(c.Models, m.Model) {
 				c.Models = append(c.Models, m.Model)
 			}
 		case chat.Tool:
 			c.Calls++
-			result(e, m, calls[m.CallID])
+			result(e, m, c.calls[m.CallID])
 		default:
 			said(e, m)
 		}
-		total.Add(m.Usage)
-		millis += m.Millis
+		c.Millis += m.Millis
 		e.Round, e.Cost = c.Rounds, cost(m.Usage, m.Millis)
-		e.Brief = untrusted.Printable(text.Excerpt(e.Brief, 140))
-		c.Entries = append(c.Entries, e)
+		e.Brief = untrusted.Printable(text.Excerpt(e.Brief, mostBrief))
+		all = append(all, e)
 		if e.Failed {
-			c.Failures = append(c.Failures, e)
+			c.Failed = append(c.Failed, e)
 		}
 	}
-	c.Cost = cost(total, millis)
-	return c
+	return all
+}
+
+// mostBrief is long enough for a whole path.
+const mostBrief = 240
+
+func (e *entry) failure() failure {
+	f := failure{Anchor: e.ID, Where: fmt.Sprint("Round ", max(e.Round, 1)), Reason: e.Reason}
+	if e.Class == "call" {
+		f.What = e.Label + " " + e.Brief
+	}
+	return f
 }
 
 func (r *renderer) reply(e *entry, m *chat.Message, round int) {
@@ -96,6 +133,7 @@ func (r *renderer) reply(e *entry, m *chat.Message, round int) {
 		e.Label, e.Brief = "Summary", "the context was compacted"
 	case m.Partial:
 		e.Label, e.Failed = e.Label+", interrupted", true
+		e.Reason = "the reply was interrupted"
 	}
 	e.Markdown = r.markdown(m.Content)
 	for _, block := range m.Reasoning {
@@ -111,7 +149,15 @@ func result(e *entry, m *chat.Message, call chat.Call) {
 	if e.Label == "" {
 		e.Label = name
 	}
-	e.Diff = highlighted("diff", m.Diff)
+	switch {
+	case m.ExitCode != nil && *m.ExitCode != 0:
+		e.Reason = commandReason(body, *m.ExitCode)
+	case m.IsError:
+		e.Reason = firstLines(body)
+	}
+	if m.Diff != "" {
+		e.Diff = diffTable(gjson.Get(call.Arguments, "path").String(), m.Diff)
+	}
 
 	arguments := gjson.Parse(call.Arguments)
 	if !json.Valid([]byte(call.Arguments)) || !arguments.IsObject() {
@@ -138,6 +184,10 @@ func said(e *entry, m *chat.Message) {
 	if _, rest, ok := strings.Cut(e.Text, ">\n"); ok && e.Class == "note" && strings.HasPrefix(e.Text, "<cell-") {
 		e.Brief, _, _ = strings.Cut(rest, "\n</cell-")
 		e.Failed = strings.HasPrefix(rest, chat.StoppedHere)
+		if e.Failed {
+			why, _, _ := strings.Cut(rest, "\n")
+			e.Reason = firstLines(why)
+		}
 	}
 }
 
@@ -151,24 +201,4 @@ func attachments(media []chat.Media) (all []attachment) {
 		all = append(all, a)
 	}
 	return all
-}
-
-func cost(u chat.Usage, millis int64) string {
-	var parts []string
-	if u.Input > 0 {
-		parts = append(parts, text.Short(u.Input)+" in", text.Short(u.Output)+" out")
-	}
-	if u.Cached > 0 {
-		parts = append(parts, fmt.Sprintf("%.0f%% cached", u.CacheRate()))
-	}
-	if u.Cost > 0 {
-		parts = append(parts, fmt.Sprintf("$%.3f", u.Cost))
-	}
-	d := time.Duration(millis) * time.Millisecond
-	if d >= time.Second {
-		parts = append(parts, d.Round(100*time.Millisecond).String())
-	} else if d > 0 || u.Input > 0 {
-		parts = append(parts, fmt.Sprint(millis, "ms"))
-	}
-	return strings.Join(parts, " · ")
 }

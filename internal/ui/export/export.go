@@ -2,8 +2,8 @@
 // outside resource.
 //
 // Text reaches the page only through html/template, or through the renderers in
-// markdown.go, which escape all that they write. A content security policy
-// backs both up.
+// markdown.go and diff.go, which escape all that they write. A content security
+// policy backs both up. Package record gathers what the page shows.
 package export
 
 import (
@@ -15,9 +15,8 @@ import (
 	"sync"
 	"time"
 
-	"cell/internal/chat"
 	"cell/internal/sys/text"
-	"cell/internal/team/job"
+	"cell/internal/ui/export/record"
 )
 
 var (
@@ -27,47 +26,59 @@ var (
 	style string
 )
 
-// Session is what a page shows.
-type Session struct {
-	ID, Dir  string
-	Archive  string // its name, if the messages are an archive's
-	Messages []*chat.Message
-	Jobs     *job.Store // may be nil
-}
-
 type page struct {
-	Session
-	Title    string
-	Style    template.CSS
-	Exported string
-	Main     conversation
-	Team     []jobView
+	record.Session
+	Title        string
+	Style        template.CSS
+	Exported     string
+	Conversation conversation
+	Team         []jobView
+	Files        files
+	Failures     []failure
+	Accounts     []account
 }
 
 var parsed = sync.OnceValues(func() (*template.Template, error) {
-	return template.New("page").Funcs(template.FuncMap{"count": text.Count}).Parse(layout)
+	return template.New("page").Funcs(template.FuncMap{
+		"count": text.Count, "short": text.Short, "cost": cost, "dollars": dollars,
+	}).Parse(layout)
 })
 
 // Write writes the page.
-func Write(w io.Writer, s Session, now time.Time) error {
+func Write(w io.Writer, s record.Session, now time.Time) error {
 	t, err := parsed()
 	if err != nil {
 		return err
 	}
-	r := newRenderer()
-	p := page{
-		Session: s, Title: "cell session", Style: template.CSS(style), Exported: now.UTC().Format("2006-01-02 15:04 UTC"),
-		Main: r.conversation("m", s.Messages), Team: r.team(s.Jobs),
-	}
-	for _, m := range s.Messages {
-		if m.Typed() {
-			p.Title = text.Excerpt(m.Words(), 120)
-			break
-		}
-	}
 	buffered := bufio.NewWriterSize(w, 256<<10)
-	if err := t.Execute(buffered, p); err != nil {
+	if err := t.Execute(buffered, newPage(s, now)); err != nil {
 		return fmt.Errorf("export: %w", err)
 	}
 	return buffered.Flush()
+}
+
+func newPage(s record.Session, now time.Time) *page {
+	r := newRenderer()
+	p := &page{
+		Session: s, Title: title(s), Style: template.CSS(style), Exported: now.UTC().Format("2006-01-02 15:04 UTC"),
+		Conversation: r.conversation("m", s.Main), Files: newFiles(s.Changes),
+	}
+	for _, e := range p.Conversation.Failed {
+		p.Failures = append(p.Failures, e.failure())
+	}
+	for i, j := range s.Jobs {
+		view := r.job(fmt.Sprint("j", i+1), j)
+		p.Team, p.Failures = append(p.Team, view), append(p.Failures, view.Failures...)
+	}
+	p.Accounts = p.accounts()
+	return p
+}
+
+func title(s record.Session) string {
+	for _, m := range s.Main.Messages() {
+		if m.Typed() {
+			return text.Excerpt(m.Words(), 120)
+		}
+	}
+	return "cell session"
 }

@@ -9,6 +9,8 @@ import (
 
 	"cell/internal/chat"
 	"cell/internal/safety/untrusted"
+	"cell/internal/state/undo"
+	"cell/internal/ui/export/record"
 )
 
 func TestMarkdownIsInert(t *testing.T) {
@@ -32,10 +34,75 @@ func TestMarkdownIsInert(t *testing.T) {
 	}
 }
 
+func sessionOf(messages ...*chat.Message) record.Session {
+	return record.Session{Main: record.Conversation{Current: messages}}
+}
+
+func TestMarkdownRendersLinksTasksAndDiffs(t *testing.T) {
+	const link = `<a rel="noreferrer" href=`
+	for source, want := range map[string]string{
+		"[a](https://example.com/?a=1&amp;b=2)": link + `"https://example.com/?a=1&amp;b=2">a</a>`,
+		"[a](https://example.com/?a=1&copy=2)":  link + `"https://example.com/?a=1&amp;copy=2">a</a>`,
+		"<https://example.com/?a&amp;copy=2>":   link + `"https://example.com/?a&amp;copy=2">`,
+		"see https://example.com/?a=1&amp;b=2.": link + `"https://example.com/?a=1&amp;b=2">https://example.com/?a=1&amp;b=2</a>.`,
+		"(at http://localhost:3000/a_b)":        link + `"http://localhost:3000/a_b">http://localhost:3000/a_b</a>)`,
+		"见 https://example.com/a。好":             ">https://example.com/a</a>。好",
+		`https://example.com/"onclick=x`:        `https://example.com/</a>&quot;onclick=x`,
+		"`https://example.com`":                 "<code>https://example.com</code>",
+		"ftp://example.com/a":                   "<p>ftp://example.com/a</p>",
+		"- [x] done":                            `<li><input checked="" disabled="" type="checkbox"> done`,
+		"- [ ] due":                             `<li><input disabled="" type="checkbox"> due`,
+		"```diff\n--- note\n+x\n```":            `<span class="del">--- note</span>`,
+		"```diff\n--- a/x\n+++ b/x\n+++ i\n```": `<span class="c">+++ b/x</span>` + "\n" + `<span class="add">+++ i</span>`,
+	} {
+		if got := string(newRenderer().markdown(source)); !strings.Contains(got, want) {
+			t.Errorf("%q gave %q, which lacks %q", source, got, want)
+		}
+	}
+}
+
+func TestDiffTable(t *testing.T) {
+	got := diffTable("q.sql", "@@ -9,3 +9,2 @@\n--- <old>\r\n-one apple\n+one plum\n x\n")
+	const want = `<div class="diff" style="--digits: 2ch">` +
+		`<div class="del" data-n="9"><span class="c">-- &lt;old&gt;</span></div>` +
+		`<div class="del" data-n="10">one <mark>apple</mark></div>` +
+		`<div class="add" data-n="9">one <mark>plum</mark></div><div data-n="10">x</div></div>`
+	if got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestOnlyShortDiffsStartOpenAndHugeOnesAreNamed(t *testing.T) {
+	added := func(n int) undo.FileChange {
+		return undo.FileChange{Verb: "added", Hunks: fmt.Sprintf("@@ -0,0 +1,%d @@\n", n) + strings.Repeat("+line\n", n)}
+	}
+	list := newFiles(undo.Changes{Files: []undo.FileChange{added(100), added(3), added(mostDiffBytes / 6)}}).List
+	if list[0].Open || list[0].Diff == "" || !list[1].Open {
+		t.Errorf("the long diff is open: %t; the short one: %t", list[0].Open, list[1].Open)
+	}
+	if list[2].Diff != "" || !strings.Contains(list[2].Note, "too long") {
+		t.Errorf("the huge diff has %d bytes and the note %q", len(list[2].Diff), list[2].Note)
+	}
+}
+
+func TestCommandReason(t *testing.T) {
+	noise := strings.Repeat("ok  \tpkg\n", 20)
+	for output, want := range map[string]string{
+		noise + "--- FAIL: TestA\n    a_test.go:9: got 1, want 2\n" + noise: "--- FAIL: TestA\na_test.go:9: got 1, want 2",
+		"Traceback:\n  File \"a.py\", line 1\nKeyError: 'x'\nexitcode=2":    "KeyError: 'x'",
+		"1\n2\n3\n\n4\n5\nexitcode=2":                                       "2\n3\n4\n5",
+		"exitcode=2":                                                        "exit code 2, with no output",
+	} {
+		if got := commandReason(output, 2); got != want {
+			t.Errorf("%q gave %q, want %q", output, got, want)
+		}
+	}
+}
+
 func TestTitleLeavesOutAttachments(t *testing.T) {
 	m := &chat.Message{Role: chat.User, Content: "explain @a.go" + chat.AttachedStart + "package a"}
 	var page strings.Builder
-	if err := Write(&page, Session{Messages: []*chat.Message{m}}, time.Now()); err != nil {
+	if err := Write(&page, sessionOf(m), time.Now()); err != nil {
 		t.Fatal(err)
 	}
 	_, title, _ := strings.Cut(page.String(), "<title>")
@@ -48,10 +115,10 @@ func TestTitleLeavesOutAttachments(t *testing.T) {
 // Half of the messages are Markdown replies, and each message has about 1 KB.
 func BenchmarkWrite(b *testing.B) {
 	for _, n := range []int{1000, 10_000} {
-		var s Session
+		var messages []*chat.Message
 		for i := range n / 2 {
 			id := fmt.Sprint("call", i)
-			s.Messages = append(s.Messages, &chat.Message{
+			messages = append(messages, &chat.Message{
 				Role: chat.Assistant, Content: strings.Repeat("Some **bold** text, and `code` too.\n\n- an item\n\n", 20),
 				Calls: []chat.Call{chat.NewCall(id, "read", `{"path":"a.go"}`)}, Usage: chat.Usage{Input: 1000, Output: 100},
 			}, &chat.Message{
@@ -62,7 +129,7 @@ func BenchmarkWrite(b *testing.B) {
 		}
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			for b.Loop() {
-				if err := Write(io.Discard, s, time.Now()); err != nil {
+				if err := Write(io.Discard, sessionOf(messages...), time.Now()); err != nil {
 					b.Fatal(err)
 				}
 			}
@@ -71,12 +138,12 @@ func BenchmarkWrite(b *testing.B) {
 }
 
 func TestExitCodeMarksAFailure(t *testing.T) {
-	c := newRenderer().conversation("m", []*chat.Message{
+	c := newRenderer().conversation("m", record.Conversation{Current: []*chat.Message{
 		{Role: chat.Tool, ExitCode: new(0)},
 		{Role: chat.Tool, ExitCode: new(3)},
 		{Role: chat.Tool, Content: untrusted.Wrap("exec", "echo", "exitcode=1"), ExitCode: new(0)},
-	})
-	if len(c.Failures) != 1 || c.Failures[0].ID != "m2" {
-		t.Errorf("failures are %+v, want only the second result", c.Failures)
+	}})
+	if len(c.Failed) != 1 || c.Failed[0].ID != "m2" {
+		t.Errorf("failures are %+v, want only the second result", c.Failed)
 	}
 }

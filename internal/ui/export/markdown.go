@@ -3,6 +3,7 @@ package export
 import (
 	"html/template"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/yuin/goldmark/v2/ast"
@@ -20,10 +21,15 @@ type renderer struct {
 }
 
 func newRenderer() *renderer {
+	// The library's own pattern leaves out hosts such as localhost. An address ends where ASCII does.
+	bareURL := regexp.MustCompile(`^https?://[\w\[][-\w.~:/?#\[\]@!$&()*+,;=%]*`)
 	return &renderer{
-		parser.New(parser.WithExtensions(extension.NewTableParser(), extension.NewStrikethroughParser())),
-		html.New(html.WithExtensions(extension.NewTableHTMLRenderer(), extension.NewStrikethroughHTMLRenderer()),
-			html.WithNodeRendererDecorators(inert())),
+		parser.New(parser.WithExtensions(
+			extension.NewTableParser(), extension.NewStrikethroughParser(), extension.NewTaskListItemParser(),
+			extension.NewLinkifyParser(extension.WithURLRegexp(bareURL)))),
+		html.New(html.WithNodeRendererDecorators(inert()), html.WithExtensions(
+			extension.NewTableHTMLRenderer(), extension.NewStrikethroughHTMLRenderer(),
+			extension.NewTaskListItemHTMLRenderer())),
 	}
 }
 
@@ -36,7 +42,7 @@ const (
 func tame(source string) bool {
 	for paragraph := range strings.SplitSeq(source, "\n\n") {
 		if strings.Count(paragraph, "[")+strings.Count(paragraph, "*")+strings.Count(paragraph, "_")+
-			strings.Count(paragraph, ">") > mostMarks {
+			strings.Count(paragraph, ">")+strings.Count(paragraph, "~") > mostMarks {
 			return false
 		}
 	}
@@ -67,8 +73,10 @@ func inert() map[ast.NodeKind]html.NodeRendererDecorator {
 			return "<pre><code>" + string(highlighted(language, n.Value.Str(source))), "</code></pre>"
 		}),
 		ast.KindAutoLink: around(func(n *ast.AutoLink, source []byte) (string, string) {
-			label := escape(n.Label.Str(source))
-			if open, ok := anchor(n.Destination.Str(source)); ok {
+			// Only this entity is decoded, as a query may well have a "&copy=".
+			decode := func(s string) string { return strings.ReplaceAll(s, "&amp;", "&") }
+			label := escape(decode(n.Label.Str(source)))
+			if open, ok := anchor(decode(n.Destination.Str(source))); ok {
 				return open + label, "</a>"
 			}
 			return label, ""
@@ -77,11 +85,10 @@ func inert() map[ast.NodeKind]html.NodeRendererDecorator {
 			return "![", "](" + escape(n.Destination.Str(source)) + ")"
 		}),
 		ast.KindLink: around(func(n *ast.Link, source []byte) (string, string) {
-			address := n.Destination.Str(source)
-			if open, ok := anchor(address); ok {
+			if open, ok := anchor(n.Destination.Value(source)); ok {
 				return open, "</a>"
 			}
-			return "", " (" + escape(address) + ")"
+			return "", " (" + escape(n.Destination.Str(source)) + ")"
 		}),
 	}
 }
@@ -109,22 +116,29 @@ func anchor(address string) (open string, ok bool) {
 }
 
 func highlighted(language, code string) template.HTML {
-	classes := [...]string{
-		highlight.Comment: "c", highlight.String: "s", highlight.Number: "n", highlight.Keyword: "k",
-		highlight.Added: "add", highlight.Removed: "del",
+	if strings.EqualFold(language, "diff") || strings.EqualFold(language, "patch") {
+		return quotedDiff(code)
 	}
 	var out strings.Builder
 	lexer := highlight.New(language)
 	for line := range strings.Lines(code) {
 		for _, token := range lexer.Line(strings.TrimRight(line, "\r\n")) {
-			escaped := template.HTMLEscapeString(token.Text)
-			if token.Class == highlight.Plain {
-				out.WriteString(escaped)
-			} else {
-				out.WriteString(`<span class="` + classes[token.Class] + `">` + escaped + "</span>")
-			}
+			writeToken(&out, token)
 		}
 		out.WriteByte('\n')
 	}
 	return template.HTML(out.String())
+}
+
+func writeToken(out *strings.Builder, token highlight.Token) {
+	classes := [...]string{
+		highlight.Comment: "c", highlight.String: "s", highlight.Number: "n", highlight.Keyword: "k",
+		highlight.Added: "add", highlight.Removed: "del",
+	}
+	escaped := template.HTMLEscapeString(token.Text)
+	if token.Class == highlight.Plain {
+		out.WriteString(escaped)
+	} else {
+		out.WriteString(`<span class="` + classes[token.Class] + `">` + escaped + "</span>")
+	}
 }
