@@ -78,7 +78,7 @@ func TestPlanIsApprovedWithOneKey(t *testing.T) {
 		term.WaitText("第一个计划")
 		term.Type("\r") // hard on the plan's heels
 		term.Until("the offer", offered)
-		celltest.Contains(t, w.LastRequest().Text(), "Mode: plan", "the notes")
+		celltest.Contains(t, w.LastRequest().System+w.LastRequest().Text(), "Mode: plan", "the notes")
 		term.Type("更简单\r\r")
 		term.WaitText("第二个计划")
 		term.Until("the offer", offered)
@@ -104,7 +104,7 @@ func TestPlanWithNoPrompt(t *testing.T) {
 	t.Parallel()
 	w := celltest.New(t, llmtest.Sequence(llmtest.Say("A plan.")))
 	w.Pipe("piped text", "-p", "/plan a cache").WantCode(0).WantStdout("A plan.")
-	celltest.Contains(t, w.LastRequest().Text(), "Mode: plan", "a cache", "piped text")
+	celltest.Contains(t, w.LastRequest().System+w.LastRequest().Text(), "Mode: plan", "a cache", "piped text")
 }
 
 func TestJobsAtThePrompt(t *testing.T) {

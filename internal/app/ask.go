@@ -15,6 +15,6 @@ func (a *App) Ask(ctx context.Context, q chat.Question) chat.Answer {
 	if !a.AtPrompt() {
 		return chat.Answer{}
 	}
-	q.Session = a.Session().ID
+	q.Session, q.PersonOnly = a.Session().ID, true // --yes is for approvals
 	return a.options.Ask(ctx, q)
 }

@@ -44,6 +44,10 @@ func (ui *UI) liveRows() rows {
 		live = rows{text: input.Rows, caret: true, row: input.Row, col: input.Col}
 	}
 
+	if len(live.text) == 0 && len(below) == 1 {
+		live.text = []string{""} // until the spinner comes, so that the status line does not jump
+	}
+
 	var above []string
 	if !ui.questions.onScreen() {
 		for _, line := range v.unfinished() {
