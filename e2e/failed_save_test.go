@@ -115,10 +115,10 @@ func afterAFailedStart(t *testing.T, form string) (w teamWorld, term *celltest.T
 
 // outputOf runs a slash command at the prompt, and returns what the terminal showed for it.
 func outputOf(term *celltest.Terminal, line string) string {
-	const marker = "think: "
+	const marker = "tools: "
 	seen := strings.Count(term.Text(), marker)
 	term.Enter(line)
-	term.Enter("/think") // input takes effect in order
+	term.Enter("/tool") // input takes effect in order
 	term.Until("the end of "+line, func() bool { return strings.Count(term.Text(), marker) > seen })
 	term.WaitPrompt()
 	text := term.Text()

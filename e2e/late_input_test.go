@@ -29,8 +29,8 @@ func typeLate(t *testing.T, input lateInput, ending string) (*celltest.World, *c
 	w.Write(".cell/skills/pears.md", "---\ndescription: Fruit\n---\n"+lateSkill.adds+"\n")
 	term.Enter(input.line)
 	// Input takes effect in order, so the line has been taken once this has answered.
-	term.Enter("/think")
-	term.WaitText("think: ")
+	term.Enter("/tool")
+	term.WaitText("tools: ")
 
 	if ending == "answered" {
 		release()

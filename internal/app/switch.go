@@ -25,9 +25,9 @@ func (a *App) Fork(ctx context.Context) error {
 	})
 }
 
-// Switch opens the session whose id starts with prefix, and follows its directory.
-func (a *App) Switch(ctx context.Context, prefix string) error {
-	id, err := a.Sessions.Find(prefix)
+// Switch opens the session whose id starts or ends with part, and follows its directory.
+func (a *App) Switch(ctx context.Context, part string) error {
+	id, err := a.Sessions.Find(part)
 	if err != nil || id == a.Session().ID {
 		return err
 	}
@@ -36,8 +36,8 @@ func (a *App) Switch(ctx context.Context, prefix string) error {
 
 // RemoveSession deletes a session and its usage record, and returns its id. For
 // the open one, it first starts a new session.
-func (a *App) RemoveSession(ctx context.Context, prefix string) (string, error) {
-	id, err := a.Sessions.Find(prefix)
+func (a *App) RemoveSession(ctx context.Context, part string) (string, error) {
+	id, err := a.Sessions.Find(part)
 	if err != nil {
 		return "", err
 	}

@@ -73,6 +73,8 @@ type Result struct {
 	// Follow is set if there is more to come, for a front end at which a person can watch.
 	Follow *Follow
 
+	// Draft is text for the person to edit and send again.
+	Draft string
 	// TooLate says that the turn which a message was to steer had ended.
 	TooLate bool
 	// Resumed says that another conversation is open now, and is worth recalling.

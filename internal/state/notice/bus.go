@@ -98,7 +98,7 @@ var ErrUnknown = errors.New("no session")
 type Sender struct{ Session, Dir, Home string }
 
 // Resolve returns the id of the session that name stands for: an id, a unique
-// prefix, a directory's key or path, "current" (or nothing), or "reply" (or "@").
+// prefix or tail, a directory's key or path, "current" (or nothing), or "reply" (or "@").
 func (b *Bus) Resolve(from Sender, name string) (string, error) {
 	name = strings.TrimSpace(name)
 	switch {
@@ -124,9 +124,9 @@ func (b *Bus) Resolve(from Sender, name string) (string, error) {
 	return b.ranked(ids)[0].ID, nil
 }
 
-// others lists the ids with a prefix, the sender's own only if there is no other.
-func (b *Bus) others(from Sender, prefix string) []string {
-	ids := b.sessions.IDs(prefix)
+// others lists the ids with a prefix or a tail, the sender's own only if there is no other.
+func (b *Bus) others(from Sender, part string) []string {
+	ids := b.sessions.Matching(part)
 	if len(ids) == 1 {
 		return ids
 	}

@@ -16,6 +16,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -107,19 +108,31 @@ func folders(dir, prefix string) []string {
 	return names
 }
 
-// Find returns the one session whose id starts with prefix.
-func (s Store) Find(prefix string) (string, error) {
-	if s.Exists(prefix) {
-		return prefix, nil
+// shortestTail keeps a stray word or number from naming a session.
+const shortestTail = 4
+
+// Matching lists the sessions whose ids start with part, or if none does, end with it.
+func (s Store) Matching(part string) []string {
+	ids := s.IDs(part)
+	if len(ids) > 0 || len(part) < shortestTail {
+		return ids
 	}
-	ids := s.IDs(prefix)
+	return slices.DeleteFunc(s.IDs(""), func(id string) bool { return !strings.HasSuffix(id, part) })
+}
+
+// Find returns the one session that is [Store.Matching].
+func (s Store) Find(part string) (string, error) {
+	if s.Exists(part) {
+		return part, nil
+	}
+	ids := s.Matching(part)
 	switch len(ids) {
 	case 0:
-		return "", fmt.Errorf("no session %q; /sessions lists them", prefix)
+		return "", fmt.Errorf("no session %q; /sessions lists them", part)
 	case 1:
 		return ids[0], nil
 	default:
-		return "", fmt.Errorf("%q fits %d sessions, such as %s and %s; give more of the id", prefix, len(ids), ids[0], ids[1])
+		return "", fmt.Errorf("%q fits %d sessions, such as %s and %s; give more of the id", part, len(ids), ids[0], ids[1])
 	}
 }
 

@@ -3,24 +3,35 @@ package session
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"os"
 	"slices"
+	"strings"
 	"time"
 )
 
 // Summary is what a list shows of a session.
 type Summary struct {
-	ID    string
-	Used  time.Time
-	First string // the user's first message
+	ID     string
+	Used   time.Time
+	Title  string // empty unless the person gave one
+	First  string // the user's first message
+	Branch string // the git branch at that message, if it is known
 }
+
+// Name returns the title, or else the first message.
+func (s Summary) Name() string { return cmp.Or(s.Title, s.First) }
 
 // Summaries describes the sessions whose ids start with prefix, least recently
 // used first. It reads only the start of each transcript.
 func (s Store) Summaries(prefix string) []Summary {
 	var all []Summary
+	lines := bufio.NewReaderSize(nil, 16<<10) // most often enough for a system message and the next
 	for _, id := range s.IDs(prefix) {
-		all = append(all, Summary{id, s.Used(id), firstMessage(s.transcriptPath(id))})
+		summary := Summary{ID: id, Used: s.Used(id)}
+		summary.Title, _ = s.Title(id) // the first message stands in for one that cannot be read
+		summary.readStart(s.transcriptPath(id), lines)
+		all = append(all, summary)
 	}
 	slices.SortStableFunc(all, func(a, b Summary) int { return a.Used.Compare(b.Used) })
 	return all
@@ -36,19 +47,25 @@ func (s Store) Used(id string) time.Time {
 	return time.Time{}
 }
 
-func firstMessage(path string) string {
+// readStart fills in what a transcript says up to its first typed message.
+func (s *Summary) readStart(path string, lines *bufio.Reader) {
 	file, err := os.Open(path)
 	if err != nil {
-		return ""
+		return
 	}
 	defer file.Close()
-	for lines := bufio.NewReader(file); ; {
-		data, err := lines.ReadBytes('\n')
-		if messages, _, err := decode(bytes.TrimSpace(data)); err == nil && len(messages) > 0 && messages[0].Typed() {
-			return messages[0].Words()
-		}
-		if err != nil {
-			return ""
+	lines.Reset(file)
+	for err == nil {
+		var data []byte
+		data, err = lines.ReadBytes('\n')
+		messages, _, damage := decode(bytes.TrimSpace(data))
+		switch {
+		case damage != nil || len(messages) == 0:
+		case messages[0].Typed():
+			s.First = messages[0].Words()
+			return
+		case messages[0].Setup != nil:
+			s.Branch, _, _ = strings.Cut(messages[0].Setup.Branch, ", ") // "main, in the middle of a merge"
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"bufio"
 	"path/filepath"
 	"testing"
 
@@ -13,7 +14,9 @@ func TestFirstMessageLeavesOutAttachments(t *testing.T) {
 	if err := Save(path, []*chat.Message{m}); err != nil {
 		t.Fatal(err)
 	}
-	got := firstMessage(path)
+	var summary Summary
+	summary.readStart(path, bufio.NewReader(nil))
+	got := summary.First
 	if got != "explain @a.go" {
 		t.Errorf("the first message is %q", got)
 	}

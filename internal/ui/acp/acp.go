@@ -174,10 +174,10 @@ func (s *server) ListSessions(_ context.Context, r sdk.ListSessionsRequest) (sdk
 	}
 	for _, found := range slices.Backward(s.Host.Sessions.Summaries(key)) {
 		dir := dirs[session.KeyOf(found.ID)]
-		if dir != "" && found.First != "" {
+		if dir != "" && found.Name() != "" {
 			list.Sessions = append(list.Sessions, sdk.SessionInfo{
 				SessionId: sdk.SessionId(found.ID), Cwd: dir,
-				Title: new(text.Excerpt(found.First, 80)), UpdatedAt: new(found.Used.UTC().Format(time.RFC3339)),
+				Title: new(text.Excerpt(found.Name(), 80)), UpdatedAt: new(found.Used.UTC().Format(time.RFC3339)),
 			})
 		}
 	}

@@ -41,7 +41,7 @@ func newFlags() *flags {
 	s.BoolVar(&f.app.KeepJobs, "keep-jobs", false, "headless: leave background jobs running at the end")
 	s.BoolVarP(&f.app.Continue, "continue", "c", false, "resume the session last used in this directory")
 	s.BoolVar(&f.app.New, "new", false, "start a new session")
-	s.StringVar(&f.app.Session, "session", "", "resume the session with this `ID`, or unique prefix")
+	s.StringVar(&f.app.Session, "session", "", "resume the session with this `ID`, or a unique prefix or tail")
 
 	s.StringVar(&f.setup.Provider, "provider", "", "select the provider `NAME`, or create it from a preset or --base")
 	s.StringVar(&f.setup.Base, "base", "", "the provider's base `URL`")

@@ -59,6 +59,10 @@ func listModels(c *call) error {
 }
 
 func switchModel(c *call) error {
+	p, typed := c.app.Config().Current(), len(c.args) > 0
+	if p != nil && !typed && c.app.AtPrompt() {
+		c.pickModel(*p)
+	}
 	var name, style string
 	for _, word := range c.args {
 		value, isStyle := strings.CutPrefix(word, "api_style:")
@@ -73,7 +77,6 @@ func switchModel(c *call) error {
 			name = strings.TrimSpace(word)
 		}
 	}
-	p := c.app.Config().Current()
 	switch {
 	case p == nil && len(c.args) == 0:
 		c.printf("model: none, as no provider is set up")
@@ -87,7 +90,7 @@ func switchModel(c *call) error {
 	}
 	cfg := c.app.Config()
 	c.printf("model: %s (%s, %s)", cmp.Or(cfg.CurrentModel, "the default"), cfg.Current().Name, cfg.Current().APIStyle)
-	if name != "" {
+	if name != "" && typed {
 		c.checkListed(*cfg.Current(), name)
 	}
 	return nil

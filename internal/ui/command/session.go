@@ -28,6 +28,8 @@ func sessionCommands() []Command {
 			Summary: "sync the session to disk",
 			run:     func(c *call) error { return c.entered("saved", c.app.Session().Stored.Sync()) },
 		},
+		{Name: "/resume", Usage: "[ID]", Summary: "pick an earlier session to continue", run: resume},
+		{Name: "/rename", Usage: "[TITLE]", Summary: "give this session a title", run: rename},
 		{Name: "/sessions", Summary: "list sessions by directory", run: listSessions},
 		{
 			Name:     "/session",
@@ -73,7 +75,7 @@ func listSessions(c *call) error {
 		var rows [][]string
 		for _, s := range byKey[key] {
 			rows = append(rows, []string{
-				"  " + mark(s.ID == open.ID, "*") + " " + s.ID, age(s.Used), cmp.Or(text.Excerpt(s.First, 60), "(empty)"),
+				"  " + mark(s.ID == open.ID, "*") + " " + s.ID, age(s.Used), cmp.Or(text.Excerpt(s.Name(), 60), "(empty)"),
 			})
 		}
 		c.table(rows)
@@ -95,7 +97,11 @@ func switchSession(c *call) error {
 	case len(c.args) > 1 || c.arg(0) == "rm":
 		return errUsage
 	}
-	if err := c.app.Switch(c.ctx, c.arg(0)); err != nil {
+	return c.switchTo(c.arg(0))
+}
+
+func (c *call) switchTo(id string) error {
+	if err := c.app.Switch(c.ctx, id); err != nil {
 		return err
 	}
 	c.Resumed = true

@@ -19,6 +19,10 @@ func undoCommands() []Command {
 			run: undoTurns, complete: ways,
 		},
 		{Name: "/redo", Usage: "[N] [skip|force]", Summary: "bring back what /undo took", run: redoTurns, complete: ways},
+		{
+			Name: "/rewind", Usage: "[skip|force]", Summary: "pick an earlier turn to go back to, files and all",
+			run: rewind, complete: ways,
+		},
 		{Name: "/diff", Usage: "[PATH]", Summary: "show what this session has changed", run: showDiff},
 	}
 }
@@ -92,6 +96,10 @@ func headline(r app.Report) string {
 
 func (c *call) showReport(r app.Report) {
 	c.printf("%s", headline(r))
+	c.showChanges(r)
+}
+
+func (c *call) showChanges(r app.Report) {
 	list := func(label string, items []string) {
 		for _, item := range items {
 			c.printf("  %-8s %s", label, item)

@@ -2,75 +2,45 @@ package term
 
 import (
 	"cmp"
-	"context"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"cell/internal/chat"
 	"cell/internal/safety/untrusted"
-	"cell/internal/ui/term/editor"
+	"cell/internal/ui/term/list"
 )
 
-// pause is how long a person who is writing a draft must have stopped before a
-// question takes the keyboard.
-const pause = 700 * time.Millisecond
+// arrowDelay is how long a new approval ignores the arrows. Up and Enter, meant to
+// send a line from the history again, must not approve what appeared just before them.
+const arrowDelay = 500 * time.Millisecond
 
-// question is one that has been asked and not yet answered.
-type question struct {
+// approval is a [modal] with a few choices, which starts at the safe one. Its line takes
+// a choice's name or first letter, or else a reason for saying no.
+type approval struct {
 	chat.Question
-	ctx    context.Context
-	reply  chan chat.Answer
-	answer *editor.Editor // nil until the question is on screen
-	first  chat.Verdict   // the yes that is still to be confirmed
+	view  *view
+	list  *list.List
+	since time.Time
+	typed string
+	first *chat.Choice // the yes that is still to be confirmed
 }
 
-// questions shows one question at a time, and takes its answer. Only ask may be
-// called from outside the UI's goroutine.
-type questions struct {
-	view     *view
-	incoming chan *question
-	current  *question // nil if none is waiting or on screen
-}
-
-// ask waits for the person's answer, or until ctx is done.
-func (qs *questions) ask(ctx context.Context, asked chat.Question) chat.Answer {
-	q := &question{Question: asked, ctx: ctx, reply: make(chan chat.Answer, 1)}
-	select {
-	case qs.incoming <- q:
-	case <-ctx.Done():
-		return chat.Answer{}
+func newApproval(v *view, q chat.Question) *approval {
+	a := &approval{Question: q, view: v}
+	a.Choices = slices.Clone(q.Choices)
+	for i, choice := range a.Choices {
+		if choice.Verdict == chat.Always && len(q.Rules) > 0 {
+			choice.Label = "Always allow `" + strings.Join(q.Rules, "`, `") + "` here"
+		}
+		a.Choices[i].Label = untrusted.Visible(choice.Label)
 	}
-	select {
-	case answer := <-q.reply:
-		return answer
-	case <-ctx.Done():
-		return chat.Answer{}
-	}
-}
-
-// next returns the channel of new questions, or nil while one is unanswered.
-func (qs *questions) next() <-chan *question {
-	if qs.current != nil {
-		return nil
-	}
-	return qs.incoming
-}
-
-func (qs *questions) onScreen() bool { return qs.current != nil && qs.current.answer != nil }
-
-func (qs *questions) waiting() bool { return qs.current != nil && qs.current.answer == nil }
-
-// dropWithdrawn forgets a question whose asker has stopped waiting for it.
-func (qs *questions) dropWithdrawn() {
-	if qs.current != nil && qs.current.ctx.Err() != nil {
-		qs.current = nil
-	}
-}
-
-// show puts the waiting question on screen, where it takes the keyboard.
-func (qs *questions) show() {
-	qs.view.question(qs.current.Question)
-	qs.current.answer = editor.New()
+	v.question(q)
+	a.listChoices()
+	a.restart()
+	return a
 }
 
 func (v *view) question(q chat.Question) {
@@ -87,62 +57,67 @@ func (v *view) question(q chat.Question) {
 	if q.Change != nil {
 		v.screen.print(v.colourDiff(untrusted.Visible(strings.ReplaceAll(q.Change.Diff(), "\r\n", "\n")))...)
 	}
-	if len(q.Rules) > 0 {
-		v.say(dim, "a: always allow `"+untrusted.Visible(strings.Join(q.Rules, "`, `"))+"` here")
-	}
-	if q.Title == "" {
-		v.say(dim, "y: once · n: stop · or type a reason")
-	}
 }
 
-func (q *question) prompt() string {
-	switch {
-	case q.first != chat.Nobody:
-		return "high risk; really? [y/N] "
-	case q.Title != "":
-		return q.Choices[0].Label + "? [y/N] "
-	case len(q.Rules) > 0:
-		return "allow? [y/N/a] "
-	}
-	return "allow? [y/N] "
-}
-
-// answer takes what was typed as the answer. The question stays if it needs another.
-func (qs *questions) answer() {
-	q := qs.current
-	typed := strings.TrimSpace(q.answer.Text())
-	qs.view.say(plain, q.prompt()+typed)
-	q.answer.Set("")
-
-	answer := chat.Answer{Verdict: chat.No}
-	choice, chosen := q.choose(typed)
-	answer.Choice = choice.Name
-	switch {
-	case chosen && choice.Verdict.Approves():
-		answer.Verdict = max(q.first, choice.Verdict)
-	case chosen:
-		answer.Verdict = choice.Verdict
-	case names("always", typed):
-		qs.view.say(dim, "no rule can cover this")
-		return
-	default:
-		answer.Reason = typed
-	}
-	if q.Twice && q.first == chat.Nobody && answer.Verdict != chat.No {
-		q.first = answer.Verdict
-		return
-	}
-	qs.settle(answer)
-}
-
-// choose finds the choice that was typed. Enter alone takes the last, which is the safe one.
-func (q *question) choose(typed string) (chat.Choice, bool) {
-	for i, choice := range q.Choices {
-		if names(choice.Name, typed) || typed == "" && i == len(q.Choices)-1 {
-			return choice, true
+// listChoices makes the list, and prints the choices that the list cannot show exactly, such as a long rule.
+func (a *approval) listChoices() {
+	const around = len("> y: ")
+	var items []list.Item
+	for _, choice := range a.Choices {
+		row := choice.Name[:1] + ": " + choice.Label
+		items = append(items, list.Item{Label: row, Detail: choice.Detail})
+		if a.view.screen.dumb || oneLine(row) != row || ansi.StringWidth(choice.Label)+around > a.view.width() {
+			a.view.say(dim, row)
 		}
 	}
-	return chat.Choice{}, false
+	if a.view.screen.dumb && a.takesReason() {
+		a.view.say(dim, "or type a reason")
+	}
+	a.list = list.New(items)
+}
+
+// restart asks from the beginning.
+func (a *approval) restart() {
+	a.since, a.typed = time.Now(), ""
+	a.list.Select(a.unprompted())
+}
+
+// unprompted returns the position of the choice that Enter alone takes.
+func (a *approval) unprompted() int {
+	at := indexOf(a.Choices, a.Default)
+	if at < 0 {
+		return len(a.Choices) - 1
+	}
+	return at
+}
+
+// takesReason reports whether there is a model to tell why not.
+func (a *approval) takesReason() bool { return a.Title == "" }
+
+func (a *approval) prompt() string {
+	switch {
+	case a.first != nil:
+		return "high risk; really? [y/N] "
+	case a.Title == "" && len(a.Rules) > 0:
+		return "allow? [y/N/a] "
+	case a.Title == "":
+		return "allow? [y/N] "
+	}
+	var letters []string
+	for _, choice := range a.Choices {
+		letters = append(letters, choice.Name[:1])
+	}
+	letters[a.unprompted()] = strings.ToUpper(letters[a.unprompted()])
+	lead := "choose"
+	if len(a.Choices) == 2 && ansi.StringWidth(a.Choices[0].Label) <= a.view.width()/2 {
+		lead = a.Choices[0].Label + "?"
+	}
+	return lead + " [" + strings.Join(letters, "/") + "] "
+}
+
+// named returns the position of the choice that was typed, or -1.
+func (a *approval) named() int {
+	return slices.IndexFunc(a.Choices, func(c chat.Choice) bool { return names(c.Name, a.typed) })
 }
 
 // names reports whether typed is a choice's name, or its first letter.
@@ -150,8 +125,71 @@ func names(choice, typed string) bool {
 	return strings.EqualFold(typed, choice) || strings.EqualFold(typed, choice[:1])
 }
 
-func (qs *questions) settle(answer chat.Answer) {
-	qs.view.screen.space()
-	qs.current.reply <- answer
-	qs.current = nil
+func (a *approval) hasReason() bool { return a.typed != "" && a.named() < 0 }
+
+func (a *approval) follow(typed string) {
+	typed = strings.TrimSpace(typed)
+	if typed == a.typed {
+		return
+	}
+	a.typed = typed
+	switch {
+	case typed == "":
+		a.list.Select(a.unprompted())
+	case a.hasReason():
+		a.list.Select(len(a.Choices) - 1)
+	default:
+		a.list.Select(a.named())
+	}
+}
+
+// movable is false where the selection does not show.
+func (a *approval) movable() bool {
+	return !a.view.screen.dumb && !a.hasReason() && time.Since(a.since) > arrowDelay
+}
+
+func (a *approval) move(key string) bool {
+	moved := a.movable() && a.list.Press(key)
+	if moved {
+		a.typed = ""
+	}
+	return moved
+}
+
+func (a *approval) rows(width, height int) []string {
+	hint := "enter confirm"
+	switch {
+	case a.takesReason() && a.hasReason():
+		hint = "enter reject, and tell the model why"
+	case a.takesReason():
+		hint += " · type a reason"
+	}
+	if a.movable() {
+		hint += " · ↑↓ move"
+	}
+	return withHint(a.list, a.view, width, height, hint)
+}
+
+func (a *approval) enter() (chat.Answer, bool) {
+	at, _ := a.list.Selected()
+	choice := a.Choices[at]
+	switch {
+	case a.hasReason() && names("always", a.typed):
+		a.view.say(dim, "no rule can cover this")
+		return chat.Answer{}, false
+	case a.hasReason():
+		a.view.say(plain, "› "+choice.Label+": "+a.typed)
+		return chat.Answer{Verdict: chat.No, Reason: a.typed}, true
+	}
+	a.view.say(plain, "› "+choice.Label)
+	switch {
+	case !choice.Verdict.Approves():
+	case a.first != nil && a.first.Verdict == chat.Always:
+		choice = *a.first
+	case a.first == nil && a.Twice:
+		a.first = &choice
+		a.restart()
+		return chat.Answer{}, false
+	}
+	return chat.Answer{Verdict: choice.Verdict, Choice: choice.Name}, true
 }

@@ -26,6 +26,10 @@ func (ui *UI) editor() *editor.Editor {
 
 func (ui *UI) press(ctx context.Context, key uv.Key) {
 	e, name := ui.editor(), key.Keystroke()
+	if ui.escapes.twice(name, ui.idle()) {
+		ui.work.waiting = append(ui.work.waiting, "/rewind")
+		return
+	}
 	if key.Text != "" && key.Mod&(uv.ModCtrl|uv.ModAlt) == 0 {
 		e.Insert(key.Text)
 		return
@@ -33,11 +37,10 @@ func (ui *UI) press(ctx context.Context, key uv.Key) {
 	if name == "ctrl+j" && time.Since(ui.console.typedAhead) < tick {
 		name = "enter" // typed ahead, while the terminal still turned it into a newline
 	}
-	if e.Press(name) {
+	if ui.questions.press(name) || e.Press(name) {
 		return
 	}
-	interrupts := name == "esc" || name == "alt+esc" || name == "ctrl+c"
-	if interrupts && ui.watch.active() && !ui.questions.onScreen() {
+	if interrupts(name) && ui.watch.active() && !ui.questions.onScreen() {
 		ui.watch.stop()
 		return
 	}

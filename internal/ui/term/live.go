@@ -29,7 +29,8 @@ func (ui *UI) liveRows() rows {
 		below = slices.Concat(below, ui.work.statusRow(!ui.watch.active()), ui.watch.statusRow(), ui.plan.rows(width))
 		below = append(below, ui.status.row(width))
 	}
-	below = below[max(len(below)-height/2, 0):]
+	choices := ui.questions.rows(width, min(height/2, mostLiveRows))
+	below = append(choices, below[max(len(choices)+len(below)-height/2, 0):]...)
 	for i := range below {
 		below[i] = fit(below[i], width)
 	}

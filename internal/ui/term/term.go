@@ -47,6 +47,7 @@ type UI struct {
 	status    status
 	plan      planOffer
 	alerts    alerts
+	escapes   escapes
 	leaving   bool
 	lent      atomic.Bool
 }
@@ -192,9 +193,7 @@ func (ui *UI) offerQuestion(ctx context.Context) {
 		return
 	}
 	ui.takeTyped(ctx)
-	if ui.draft.Empty() || time.Since(ui.lastKey) > pause {
-		ui.questions.show()
-	}
+	ui.questions.offer(ui.draft, ui.lastKey)
 }
 
 // takeTyped takes the keys that have already arrived.

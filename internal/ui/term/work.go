@@ -146,6 +146,9 @@ func (w *work) finish(t *task) {
 	if t.Resumed {
 		recall(w.app.Session(), v, w.draft)
 	}
+	if t.Draft != "" {
+		w.giveBack(t.Draft)
+	}
 	if wasMain {
 		v.screen.space()
 	}
