@@ -114,9 +114,21 @@ func (tab exportTab) wantNoSidewaysScroll() {
 // away. On a phone, it opens the link's drawer first.
 func (tab exportTab) wantLinksToLand() {
 	const links = `a[href^="#"]:not(.link, .skip)`
+	if tab.phone && len(tab.each("#chain summary", "e.tagName")) > 0 {
+		tab.Click(`[aria-controls="chain"]`, 0)
+		tab.Click("#chain summary", 0)
+		if !tab.shows("#chain details[open]") {
+			tab.t.Error("compacted work does not unfold in the drawer")
+		}
+		tab.Click(".shade", 0)
+	}
 	tab.unfold("#chain details")
 	places := tab.each(links, `e.closest("nav")?.id ?? e.parentElement.className`)
+	looks := tab.each(links, "e.className")
 	for n, target := range tab.each(links, "e.hash") {
+		if n >= 2 && places[n] == "chain" && places[n+1] == "chain" && looks[n] == looks[n-2] {
+			continue // amid rounds that are all alike
+		}
 		drawer := places[n] == "chain" || places[n] == "teams"
 		if places[n] == "bar" && !tab.phone {
 			continue
@@ -268,7 +280,7 @@ func TestExportKeepsMarkupAsText(t *testing.T) {
 		for _, place := range []string{"main .user", "main .reasoning", "main .reply .md", "main .call pre", ".agent .task", ".agent > .md"} {
 			celltest.Contains(tab.t, place+": "+shown(place), append(markup, "press", "picture")...)
 		}
-		for _, place := range []string{"main .call dd", ".job h3", ".agent h4", ".flow .node"} {
+		for _, place := range []string{"main .call dd", "main .call .brief", ".job h3", ".agent h4", ".flow .node"} {
 			celltest.Contains(tab.t, place+": "+shown(place), name)
 		}
 		if made := tab.each(`script, img, .injected, [onerror], [href^="javascript:" i]`, "e.outerHTML"); len(made) > 0 {

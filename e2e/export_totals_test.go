@@ -62,7 +62,7 @@ func troubledSession(t *testing.T) teamWorld {
 func textOf(page, from, to string) string {
 	_, part, _ := strings.Cut(page, from)
 	part, _, _ = strings.Cut(part, to)
-	part = regexp.MustCompile(`</?(span|mark)[^>]*>`).ReplaceAllString(part, "")
+	part = regexp.MustCompile(`</?(span|mark|wbr)[^>]*>`).ReplaceAllString(part, "")
 	return strings.Join(strings.Fields(html.UnescapeString(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(part, " "))), " ")
 }
 
@@ -104,6 +104,7 @@ func TestExportAddsUp(t *testing.T) {
 	if n := strings.Count(page, `<details class="compacted">`); n != 2 {
 		t.Errorf("%d stretches of work are folded, want 2", n)
 	}
+	celltest.Contains(t, conversation, "Compacted work 7 rounds · 6 calls Tidy up.")
 	for _, once := range []string{"You Report gross sales by month.", "You Tidy up.", "So far: Change the query."} {
 		if n := strings.Count(conversation, once); n != 1 {
 			t.Errorf("%q shows %d times", once, n)
@@ -113,7 +114,7 @@ func TestExportAddsUp(t *testing.T) {
 		longFileName, "sum(gross)", "made.txt added +1 generated", "old.txt → new.txt", "gross, not net")
 	celltest.Contains(t, textOf(page, `id="failures">`, "</section>"),
 		"Round 4 exec sh test.sh sum_test.go:12: got 3, want 4", "writer, round 1 read absent.txt",
-		"Check of survey sh check.sh error: no docs/plan.md", "this model has been retired")
+		"Check of survey sh check.sh error: no docs/plan.md", "auditor failed: HTTP 400: this model has been retired")
 
 	// What is gone is named, and what it cost still counts.
 	w.Run("-c", "-p", "/teamworks rm "+firstJob[0]).WantCode(0)

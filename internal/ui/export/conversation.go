@@ -39,6 +39,16 @@ type fold struct {
 	Rounds, Calls int
 }
 
+// Asked is the last thing that the person said in it, which the work after it may still be about.
+func (f fold) Asked() string {
+	for _, e := range slices.Backward(f.Entries) {
+		if e.Class == "user" {
+			return e.Brief
+		}
+	}
+	return ""
+}
+
 // entry is one message, and its link in the chain.
 type entry struct {
 	ID     string
@@ -127,7 +137,7 @@ func (e *entry) failure() failure {
 
 func (r *renderer) reply(e *entry, m *chat.Message, round int) {
 	e.Class, e.Label = "reply", fmt.Sprint("Round ", round)
-	e.Brief = strings.NewReplacer("`", "", "**", "").Replace(text.Head(m.Content, 200))
+	e.Brief = strings.NewReplacer("`", "", "**", "").Replace(strings.TrimLeft(text.Head(m.Content, 200), "# "))
 	switch {
 	case m.Kind == chat.KindSummary:
 		e.Label, e.Brief = "Summary", "the context was compacted"

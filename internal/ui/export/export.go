@@ -40,7 +40,7 @@ type page struct {
 
 var parsed = sync.OnceValues(func() (*template.Template, error) {
 	return template.New("page").Funcs(template.FuncMap{
-		"count": text.Count, "short": text.Short, "cost": cost, "dollars": dollars,
+		"count": text.Count, "short": text.Short, "cost": cost, "dollars": dollars, "path": breakable,
 	}).Parse(layout)
 })
 

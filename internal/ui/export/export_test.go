@@ -137,6 +137,29 @@ func BenchmarkWrite(b *testing.B) {
 	}
 }
 
+// Each compaction folds ten rounds, of which one fails and the others edit a file of their own.
+func BenchmarkWriteChanges(b *testing.B) {
+	hunks := "@@ -1,10 +1,10 @@\n" + strings.Repeat("-\treturn len(s) // bytes\n+\treturn width(s) // columns\n", 10)
+	for _, n := range []int{500, 5000} {
+		var s record.Session
+		for range n / 10 {
+			part := []*chat.Message{{Role: chat.Tool, Content: strings.Repeat("ok\n", 300), ExitCode: new(1)}}
+			for range 9 {
+				part = append(part, &chat.Message{Role: chat.Tool, Diff: hunks})
+				s.Changes.Files = append(s.Changes.Files, undo.FileChange{Path: "a.go", Hunks: hunks})
+			}
+			s.Main.Compacted = append(s.Main.Compacted, part)
+		}
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				if err := Write(io.Discard, s, time.Now()); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
+
 func TestExitCodeMarksAFailure(t *testing.T) {
 	c := newRenderer().conversation("m", record.Conversation{Current: []*chat.Message{
 		{Role: chat.Tool, ExitCode: new(0)},

@@ -65,3 +65,8 @@ func notesOn(change undo.FileChange) (notes []string) {
 	}
 	return notes
 }
+
+// breakable lets a long path wrap after a slash.
+func breakable(path string) template.HTML {
+	return template.HTML(strings.ReplaceAll(template.HTMLEscapeString(path), "/", "/<wbr>"))
+}

@@ -74,12 +74,15 @@ func newStage(anchor string, j *job.Job, n int, s job.Stage) stageView {
 	stage.Holding = j.Status == job.Waiting && j.NextStage == n+1 && j.Error == "" && !j.Stopped
 	stage.Passed = j.NextStage > n && !stage.Holding || j.Status == job.Completed
 	// The error of a job that waits on a check quotes the command, and then its output.
-	_, output, waits := strings.Cut(j.Error, "\n$ "+s.Check+"\n")
+	output := j.Error
+	if _, after, quotes := strings.Cut(j.Error, "\n$ "+s.Check+"\n"); quotes {
+		output = after
+	}
 	switch {
 	case j.NextStage > n:
 		stage.CheckStatus = job.ChildOK
 	case j.NextStage < n || s.Check == "":
-	case waits:
+	case j.Status == job.Waiting && j.Error != "" && !j.Stopped:
 		stage.CheckStatus, stage.CheckOutput = job.ChildFailed, j.Error
 		stage.CheckReason = cmp.Or(explanation(output), firstLines(output))
 	case j.Retry != nil:
@@ -99,6 +102,9 @@ func (r *renderer) agent(anchor string, child *record.Child) agentView {
 	summary := child.Report.Summary
 	if view.Status == job.ChildFailed { // its report begins with why
 		view.Reason, summary, _ = strings.Cut(summary, "\n")
+		if inner, bracketed := strings.CutPrefix(view.Reason, "["); bracketed {
+			view.Reason = strings.TrimSuffix(inner, "]")
+		}
 	}
 	view.Summary = r.markdown(summary)
 	return view
