@@ -22,6 +22,15 @@ func waitSelected(term *celltest.Terminal, label string) {
 	})
 }
 
+// choose types a filter or an arrow that must select label, which must then outlast a resize.
+func (term sizedTerminal) choose(keys, label string) {
+	term.Type(keys)
+	term.Until("the filter", func() bool { return keys == keyDown || strings.HasSuffix(term.Cursor().Row, keys) })
+	waitSelected(term.Terminal, label)
+	term.resizeAndBack()
+	waitSelected(term.Terminal, label)
+}
+
 // waitWrapped waits for text that the window's edge may have broken anywhere.
 func waitWrapped(term *celltest.Terminal, text string) {
 	squeeze := strings.NewReplacer("\n", "", " ", "").Replace
@@ -42,9 +51,7 @@ func TestApprovalList(t *testing.T) {
 			waitSelected(term, "n: Reject")
 		}
 		ask("touch 文件")
-		term.Type("y")
-		waitSelected(term, "y: Allow once")
-		sized.resizeAndBack()
+		sized.choose("y", "y: Allow once")
 		term.Type("\x7f不要")
 		waitSelected(term, "n: Reject")
 		term.WaitText("tell the model why")
@@ -80,9 +87,7 @@ func TestSettingPickers(t *testing.T) {
 		} {
 			term.Enter(c.command)
 			waitSelected(term, c.start)
-			term.Type(c.keys)
-			sized.resizeAndBack()
-			waitSelected(term, c.then)
+			sized.choose(c.keys, c.then)
 			term.Enter("")
 			term.WaitText(c.prints)
 			term.WaitPrompt()
@@ -117,9 +122,7 @@ func TestResumePicker(t *testing.T) {
 		term.Enter("/resume")
 		waitSelected(term, "about plums")
 		celltest.Contains(t, term.Screen(), "修复解析器   just now · topic")
-		term.Type("解析")
-		sized.resizeAndBack()
-		waitSelected(term, "修复解析器")
+		sized.choose("解析", "修复解析器")
 		term.Enter("")
 		waitWrapped(term, "now in "+first)
 		term.WaitPrompt()
@@ -139,9 +142,7 @@ func TestRewind(t *testing.T) {
 		rewindTo := func(filter string) {
 			term.Type(keyEsc + keyEsc)
 			waitSelected(term, "three")
-			term.Type(filter)
-			sized.resizeAndBack()
-			waitSelected(term, filter)
+			sized.choose(filter, filter)
 			term.Enter("")
 		}
 		rewindTo("第二")
