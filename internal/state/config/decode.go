@@ -122,7 +122,12 @@ func (c *Config) decodeProviders(top field) {
 func decodeProvider(f field, styleKey string) Provider {
 	var p Provider
 	f.get("name").name(&p.Name)
-	f.get("base").name(&p.Base)
+	// Ignoring another program's name for the base would send the conversation to the style's own host.
+	for _, key := range []string{"base", "base_url", "baseUrl", "baseURL", "api_base", "apiBase", "url", "endpoint"} {
+		if p.Base == "" {
+			f.get(key).name(&p.Base)
+		}
+	}
 	f.get("key").name(&p.Key)
 	if strings.HasPrefix(p.Key, "sk-") {
 		f.get("key").warn("this should name a vault entry, and looks like the key itself: store that with --key -")

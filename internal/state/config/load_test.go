@@ -183,3 +183,14 @@ func TestRoot(t *testing.T) {
 		}
 	}
 }
+
+func TestOtherProgramsNamesForTheBaseAreRead(t *testing.T) {
+	for _, keys := range []string{
+		`"base_url": "http://mine"`, `"baseURL": "http://mine"`, `"url": "http://other", "base": "http://mine"`,
+	} {
+		c := load(t, rootWith(t, `{"providers": [{"name": "local", `+keys+`}]}`))
+		if c.Providers[0].Base != "http://mine" {
+			t.Errorf("%s: the base is %q", keys, c.Providers[0].Base)
+		}
+	}
+}
