@@ -94,7 +94,7 @@ func (p Prompt) text(state string) string {
 	if p.Role != "" {
 		opening += "\n\nYour role:\n" + p.Role
 	}
-	return fmt.Sprintf("%s%s\n\nGive paths relative to the working directory, %s\nOS: %s. Shell: %s.\n%s",
+	return fmt.Sprintf("%s%s\n\nDirectory: %s\nOS: %s. Shell: %s.\n%s",
 		opening, p.Guidance.text(), p.Workspace.InCommands(p.Workspace.Dir), runtime.GOOS, p.Shell, state)
 }
 

@@ -161,12 +161,18 @@ func (s *Shell) Plan(raw []byte) (*tool.Plan, error) {
 		} else {
 			result, err = s.run(ctx, rt, *command, args.timeout())
 		}
-		if job != "" {
-			result.Text = fmt.Sprintf("[job was ignored: none has the id %.40q]\n%s", job, result.Text)
-		}
+		result.Text = ignoredID("job", job) + ignoredID("stop", stop) + result.Text
 		return result, err
 	}
 	return &tool.Plan{Subject: line, Effects: effect.Set{Command: command}, Waits: s.pollsBackground(line), Run: run}, nil
+}
+
+// ignoredID is the note for an argument beside cmd that names no job. An empty one needs none.
+func ignoredID(argument, id string) string {
+	if id == "" {
+		return ""
+	}
+	return fmt.Sprintf("[%s was ignored: no job has the id %.40q]\n", argument, id)
 }
 
 // Close ends the commands that are running, and whatever still holds

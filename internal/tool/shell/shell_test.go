@@ -138,7 +138,9 @@ func TestWorkingDirectory(t *testing.T) {
 
 func TestUnknownJobBesideCmdIsNamed(t *testing.T) {
 	r := newRig(t)
-	contains(t, r.exec(args{"cmd": "echo hi", "job": "out.txt"}), "[job was ignored: none has the id \"out.txt\"]\n")
+	for _, name := range []string{"job", "stop"} {
+		contains(t, r.exec(args{"cmd": "echo hi", name: "out.txt"}), name+` was ignored: no job has the id "out.txt"`)
+	}
 	if got := r.exec(args{"cmd": "echo hi", "job": ""}); strings.Contains(got, "ignored") {
 		t.Errorf("an empty job needs no note, got %q", got)
 	}
