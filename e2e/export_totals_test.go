@@ -63,7 +63,8 @@ func textOf(page, from, to string) string {
 	_, part, _ := strings.Cut(page, from)
 	part, _, _ = strings.Cut(part, to)
 	part = regexp.MustCompile(`</?(span|mark|wbr)[^>]*>`).ReplaceAllString(part, "")
-	return strings.Join(strings.Fields(html.UnescapeString(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(part, " "))), " ")
+	part = regexp.MustCompile(`<[^>]*>`).ReplaceAllString(part, " ")
+	return strings.Join(strings.Fields(html.UnescapeString(part)), " ")
 }
 
 // usedBy adds up the requests and the cost in the rows of /usages whose name starts with prefix.

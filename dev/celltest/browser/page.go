@@ -28,7 +28,8 @@ func (b *Browser) Visit(address string) {
 
 // Requests returns the addresses that the page has asked for, other than data: ones.
 func (b *Browser) Requests() []string {
-	return slices.DeleteFunc(slices.Clone(b.requests), func(asked string) bool { return strings.HasPrefix(asked, "data:") })
+	inline := func(asked string) bool { return strings.HasPrefix(asked, "data:") }
+	return slices.DeleteFunc(slices.Clone(b.requests), inline)
 }
 
 // Eval calls a JavaScript function in the page, whatever its security policy,

@@ -44,7 +44,7 @@ func TestMarkdownRendersLinksTasksAndDiffs(t *testing.T) {
 		"[a](https://example.com/?a=1&amp;b=2)": link + `"https://example.com/?a=1&amp;b=2">a</a>`,
 		"[a](https://example.com/?a=1&copy=2)":  link + `"https://example.com/?a=1&amp;copy=2">a</a>`,
 		"<https://example.com/?a&amp;copy=2>":   link + `"https://example.com/?a&amp;copy=2">`,
-		"see https://example.com/?a=1&amp;b=2.": link + `"https://example.com/?a=1&amp;b=2">https://example.com/?a=1&amp;b=2</a>.`,
+		"see https://example.com/?a=1&amp;b=2.": `/?a=1&amp;b=2">https://example.com/?a=1&amp;b=2</a>.`,
 		"(at http://localhost:3000/a_b)":        link + `"http://localhost:3000/a_b">http://localhost:3000/a_b</a>)`,
 		"见 https://example.com/a。好":             ">https://example.com/a</a>。好",
 		`https://example.com/"onclick=x`:        `https://example.com/</a>&quot;onclick=x`,

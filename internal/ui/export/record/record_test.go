@@ -65,7 +65,8 @@ func TestEveryRequestOfTheLedgerIsCountedOnce(t *testing.T) {
 		"tw-b":           {Requests: 32, Parent: "another"},
 	}})
 	u := s.Usage
-	got := [...]int{u.Main.Requests, s.Jobs[0].Used.Requests, s.Jobs[1].Used.Requests, u.Removed.Requests, u.Total.Requests}
+	first, second := s.Jobs[0].Used, s.Jobs[1].Used
+	got := [...]int{u.Main.Requests, first.Requests, second.Requests, u.Removed.Requests, u.Total.Requests}
 	if got != [...]int{1, 2, 12, 16, 31} {
 		t.Errorf("the main agent, the jobs, the removed and the total have %v", got)
 	}
