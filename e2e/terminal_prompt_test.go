@@ -32,6 +32,11 @@ func TestTerminalRunsEveryCommand(t *testing.T) {
 				term.Wait().WantCode(0)
 				return
 			}
+			switch c.Name {
+			case "/model", "/think", "/sandbox", "/rewind":
+				term.WaitText("type to filter")
+				term.Type(keyEsc)
+			}
 			term.Until("its output", func() bool {
 				_, after, _ := strings.Cut(term.Text(), "> "+c.Name+"\n")
 				after, _, _ = strings.Cut("\n"+after, "\n>\n")

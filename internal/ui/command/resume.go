@@ -31,6 +31,7 @@ func resume(c *call) error {
 	}
 	id := c.pick("Resume", choices, choices[other].Name)
 	if id == "" || id == open {
+		c.printf("staying in this session")
 		return nil
 	}
 	return c.switchTo(id)

@@ -36,6 +36,7 @@ func rewind(c *call) error {
 	}
 	count, _ := strconv.Atoi(c.pick("Rewind to before", choices, ""))
 	if count == 0 {
+		c.printf("rewound no turn")
 		return nil
 	}
 	return c.takeBack(openings[:count], mode)

@@ -181,7 +181,11 @@ func (a *approval) enter() (chat.Answer, bool) {
 		a.view.say(plain, "› "+choice.Label+": "+a.typed)
 		return chat.Answer{Verdict: chat.No, Reason: a.typed}, true
 	}
-	a.view.say(plain, "› "+choice.Label)
+	said := "› " + choice.Label
+	if a.first != nil && choice.Verdict.Approves() {
+		said += ", despite the risk"
+	}
+	a.view.say(plain, said)
 	switch {
 	case !choice.Verdict.Approves():
 	case a.first != nil && a.first.Verdict == chat.Always:
