@@ -64,7 +64,7 @@ func TestTerminalShowsEscapesAsText(t *testing.T) {
 	waitQuestion(term, "")
 	converse(term, "y", "Finished.")
 	converse(term, "!cat name*; echo $((6*7))x", "42x")
-	converse(term, "/diff", "+++")
+	converse(term, "/diff", "(new)")
 	term.Type("@n\tame\t")
 	term.Paste(escapes + "pasted")
 	term.WaitText("pasted")

@@ -42,4 +42,11 @@ type Report struct {
 	Display string
 	// Extent says in a word or two how much was read, as in "12 lines".
 	Extent string
+	// Summary stands for the whole result of a read or a search, as in "3 matches
+	// in 2 files". Without one, Extent does.
+	Summary string
+	// Remarks are cell's own lines about a command that failed. Display leaves them out.
+	Remarks string
+	// Saved is the file that has all of a command's output, if the result has only a part.
+	Saved string
 }

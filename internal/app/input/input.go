@@ -70,6 +70,7 @@ type Result struct {
 	// a model or a file: the front end makes it safe.
 	Printed string
 	Diff    bool // Printed holds unified diffs
+	Paged   bool // and they are worth a pager, if they are long
 	// Follow is set if there is more to come, for a front end at which a person can watch.
 	Follow *Follow
 

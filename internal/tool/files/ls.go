@@ -53,48 +53,49 @@ func (t lsTool) plan(path string, a lsArgs) (*tool.Plan, error) {
 		size = maxPageSize
 	}
 	run := func(ctx context.Context, rt tool.Runtime) (tool.Result, error) {
-		rows, err := t.list(ctx, path, max(a.Page.Value, 1), size, room(rt))
+		rows, items, err := t.list(ctx, path, max(a.Page.Value, 1), size, room(rt))
 		if err != nil {
 			return tool.Result{}, t.explain(path, err)
 		}
-		return tool.Result{Text: rows, Report: chat.Report{Extent: "folder"}}, nil
+		return tool.Result{Text: rows, Report: chat.Report{Extent: "folder", Summary: text.Count(items, "item")}}, nil
 	}
 	return &tool.Plan{Effects: effect.Set{Reads: []string{path}}, Run: run}, nil
 }
 
-func (t lsTool) list(ctx context.Context, dir string, page, size, room int) (string, error) {
+func (t lsTool) list(ctx context.Context, dir string, page, size, room int) (rows string, items int, err error) {
 	if err := stillResolved(dir); err != nil {
-		return "", err
+		return "", 0, err
 	}
 	if info, err := os.Stat(dir); err != nil {
-		return "", err
+		return "", 0, err
 	} else if !info.IsDir() {
-		return entry{name: t.ws.Show(dir), path: dir}.row(), nil
+		return entry{name: t.ws.Show(dir), path: dir}.row(), 1, nil
 	}
 	entries, err := t.entries(ctx, dir)
 	if err != nil {
-		return "", err
+		return "", 0, err
 	}
 	if len(entries) == 0 {
-		return t.ws.Show(dir) + ": 0 items (empty)", nil
+		return t.ws.Show(dir) + ": 0 items (empty)", 0, nil
 	}
 	pages := (len(entries) + size - 1) / size
 	if page > pages {
-		return "", fmt.Errorf("there is no page %d; it has %s", page, text.Count(pages, "page"))
+		return "", 0, fmt.Errorf("there is no page %d; it has %s", page, text.Count(pages, "page"))
 	}
 	out := fmt.Appendf(nil, "%s: %s, page %d of %d", t.ws.Show(dir), text.Count(len(entries), "item"), page, pages)
 	start := (page - 1) * size
 	for i, e := range entries[start:min(start+size, len(entries))] {
 		row := e.row()
 		if i > 0 && len(out)+len(row) >= room {
-			return fmt.Sprintf("%s\n[cut after %d rows; continue with page_size=%d page=%d]", out, i, i, (start+i)/i+1), nil
+			out = fmt.Appendf(out, "\n[cut after %d rows; continue with page_size=%d page=%d]", i, i, (start+i)/i+1)
+			return string(out), len(entries), nil
 		}
 		out = append(append(out, '\n'), row...)
 	}
 	if page < pages {
 		out = fmt.Appendf(out, "\n[continue with page_size=%d page=%d]", size, page+1)
 	}
-	return string(out), nil
+	return string(out), len(entries), nil
 }
 
 // entry is one name in a folder.

@@ -205,6 +205,12 @@ func (p *page) report(shown string) chat.Report {
 		display.WriteString(strings.TrimLeft(line, " "))
 	}
 	r := chat.Report{Display: display.String(), Extent: text.Count(len(p.lines), "line")}
+	if p.more || p.offset > 0 {
+		r.Summary = lineRange{p.offset + 1, p.offset + len(p.lines)}.String()
+	}
+	if p.total > 0 {
+		r.Summary += fmt.Sprintf(" of %d", p.total)
+	}
 	if p.more {
 		r.Extent = "its start only"
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"cell/internal/chat"
+	"cell/internal/sys/text"
 	"cell/internal/sys/walk"
 	"cell/internal/tool"
 )
@@ -101,6 +102,7 @@ func (t find) search(ctx context.Context, c criteria, in root, r *report) error 
 		r.note(".env files that may hold secrets are never listed; ls shows whether one exists")
 	}
 	shown := 0
+	defer func() { r.found = text.Count(shown, "file") }()
 	for f, err := range t.files(ctx, in, walk.Options{Hidden: c.names, Enter: c.pattern.mayMatchBelow}) {
 		if err == nil && (!c.pattern.match(f.Rel) || !c.name.match(strings.ToLower(f.Rel))) {
 			continue

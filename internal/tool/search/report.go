@@ -26,6 +26,9 @@ type report struct {
 	rows    strings.Builder
 	notes   []string
 
+	found   string // what the rows come to, for a person
+	partial bool   // there may be more
+
 	unreadable int
 	example    string // the first thing that could not be read, and why
 }
@@ -52,6 +55,7 @@ func (r *report) noteCut(shown, limit int, what, advice string) {
 	if shown == limit && limit < maxResults {
 		advice += fmt.Sprintf(", or raise max_results (at most %d)", maxResults)
 	}
+	r.partial = true
 	r.note("cut after %d %s; for the rest, %s", shown, what, advice)
 }
 
@@ -82,6 +86,27 @@ func (r *report) String() string {
 		parts = append(parts, fmt.Sprintf("[%d could not be read, such as %s]", r.unreadable, r.example))
 	}
 	return strings.TrimSuffix(strings.Join(parts, ""), "\n")
+}
+
+// summary is the report in a few words.
+func (r *report) summary() string {
+	if r.partial || r.unreadable > 0 {
+		return r.found + ", incomplete"
+	}
+	return r.found
+}
+
+// matchesIn words a number of matches, and of the files that have them.
+func matchesIn(matches, files int) string {
+	switch {
+	case matches == 0:
+		return "no matches"
+	case matches == 1:
+		return "1 match"
+	case files == 1:
+		return fmt.Sprintf("%d matches", matches)
+	}
+	return fmt.Sprintf("%d matches in %d files", matches, files)
 }
 
 // shorten makes a piece of outside text fit in a note.

@@ -150,15 +150,20 @@ func (q *query) overflows(hits, size int) bool { return hits > q.limit || size >
 
 // listHits reports the hits that fit, and returns how many it met.
 func (q *query) listHits(files iter.Seq[scanned], r *report) (met int) {
+	shown, inFiles := 0, 0
+	defer func() { r.found = matchesIn(shown, inFiles) }()
 	for f := range files {
 		heading := "=== " + r.show(f.Path) + " ===\n"
 		if f.binary {
 			r.add(heading + "a binary file that matches; its lines are not shown\n")
+			shown, inFiles = f.count, 1
 			return f.count
 		}
+		before := inFiles
 		for _, h := range f.hits {
 			if met < q.limit && r.add(heading+h.before+h.line+h.after) {
 				met, heading = met+1, ""
+				shown, inFiles = met, before+1
 				continue
 			}
 			advice := "narrow pattern, path or file_type"
@@ -166,7 +171,7 @@ func (q *query) listHits(files iter.Seq[scanned], r *report) (met int) {
 				advice = "lower context, " + advice
 			}
 			if met == 0 && r.add(heading+h.line) { // its context alone would fill the result
-				met++
+				met, shown, inFiles = 1, 1, 1
 			}
 			r.noteCut(met, q.limit, "matches", advice)
 			return met + 1
@@ -188,6 +193,7 @@ func (q *query) listCounts(files iter.Seq[scanned], r *report) (total int) {
 		met, total = met+1, total+f.count
 	}
 	r.heading = fmt.Sprintf("%d matches\n", total)
+	r.found = matchesIn(total, met)
 	if shown < met {
 		r.noteCut(shown, q.limit, fmt.Sprintf("of %d files, all counted in the total", met), "narrow path or file_type")
 	}

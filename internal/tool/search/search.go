@@ -18,6 +18,7 @@ import (
 	"strings"
 	"time"
 
+	"cell/internal/chat"
 	"cell/internal/safety/effect"
 	"cell/internal/sys/walk"
 	"cell/internal/sys/workspace"
@@ -73,11 +74,12 @@ func (s searcher) plan(sought, given string, search func(context.Context, root, 
 		case ctx.Err() != nil:
 			return tool.Result{}, ctx.Err()
 		case timed.Err() != nil:
+			r.partial = true
 			r.note("stopped after %g s, so this is incomplete: search a narrower path", s.timeLimit.Seconds())
 		case err != nil:
 			return tool.Result{}, err
 		}
-		return tool.Result{Text: r.String()}, nil
+		return tool.Result{Text: r.String(), Report: chat.Report{Summary: r.summary()}}, nil
 	}
 	title := strings.TrimSuffix(sought+" in "+given, " in .")
 	return &tool.Plan{Subject: given, Title: title, Effects: effect.Set{Reads: []string{path}}, Run: run}, nil

@@ -18,8 +18,12 @@ type capture struct {
 	live           tail   // not yet shown as progress
 	unsaved        []byte // both streams as they came, until a file is needed
 	file           *outputFile
-	err            error // why there is no file
+	err            error  // why there is no file
+	saved          string // the path of the file, once it is complete
 }
+
+// divider comes before what a command wrote to stderr.
+const divider = "[stderr]\n"
 
 func newCapture(create func(kind string) (*outputFile, error), limit int) *capture {
 	stream := excerpt{tail: tail{size: limit}}
@@ -68,7 +72,6 @@ func (c *capture) report(progress func(string)) {
 // result lays out the output and then footer, within the limit. The writers
 // must be closed.
 func (c *capture) result(footer string) string {
-	const divider = "[stderr]\n"
 	room := c.limit - len(footer) - len(divider) - 2 // each stream may lack its last newline
 	if c.stdout.total+c.stderr.total > max(0, room) {
 		note := c.save()
@@ -90,6 +93,9 @@ func (c *capture) save() string {
 	if c.err == nil {
 		c.file.close()
 		c.err = c.file.err
+	}
+	if c.err == nil {
+		c.saved = c.file.path()
 	}
 	switch {
 	case c.err != nil:

@@ -58,12 +58,14 @@ func (s *Shell) run(
 		}, discarded.ReadOnly)
 	}
 	footer += r.link.Notes()
-	footer += fmt.Sprintf("exitcode=%d", o.code)
-	text := output.result(footer)
-	report := chat.Report{ExitCode: &o.code}
-	if o.code == 0 { // which a person sees from the call's mark
-		report.Display = cmp.Or(strings.TrimSuffix(text, "exitcode=0"), "\n")
+	exit := fmt.Sprintf("exitcode=%d", o.code)
+	text := output.result(footer + exit)
+	// A person sees the exit code from the call's heading.
+	report := chat.Report{ExitCode: &o.code, Display: strings.TrimSuffix(text, exit), Saved: output.saved}
+	if o.code != 0 {
+		report.Display, report.Remarks = strings.TrimSuffix(report.Display, footer), footer
 	}
+	report.Display = cmp.Or(strings.TrimPrefix(report.Display, divider), "\n")
 	return tool.Result{
 		Text: text, IsError: o.code != 0 || o.err != nil, Untrusted: true, Denial: r.link.Denial(), Report: report,
 	}, nil

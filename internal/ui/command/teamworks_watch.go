@@ -34,7 +34,7 @@ func (c teamCall) watch() error {
 	}
 	w := &watcher{
 		jobs: c.Jobs, store: store, id: id, name: name, kind: c.app.Session().Main.Kind,
-		shown: map[entry]bool{},
+		atPrompt: c.app.AtPrompt(), shown: map[entry]bool{},
 	}
 	due := w.due()
 	steps, open, err := w.news()
@@ -62,6 +62,7 @@ type watcher struct {
 	store    *job.Store
 	id, name string
 	kind     func(tool string) chat.ToolKind
+	atPrompt bool
 
 	file  fs.FileInfo // as it was last read
 	shown map[entry]bool
@@ -186,6 +187,9 @@ func (w *watcher) step(m *chat.Message, call chat.Call) string {
 	heading := "● " + callHeading(call) + "\n"
 	if m.IsError {
 		heading = "✗ " + callHeading(call) + "\n"
+	}
+	if w.atPrompt && strings.HasPrefix(m.Diff, "@@") { // a header tells the terminal the file's language
+		heading += fmt.Sprintf("--- %[1]s\n+++ %[1]s\n", text.Excerpt(call.Gist(), mostOfLine))
 	}
 	if m.Diff != "" {
 		return heading + strings.TrimSuffix(m.Diff, "\n") + "\n"

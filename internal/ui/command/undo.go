@@ -138,7 +138,7 @@ func showDiff(c *call) (err error) {
 	if err != nil {
 		return err
 	}
-	c.Diff = diff != ""
+	c.Diff, c.Paged = diff != "", true
 	c.printf("%s", cmp.Or(diff, none))
 	return nil
 }

@@ -55,7 +55,7 @@ func (v *view) question(q chat.Question) {
 	v.say(yellow, "? "+untrusted.Visible(cmp.Or(q.Title, title)))
 	v.say(bold, untrusted.Visible(q.Subject))
 	if q.Change != nil {
-		v.screen.print(v.colourDiff(untrusted.Visible(strings.ReplaceAll(q.Change.Diff(), "\r\n", "\n")))...)
+		v.screen.print(v.proposed(q.Change)...)
 	}
 }
 

@@ -1,20 +1,14 @@
 package term
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	"cell/internal/chat"
 	"cell/internal/sys/text"
 )
 
-// How many lines of each kind are shown.
-const (
-	excerptLines  = 3
-	progressLines = 5
-	diffLines     = 40
-)
+// progressLines is how much of a running command's output is shown.
+const progressLines = 5
 
 // call is a tool call that is running.
 type call struct {
@@ -47,75 +41,16 @@ func (v *view) endCall(id string, ended chat.CallEnded) {
 	c := v.calls[i]
 	v.calls = slices.Delete(v.calls, i, i+1)
 
-	mark, s := v.paint(green, "●"), cyan
-	if ended.Result.IsError {
-		mark, s = v.paint(red, "✗"), red
-	}
-	v.print(inCalls, v.heading(mark, c))
-	switch {
-	case ended.Result.Diff != "":
-		v.screen.print(v.diff(ended.Result.Diff)...)
-	case v.verbose || c.ByUser:
-		v.say(cyan, ended.Body)
-	default:
-		v.screen.print(v.excerpt(s, c.Kind, cmp.Or(ended.Display, ended.Body))...)
-	}
-}
-
-func (v *view) heading(mark string, c *call) string {
-	return fit(mark+" "+v.paint(bold, oneLine(c.Call.Name))+" "+v.paint(plain, oneLine(c.Subject)), v.width())
-}
-
-// excerpt shows the start of a result, or the end of a command's, which says how it went.
-func (v *view) excerpt(s style, kind chat.ToolKind, body string) (shown []string) {
-	lines := strings.Split(strings.TrimSpace(body), "\n")
-	more := max(len(lines)-excerptLines, 0)
-	if more == 1 {
-		more = 0 // show the last line, since "1 more" would take a line too
-	}
-	if kind == chat.CommandTool {
-		lines = lines[more:]
+	v.last = &result{palette: v.palette, CallEnded: ended, call: c.CallStarted}
+	if v.verbose || c.ByUser {
+		v.print(inCalls, v.last.whole(v.width())...)
 	} else {
-		lines = lines[:len(lines)-more]
+		v.print(inCalls, v.last.brief(v.width())...)
 	}
-	for _, line := range lines {
-		if line != "" {
-			shown = append(shown, fit("  "+v.paint(s, text.Head(line, 1000)), v.width()))
-		}
-	}
-	if more == 0 {
-		return shown
-	}
-	rest := v.paint(dim, "  … "+text.Count(more, "more line"))
-	if kind == chat.CommandTool {
-		return append([]string{rest}, shown...)
-	}
-	return append(shown, rest)
 }
 
-func (v *view) diff(diff string) []string {
-	lines := v.colourDiff(strings.ReplaceAll(diff, "\t", "    "))
-	more := len(lines) - diffLines
-	if more > 1 && !v.verbose {
-		lines = append(lines[:diffLines], v.paint(dim, "… "+text.Count(more, "more line")+"; /diff shows all"))
-	}
-	return lines
-}
-
-func (p palette) colourDiff(diff string) (lines []string) {
-	for line := range strings.Lines(diff) {
-		s := plain
-		switch line[0] {
-		case '+':
-			s = green
-		case '-':
-			s = red
-		case '@', '\\':
-			s = dim
-		}
-		lines = append(lines, p.paint(s, strings.TrimSuffix(line, "\n")))
-	}
-	return lines
+func (p palette) callTitle(mark string, c chat.CallStarted) string {
+	return mark + " " + p.paint(bold, oneLine(c.Call.Name)) + " " + p.paint(plain, oneLine(c.Subject))
 }
 
 // running returns the rows of the calls that have not ended.
@@ -124,7 +59,7 @@ func (v *view) running() (rows []string) {
 		rows = append(rows, "")
 	}
 	for _, c := range v.calls {
-		rows = append(rows, v.heading(v.paint(dim, "○"), c))
+		rows = append(rows, fit(v.callTitle(v.paint(dim, "○"), c.CallStarted), v.width()))
 		lines := v.lines(dim, c.output)
 		for _, line := range lines[max(len(lines)-progressLines, 0):] {
 			rows = append(rows, fit("  "+line, v.width()))

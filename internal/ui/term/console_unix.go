@@ -3,6 +3,7 @@
 package term
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/exec"
@@ -31,15 +32,16 @@ func (*console) resizes() (resized <-chan os.Signal, stop func()) {
 // the kernel ignores the signal.
 func suspend() error { return syscall.Kill(0, syscall.SIGTSTP) }
 
-// editorCommand lets the shell split the setting, which may be "code --wait".
 func editorCommand(ctx context.Context, editor, file string) *exec.Cmd {
-	if editor == "" {
-		editor = "vi"
+	return userCommand(ctx, cmp.Or(editor, "vi"), file)
+}
+
+// userCommand lets the shell split a setting, which may be "code --wait".
+func userCommand(ctx context.Context, setting string, args ...string) *exec.Cmd {
+	if !strings.ContainsAny(setting, ";&|(\n") {
+		setting = "exec env " + setting // so that a signal reaches the program, not its shell
 	}
-	if !strings.ContainsAny(editor, ";&|(\n") {
-		editor = "exec env " + editor // so that a signal reaches the editor, not its shell
-	}
-	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", editor+` "$1"`, "sh", file)
+	cmd := exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", setting + ` "$@"`, "sh"}, args...)...)
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	return cmd
 }

@@ -1,9 +1,11 @@
 package term
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/exec"
+	"strings"
 
 	"golang.org/x/sys/windows"
 )
@@ -28,9 +30,14 @@ func (*console) resizes() (resized <-chan os.Signal, stop func()) { return nil, 
 func suspend() error { return nil }
 
 func editorCommand(ctx context.Context, editor, file string) *exec.Cmd {
-	words, _ := windows.DecomposeCommandLine(editor)
+	return userCommand(ctx, cmp.Or(strings.TrimSpace(editor), "notepad"), file)
+}
+
+// userCommand splits a setting, which may be "code --wait".
+func userCommand(ctx context.Context, setting string, args ...string) *exec.Cmd {
+	words, _ := windows.DecomposeCommandLine(setting)
 	if len(words) == 0 {
-		words = []string{"notepad"}
+		words = []string{setting}
 	}
-	return exec.CommandContext(ctx, words[0], append(words[1:], file)...)
+	return exec.CommandContext(ctx, words[0], append(words[1:], args...)...)
 }

@@ -66,6 +66,8 @@ func (ui *UI) press(ctx context.Context, key uv.Key) {
 		ui.screen.clear()
 	case "ctrl+g":
 		ui.lend(func() error { return ui.editElsewhere(ctx) })
+	case "ctrl+o":
+		ui.work.pager.openLast(ctx)
 	case "ctrl+z":
 		ui.lend(suspend)
 	}

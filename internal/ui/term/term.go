@@ -60,6 +60,7 @@ func New(o Options) *UI {
 	ui.view = newView(ui.screen, palette(o.Color), o.Verbose)
 	ui.questions = questions{view: ui.view, incoming: make(chan *question)}
 	ui.work = work{view: ui.view, draft: ui.draft, done: make(chan *task)}
+	ui.work.pager = pager{console: ui.console, view: ui.view, lend: ui.lend}
 	ui.watch = watch{view: ui.view}
 	ui.status, ui.plan, ui.alerts = status{palette: ui.view.palette}, planOffer{ui: ui}, alerts{ui: ui}
 	return ui
@@ -142,7 +143,7 @@ func (ui *UI) Run(ctx context.Context, a *app.App) error {
 			case ui.questions.current = <-ui.questions.next():
 			case t := <-ui.work.done:
 				ui.showEvents()
-				ui.work.finish(t)
+				ui.work.finish(ctx, t)
 				ui.plan.finished(t)
 				ui.alerts.finished(t)
 				if t.Outcome == nil {

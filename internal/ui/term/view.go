@@ -26,6 +26,7 @@ type view struct {
 	streamed int    // bytes of the present reply
 	round    chat.RoundEnded
 	calls    []*call
+	last     *result // of the call that ended last
 	children []*child
 }
 

@@ -20,6 +20,7 @@ import (
 type work struct {
 	app   *app.App
 	view  *view
+	pager pager
 	draft *editor.Editor // gets back the messages that were not sent
 
 	main, side *task
@@ -122,7 +123,7 @@ func (w *work) start(ctx context.Context, t *task, do func(context.Context) (inp
 	}()
 }
 
-func (w *work) finish(t *task) {
+func (w *work) finish(ctx context.Context, t *task) {
 	v := w.view
 	wasMain := t == w.main
 	if wasMain {
@@ -131,9 +132,12 @@ func (w *work) finish(t *task) {
 		w.side = nil
 	}
 
-	if t.Diff {
+	switch {
+	case t.Diff && t.Paged && !t.cancelled:
+		w.pager.show(ctx, v.colourDiff(t.Printed), "")
+	case t.Diff:
 		v.screen.print(v.colourDiff(t.Printed)...)
-	} else {
+	default:
 		v.say(plain, t.Printed)
 	}
 	switch {
