@@ -37,6 +37,8 @@ type Loop struct {
 
 	// Ending, if set, runs alongside the turn's last sync, when nothing more will be spent.
 	Ending func()
+	// Changed, if set, lists the files that the turn has changed.
+	Changed func() []chat.ChangedFile
 
 	Parallel  int // the most calls at once
 	MaxRounds int // zero for no limit

@@ -46,6 +46,9 @@ func (l *Loop) Turn(ctx context.Context, opening ...*chat.Message) chat.Outcome 
 		t.compactor.afterTurn(ctx, t.outcome.Calls)
 	}
 	t.end(ctx, err)
+	if t.Changed != nil {
+		t.outcome.Changed = t.Changed()
+	}
 	t.outcome.Usage = t.requester.total()
 	t.outcome.Elapsed = time.Since(start)
 	t.emit(chat.TurnEnded{Outcome: t.outcome})

@@ -76,6 +76,9 @@ func (s *Session) runTurn(ctx context.Context, begin func(), opening ...*chat.Me
 	s.remember()
 	s.History.store.DropRedo(ctx)
 	defer s.History.store.Pin()()
+	if s.app.AtPrompt() {
+		loop.Changed = s.History.tally(ctx)
+	}
 	s.recordEnding(chat.Outcome{})
 	outcome := loop.Turn(ctx, s.Main.afterSetup(opening)...)
 	s.recordEnding(outcome)

@@ -19,3 +19,12 @@ type Change struct {
 func (c *Change) OnlyFolder() bool {
 	return (c.Create || c.OldMode.IsDir()) && (c.Delete || c.NewMode.IsDir())
 }
+
+// ChangedFile is what a turn did to one file, by a tool or by a command. Paths
+// are as a person is shown them.
+type ChangedFile struct {
+	Verb           string // added, changed, deleted or renamed
+	Path           string
+	From           string // its former path, if it was renamed
+	Added, Removed int    // lines; both are 0 if they were not counted
+}

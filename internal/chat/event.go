@@ -123,4 +123,6 @@ type Outcome struct {
 	Denied  int   // calls that needed an approval and got none
 	Usage   Usage // the main agent's covers its children's
 	Elapsed time.Duration
+	// Changed are the files that it changed. They are listed only for a person at the prompt.
+	Changed []ChangedFile
 }

@@ -40,6 +40,7 @@ type differ struct {
 	ws    *workspace.Workspace
 	shelf *Shelf
 	below string
+	quick bool // leave out the comparisons that take long
 	Changes
 }
 
@@ -130,7 +131,7 @@ func (d *differ) add(c change) error {
 	if c.Before.Kind == c.After.Kind && c.Before.Mode != c.After.Mode {
 		file.Mode = fmt.Sprintf("%v to %v", c.Before.Mode, c.After.Mode)
 	}
-	if c.Before.Sum == c.After.Sum {
+	if c.Before.Sum == c.After.Sum || d.tooSlow(c) {
 		return nil
 	}
 	return d.compare(&file, c)

@@ -175,6 +175,7 @@ func (v *view) unfinished() (lines []string) {
 
 func (v *view) endTurn(o chat.Outcome) {
 	v.screen.space()
+	v.screen.print(v.changedFiles(o.Changed, v.width())...)
 	switch o.Ending {
 	case chat.Cancelled:
 		v.say(yellow, "[cancelled]")
