@@ -68,7 +68,7 @@ func TestTerminalApprovalShowsEveryByteOfAChange(t *testing.T) {
 	t.Parallel()
 	w := celltest.New(t, llmtest.Sequence(
 		llmtest.Call("write", `{"path":".git/hooks/x.sh","content":"if a\u001b[8m\u200b\rb\n++ c"}`)))
-	term := w.Terminal("--sandbox", "ask")
+	term := w.Terminal("--sandbox", "edit-only")
 	term.Enter("go")
 	term.WaitText(`  1 +if a\x1b[8m\u200b\rb`, "  2 +++ c", `\ No newline`)
 	celltest.Lacks(t, term.Stdout(), "\x1b[8m", "\u200b")
@@ -101,7 +101,8 @@ func TestTerminalPages(t *testing.T) {
 			w.Write("pager.sh", "exec less")
 			term.Type(ctrl('O'))
 			term.WaitText("out9\n")
-			term.Resize(60, sizedHeight)
+			term.Resize(60, sizedHeight+6)
+			term.WaitText("out27\n") // less drops a key that comes while it redraws
 			term.Type("q")
 			term.WaitPrompt()
 			celltest.Lacks(t, term.Screen(), "out9\n")

@@ -94,14 +94,17 @@ func (c *capture) save() string {
 		c.file.close()
 		c.err = c.file.err
 	}
-	if c.err == nil {
-		c.saved = c.file.path()
-	}
 	switch {
 	case c.err != nil:
 		return fmt.Sprintf("[output was cut, and could not be saved: %v]\n", c.err)
 	case c.file.full:
+		c.saved = c.file.path()
 		return fmt.Sprintf("[output was cut; use read or rg on its first 64 MiB in %s]\n", c.file.path())
 	}
-	return fmt.Sprintf("[output was cut; use read or rg on all of it in %s]\n", c.file.path())
+	c.saved = c.file.path()
+	return c.savedNote()
+}
+
+func (c *capture) savedNote() string {
+	return fmt.Sprintf("[output was cut; use read or rg on all of it in %s]\n", c.saved)
 }

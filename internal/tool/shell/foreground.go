@@ -65,6 +65,7 @@ func (s *Shell) run(
 	if o.code != 0 {
 		report.Display, report.Remarks = strings.TrimSuffix(report.Display, footer), footer
 	}
+	report.Display = strings.Replace(report.Display, output.savedNote(), "", 1)
 	report.Display = cmp.Or(strings.TrimPrefix(report.Display, divider), "\n")
 	return tool.Result{
 		Text: text, IsError: o.code != 0 || o.err != nil, Untrusted: true, Denial: r.link.Denial(), Report: report,

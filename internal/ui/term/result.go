@@ -80,7 +80,11 @@ func (r *result) text() string { return cmp.Or(r.Display, r.Body) }
 func (r *result) textLines() []string { return strings.Split(strings.TrimSpace(r.text()), "\n") }
 
 func (r *result) more(n, width int) string {
-	return fit(r.paint(dim, "  … "+text.Count(n, "more line")+" · "+showsAll), width)
+	count := text.Count(n, "more line")
+	if r.Saved != "" {
+		count = "many more lines" // than the result holds
+	}
+	return fit(r.paint(dim, "  … "+count+" · "+showsAll), width)
 }
 
 // excerpt shows the start of a result, or the end of a command's, which says how it went.
