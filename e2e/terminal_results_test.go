@@ -67,8 +67,8 @@ func TestTerminalShowsWhatHappened(t *testing.T) {
 func TestTerminalApprovalShowsEveryByteOfAChange(t *testing.T) {
 	t.Parallel()
 	w := celltest.New(t, llmtest.Sequence(
-		llmtest.Call("write", `{"path":".git/hooks/x.sh","content":"if a\u001b[8m\u200b\rb\n++ c"}`)))
-	term := w.Terminal("--sandbox", "edit-only")
+		llmtest.Call("write", `{"path":".env","content":"if a\u001b[8m\u200b\rb\n++ c"}`)))
+	term := w.Terminal()
 	term.Enter("go")
 	term.WaitText(`  1 +if a\x1b[8m\u200b\rb`, "  2 +++ c", `\ No newline`)
 	celltest.Lacks(t, term.Stdout(), "\x1b[8m", "\u200b")

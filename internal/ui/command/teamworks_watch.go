@@ -16,6 +16,7 @@ import (
 	"cell/internal/sys/text"
 	"cell/internal/team/job"
 	"cell/internal/team/tw"
+	"cell/internal/ui/failure"
 )
 
 // watch prints what a child has done, and offers the rest to a front end that can follow it.
@@ -166,8 +167,9 @@ func (w *watcher) ending() string {
 
 // How much of a step is shown. A diff is shown whole.
 const (
-	mostOfLine   = 200 // bytes
-	mostOfResult = 4   // lines
+	mostOfLine    = 200 // bytes
+	mostOfResult  = 4   // lines
+	mostOfFailure = 8   // lines
 )
 
 // step words one message, or returns "" for one that is not worth showing. Only
@@ -195,10 +197,26 @@ func (w *watcher) step(m *chat.Message, call chat.Call) string {
 		return heading + strings.TrimSuffix(m.Diff, "\n") + "\n"
 	}
 	_, body := untrusted.Unwrap(m.Content)
+	if m.IsError && m.ExitCode != nil {
+		return heading + failureExcerpt(body)
+	}
 	return heading + resultExcerpt(body, w.kind(call.Name) == chat.CommandTool)
 }
 
 func callHeading(call chat.Call) string { return text.Excerpt(call.Name+" "+call.Gist(), mostOfLine) }
+
+// failureExcerpt is the lines that say why a command failed.
+func failureExcerpt(body string) string {
+	var out strings.Builder
+	lines, left := failure.Explain(body, mostOfFailure)
+	if left > 0 {
+		out.WriteString("  … " + text.Count(left, "more line") + "\n")
+	}
+	for _, line := range lines {
+		out.WriteString("  " + text.Head(line.Text, mostOfLine) + "\n")
+	}
+	return out.String()
+}
 
 // resultExcerpt is the start of a result, or its end, which is where a command says how it went.
 func resultExcerpt(body string, end bool) string {
