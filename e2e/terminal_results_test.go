@@ -3,7 +3,9 @@
 package e2e
 
 import (
+	"fmt"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -66,9 +68,10 @@ func TestTerminalShowsWhatHappened(t *testing.T) {
 
 func TestTerminalApprovalShowsEveryByteOfAChange(t *testing.T) {
 	t.Parallel()
+	outside := filepath.Join(t.TempDir(), "x.sh")
 	w := celltest.New(t, llmtest.Sequence(
-		llmtest.Call("write", `{"path":".env","content":"if a\u001b[8m\u200b\rb\n++ c"}`)))
-	term := w.Terminal()
+		llmtest.Call("write", fmt.Sprintf(`{"path":%q,"content":"if a\u001b[8m\u200b\rb\n++ c"}`, outside))))
+	term := w.Terminal("--sandbox", "full-access")
 	term.Enter("go")
 	term.WaitText(`  1 +if a\x1b[8m\u200b\rb`, "  2 +++ c", `\ No newline`)
 	celltest.Lacks(t, term.Stdout(), "\x1b[8m", "\u200b")

@@ -38,7 +38,9 @@ func (p pager) openLast(ctx context.Context) {
 		p.view.say(dim, "there is no result to open yet")
 		return
 	}
+	p.view.screen.space()
 	p.show(ctx, last.whole(p.view.width()), last.Saved)
+	p.view.screen.space()
 }
 
 // show pages painted lines, or prints them if they fit or no pager works. Where
