@@ -202,7 +202,8 @@ func BenchmarkTerminalResume(b *testing.B) {
 	transcript := w.Read(path)
 	for i := range 5000 {
 		folder := filepath.Join(filepath.Dir(path), "..", fmt.Sprintf("%s%04d", id[:len(id)-4], i))
-		w.Write(filepath.Join(folder, "messages.jsonl"), strings.Replace(transcript, "FIRST", fmt.Sprint("task ", i), 1))
+		copied := strings.Replace(transcript, "FIRST", fmt.Sprint("task ", i), 1)
+		w.Write(filepath.Join(folder, "messages.jsonl"), copied)
 	}
 	term := w.Terminal("--new")
 	timed := func(keys, until string) time.Duration {

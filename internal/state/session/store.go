@@ -132,7 +132,8 @@ func (s Store) Find(part string) (string, error) {
 	case 1:
 		return ids[0], nil
 	default:
-		return "", fmt.Errorf("%q fits %d sessions, such as %s and %s; give more of the id", part, len(ids), ids[0], ids[1])
+		return "", fmt.Errorf("%q fits %d sessions, such as %s and %s; give more of the id",
+			part, len(ids), ids[0], ids[1])
 	}
 }
 

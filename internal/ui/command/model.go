@@ -61,7 +61,7 @@ func listModels(c *call) error {
 func switchModel(c *call) error {
 	p, typed := c.app.Config().Current(), len(c.args) > 0
 	if p != nil && !typed && c.app.AtPrompt() {
-		c.pickModel(*p)
+		pickModel(c, *p)
 	}
 	var name, style string
 	for _, word := range c.args {

@@ -14,13 +14,13 @@ import (
 
 // pick shows a picker that starts at the named choice. It returns the name of the one
 // that was picked, or "" if the person left it or there is nobody at the prompt.
-func (c *call) pick(title string, choices []chat.Choice, start string) string {
+func pick(c *call, title string, choices []chat.Choice, start string) string {
 	return c.app.Ask(c.ctx, chat.Question{Title: title, Choices: choices, Default: start, Picker: true}).Choice
 }
 
 // pickArgument lets the person pick a setting's value, if the command was given none.
 // A value other than the current one becomes its argument.
-func (c *call) pickArgument(title, current string, choices []chat.Choice) {
+func pickArgument(c *call, title, current string, choices []chat.Choice) {
 	if len(c.args) > 0 {
 		return
 	}
@@ -30,7 +30,7 @@ func (c *call) pickArgument(title, current string, choices []chat.Choice) {
 			choices[i].Detail = dotted("current", choice.Detail)
 		}
 	}
-	name := c.pick(title, choices, current)
+	name := pick(c, title, choices, current)
 	if name != "" && name != current {
 		c.args = []string{name}
 	}
@@ -63,7 +63,7 @@ func modeChoices() []chat.Choice {
 }
 
 // pickModel offers what the provider lists, or failing that, the names that cell knows.
-func (c *call) pickModel(p config.Provider) {
+func pickModel(c *call, p config.Provider) {
 	ctx, cancel := context.WithTimeout(c.ctx, optionalWait)
 	defer cancel()
 	models, err := c.app.Providers.Models(ctx, p)
@@ -91,5 +91,5 @@ func (c *call) pickModel(p config.Provider) {
 		}
 		choices = append(choices, chat.Choice{Name: m.ID, Detail: dotted(window, price)})
 	}
-	c.pickArgument("Model", current, choices)
+	pickArgument(c, "Model", current, choices)
 }

@@ -15,11 +15,11 @@ func resume(c *call) error {
 	case len(c.args) > 1:
 		return errUsage
 	case len(c.args) == 1:
-		return c.switchTo(c.arg(0))
+		return switchTo(c, c.arg(0))
 	case !c.app.AtPrompt():
 		return errors.New("name the session, as in /resume ID; /sessions lists them")
 	}
-	choices, err := c.sessionChoices()
+	choices, err := sessionChoices(c)
 	if err != nil {
 		return err
 	}
@@ -29,16 +29,16 @@ func resume(c *call) error {
 		c.printf("there is no other session to resume")
 		return nil
 	}
-	id := c.pick("Resume", choices, choices[other].Name)
+	id := pick(c, "Resume", choices, choices[other].Name)
 	if id == "" || id == open {
 		c.printf("staying in this session")
 		return nil
 	}
-	return c.switchTo(id)
+	return switchTo(c, id)
 }
 
 // sessionChoices lists this directory's sessions and then the others, each latest first.
-func (c *call) sessionChoices() ([]chat.Choice, error) {
+func sessionChoices(c *call) ([]chat.Choice, error) {
 	dirs, err := c.app.Sessions.Directories()
 	if err != nil {
 		return nil, err

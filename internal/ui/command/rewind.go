@@ -34,21 +34,21 @@ func rewind(c *call) error {
 			Name: strconv.Itoa(i + 1), Label: cmp.Or(words, "(no text)"), Detail: text.Count(i+1, "turn") + " back",
 		})
 	}
-	count, _ := strconv.Atoi(c.pick("Rewind to before", choices, ""))
+	count, _ := strconv.Atoi(pick(c, "Rewind to before", choices, ""))
 	if count == 0 {
 		c.printf("rewound no turn")
 		return nil
 	}
-	return c.takeBack(openings[:count], mode)
+	return takeBack(c, openings[:count], mode)
 }
 
 // takeBack undoes the turns that these words opened, latest first, and any jobs between them.
-func (c *call) takeBack(openings []string, mode undo.Mode) error {
+func takeBack(c *call, openings []string, mode undo.Mode) error {
 	var turns, steps, left int
 	for turns < len(openings) {
 		report, err := c.app.Session().History.Undo(c.ctx, mode)
 		if err != nil {
-			return c.stoppedShort(openings, turns, steps, err)
+			return stoppedShort(c, openings, turns, steps, err)
 		}
 		switch {
 		case report.Interrupted: // taken back as the session opened, so not one of these
@@ -60,7 +60,7 @@ func (c *call) takeBack(openings []string, mode undo.Mode) error {
 			c.printf("undid %s", quoted(openings[turns]))
 			turns++
 		}
-		c.showChanges(report)
+		showChanges(c, report)
 		steps, left = steps+1, left+len(report.Left)
 	}
 	but := ""
@@ -73,7 +73,7 @@ func (c *call) takeBack(openings []string, mode undo.Mode) error {
 }
 
 // stoppedShort says how far a rewind got. That is printed, so that it shows after a cancel too.
-func (c *call) stoppedShort(openings []string, turns, steps int, err error) error {
+func stoppedShort(c *call, openings []string, turns, steps int, err error) error {
 	switch {
 	case steps == 0:
 		c.printf("rewound no turn")

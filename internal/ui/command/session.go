@@ -97,10 +97,10 @@ func switchSession(c *call) error {
 	case len(c.args) > 1 || c.arg(0) == "rm":
 		return errUsage
 	}
-	return c.switchTo(c.arg(0))
+	return switchTo(c, c.arg(0))
 }
 
-func (c *call) switchTo(id string) error {
+func switchTo(c *call, id string) error {
 	if err := c.app.Switch(c.ctx, id); err != nil {
 		return err
 	}

@@ -67,7 +67,7 @@ func set[T any](c *call, parse func(string) (T, error), apply func(*config.Confi
 }
 
 func think(c *call) error {
-	c.pickArgument("Think", c.app.Config().Think.String(), thinkChoices())
+	pickArgument(c, "Think", c.app.Config().Think.String(), thinkChoices())
 	err := set(c, chat.ParseThink, func(cfg *config.Config, level chat.Think) { cfg.Think = level })
 	if err == nil {
 		c.printf("think: %s", c.app.Config().Think)
@@ -76,7 +76,7 @@ func think(c *call) error {
 }
 
 func sandbox(c *call) error {
-	c.pickArgument("Sandbox", string(c.app.Config().Mode), modeChoices())
+	pickArgument(c, "Sandbox", string(c.app.Config().Mode), modeChoices())
 	if err := set(c, chat.ParseMode, (*config.Config).SetMode); err != nil {
 		return err
 	}

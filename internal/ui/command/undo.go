@@ -96,10 +96,10 @@ func headline(r app.Report) string {
 
 func (c *call) showReport(r app.Report) {
 	c.printf("%s", headline(r))
-	c.showChanges(r)
+	showChanges(c, r)
 }
 
-func (c *call) showChanges(r app.Report) {
+func showChanges(c *call, r app.Report) {
 	list := func(label string, items []string) {
 		for _, item := range items {
 			c.printf("  %-8s %s", label, item)
