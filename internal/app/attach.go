@@ -20,11 +20,24 @@ const maxAttachments = 32
 // question, so a front end must stay able to answer one.
 func (s *Session) Attach(ctx context.Context, words, literal string) (message string, media []chat.Media, err error) {
 	message = words + literal
-	results, media, err := s.readMentions(ctx, mentions(s.Workspace, words), len(message))
+	found, missing := mentions(s.Workspace, words)
+	results, media, err := s.readMentions(ctx, found, len(message))
 	if err != nil {
 		return "", nil, err
 	}
+	s.reportMissing(missing)
 	return withAttached(message, results), media, nil
+}
+
+// reportMissing says which mentions go to the model as mere words.
+func (s *Session) reportMissing(names []string) {
+	for _, name := range names {
+		why := "no such file or folder"
+		if _, err := s.Workspace.Resolve(name); err != nil {
+			why = err.Error()
+		}
+		s.app.Warn(fmt.Sprintf("@%.200s is not attached: %s", name, why))
+	}
 }
 
 // withAttached puts texts after a message, where front ends do not show them again.
@@ -58,9 +71,7 @@ func (s *Session) readMentions(
 	var reports []string
 	for i, m := range found {
 		const margin = 128 // for the tags around them all
-		request := call.NewRequest("", m.tool, readArguments{m.given})
-		request.Limit = min(tool.MaxResult, room/(len(found)-i)-margin)
-		outcome := runner.Run(ctx, request)
+		outcome := m.read(ctx, runner, min(tool.MaxResult, room/(len(found)-i)-margin))
 		if outcome.Err != nil {
 			for _, unsent := range found[:i] {
 				s.Main.files.ForgetFile(unsent.path)
@@ -71,12 +82,33 @@ func (s *Session) readMentions(
 		room -= len(result)
 		results = append(results, result)
 		media = append(media, outcome.Result.Media...)
-		reports = append(reports, fmt.Sprintf("attached %s (%s)", m.given, outcome.Extent))
+		reports = append(reports, fmt.Sprintf("attached %s (%s)", m, outcome.Extent))
 	}
 	for _, report := range reports {
 		s.app.say(report)
 	}
 	return results, media, nil
+}
+
+// read shows what m names, in at most limit bytes.
+func (m mention) read(ctx context.Context, runner call.Runner, limit int) call.Outcome {
+	arguments := readArguments{Path: m.given}
+	switch {
+	case m.lines == nil:
+	case m.tool != "read":
+		return call.Outcome{Err: errors.New("a folder has no lines")}
+	case m.lines.first < 1 || m.lines.last < m.lines.first:
+		return call.Outcome{Err: errors.New("lines count from 1, and the lower number comes first")}
+	default:
+		arguments.Offset, arguments.Limit = m.lines.first-1, m.lines.last-m.lines.first+1
+	}
+	request := call.NewRequest("", m.tool, arguments)
+	request.Limit = limit
+	outcome := runner.Run(ctx, request)
+	if m.lines != nil && len(outcome.Result.Media) > 0 {
+		outcome.Err = errors.New("only a text file has lines")
+	}
+	return outcome
 }
 
 // notAttached rewords the gate's refusals, which speak to a model.
@@ -86,9 +118,11 @@ func (s *Session) notAttached(m mention, err error) error {
 	} else if errors.As(err, new(*gate.Denial)) {
 		err = errors.New("reading it was not approved")
 	}
-	return fmt.Errorf("cannot attach %s: %w; leave out the @ to send only its name", m.given, err)
+	return fmt.Errorf("cannot attach %s: %w; leave out the @ to send only its name", m, err)
 }
 
 type readArguments struct {
-	Path string `json:"path"`
+	Path   string `json:"path"`
+	Offset int    `json:"offset,omitempty"`
+	Limit  int    `json:"limit,omitempty"`
 }

@@ -7,6 +7,7 @@ import (
 	"image"
 	"image/png"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -75,15 +76,24 @@ func TestAttachFindsMentions(t *testing.T) {
 	}
 	const aGo = "attached a.go (2 lines)"
 	for words, want := range map[string]string{
-		"@a.go":                          aGo,
-		"is it @a.go?":                   aGo,
-		"see (@a.go).":                   aGo,
-		"看看@a.go，然后改":                    aGo,
-		"@a.go and @./a.go":              aGo,
-		"@a.go,@src/b.go":                aGo + "; attached src/b.go (2 lines)",
-		`read @"a b.txt".`:               "attached a b.txt (2 lines)",
-		"look in @src/.":                 "attached src/ (folder)",
-		"@what?":                         "attached what? (2 lines)",
+		"@a.go":                     aGo,
+		"is it @a.go?":              aGo,
+		"see (@a.go).":              aGo,
+		"看看@a.go，然后改":               aGo,
+		"@a.go and @./a.go":         aGo,
+		"@a.go,@src/b.go":           aGo + "; attached src/b.go (2 lines)",
+		`read @"a b.txt".`:          "attached a b.txt (2 lines)",
+		"look in @src/.":            "attached src/ (folder)",
+		"@what?":                    "attached what? (2 lines)",
+		`@a\ b.txt, @'a b.txt'`:     "attached a b.txt (2 lines)",
+		"@a.go:1-1, @a.go#L2.":      "attached a.go:1 (1 line); attached a.go:2 (1 line)",
+		`@"a b.txt":1-2?`:           "attached a b.txt:1-2 (2 lines)",
+		"is @b.go, or @b.go, here?": "@b.go is not attached: no such file or folder",
+		"mend\n@src/c and @c.py:3": "@src/c is not attached: no such file or folder; " +
+			"@c.py:3 is not attached: no such file or folder",
+		`why does @app.route("/") fail`:                                  "",
+		"@pytest.mark.slow\n * @param x\n@@ -1 +1 @@\nnpm i @types/node": "",
+		"```\n@b.go\n```":                "",
 		"me@example.com":                 "",
 		"@decorator\ndef f(): a @ b @":   "",
 		`import "@/" @"a.go`:             "",
@@ -91,7 +101,7 @@ func TestAttachFindsMentions(t *testing.T) {
 		"@" + strings.Repeat("!", 1<<20): "",
 	} {
 		message, _, err := p.app.Session().Attach(t.Context(), words, "")
-		if got := strings.Join(p.told(), "; "); err != nil || got != want || (message == words) != (want == "") {
+		if got := strings.Join(p.told(), "; "); err != nil || got != want || (message != words) != strings.HasPrefix(want, "attached") {
 			t.Errorf("%.40q: told %q, want %q; error %v", words, got, want, err)
 		}
 		if got := (&chat.Message{Content: message}).Words(); got != words || !strings.HasPrefix(message, words) {
@@ -107,6 +117,30 @@ func TestAttachedFileCountsAsRead(t *testing.T) {
 	p.send(t, "mend @a.txt")
 	celltest.Contains(t, p.Requests()[0].Text(), `<tool_output tool="read" path="a.txt">`, "old")
 	p.WantFile("a.txt", "new\n")
+}
+
+func TestAttachLines(t *testing.T) {
+	t.Parallel()
+	p := newPerson(t, llmtest.Say("Seen."))
+	p.Write("a.py", "\ufeffalpha\r\nbeta\r\ngamma\r\ndelta\r\n")
+	p.send(t, "@a.py:2-3")
+	celltest.Contains(t, p.LastRequest().Last().Text, "beta", "gamma")
+	celltest.Lacks(t, p.LastRequest().Last().Text, "alpha", "delta")
+}
+
+func TestAnyNameCanBeMentioned(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows allows few of these names")
+	}
+	p := newPerson(t)
+	for _, name := range []string{"a b", `say "hi" (1)`, "'x'", "甲，乙", `a\(b`, `a\ "b`, "a:1", "what?"} {
+		p.Write(name, "one\n")
+		_, _, err := p.app.Session().Attach(t.Context(), "see "+app.Mention(name)+" now", "")
+		if told := p.told(); err != nil || !slices.Equal(told, []string{"attached " + name + " (1 line)"}) {
+			t.Errorf("%s: told %q, error %v", app.Mention(name), told, err)
+		}
+	}
 }
 
 func TestAttachImage(t *testing.T) {
@@ -147,6 +181,10 @@ func TestAttachRefusals(t *testing.T) {
 	}
 	for words, want := range map[string]string{
 		"@a.txt @.env":          "not approved",
+		"@a.txt:2-1":            "the lower number comes first",
+		"@a.txt:0":              "lines count from 1",
+		"@a.txt:5-6":            "which has 1 line",
+		"@many:1":               "a folder has no lines",
 		"@~/.ssh/id_ed25519":    "protected",
 		strings.Join(many, " "): "at most 32",
 	} {

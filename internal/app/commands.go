@@ -104,7 +104,10 @@ func (c *Commands) compose(ctx context.Context, in Invocation, literal string) (
 	}
 	body = lead + "\n\n" + untrusted.EscapeTag(chat.AttachedTag, untrusted.EscapeTag("cell-note", body+literal))
 	line := strings.TrimSpace(in.Name + " " + in.Typed)
-	results, media, err := s.readMentions(ctx, mentions(s.Workspace, words), len(line)+len(body))
+	found, _ := mentions(s.Workspace, words)
+	_, mistyped := mentions(s.Workspace, in.Typed)
+	s.reportMissing(mistyped)
+	results, media, err := s.readMentions(ctx, found, len(line)+len(body))
 	return withAttached(line, append([]string{body}, results...)), media, err
 }
 

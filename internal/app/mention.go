@@ -1,54 +1,102 @@
 package app
 
 import (
+	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"cell/internal/safety/untrusted"
 	"cell/internal/sys/workspace"
 )
 
 const (
-	maxMention     = 4096 // bytes
-	maxTrailing    = 8    // marks of punctuation after a path
-	maxCompletions = 200
-	maxEntries     = 50_000 // of a folder, looked at for one completion
+	maxMention  = 4096 // bytes
+	maxTrailing = 8    // marks of punctuation after a path
+	maxMissing  = 5    // mentions that are reported as naming nothing
 )
 
 // mention is an @path that names something.
 type mention struct {
 	given, path string
 	tool        string // the one that shows it
+	lines       *lineRange
 }
 
-// mentions returns each file or folder that words name with an @, once. It
-// stops at one more than can be attached.
-func mentions(w *workspace.Workspace, words string) (found []mention) {
+// lineRange counts from 1, and includes its last line.
+type lineRange struct{ first, last int }
+
+func (m mention) String() string {
+	switch {
+	case m.lines == nil:
+		return m.given
+	case m.lines.first == m.lines.last:
+		return fmt.Sprintf("%s:%d", m.given, m.lines.first)
+	}
+	return fmt.Sprintf("%s:%d-%d", m.given, m.lines.first, m.lines.last)
+}
+
+func (m mention) same(other mention) bool {
+	m.given = other.given
+	return m.path == other.path && m.String() == other.String()
+}
+
+// mentions returns each file or folder that words name with an @, once. It stops at one more
+// than can be attached. missing has the first few names that were meant as paths, and name nothing.
+func mentions(w *workspace.Workspace, words string) (found []mention, missing []string) {
+	prose, inCode := !strings.Contains(strings.TrimSpace(words), "\n"), false
 	for at := 0; at < len(words) && len(found) <= maxAttachments; at++ {
-		if words[at] != '@' {
-			continue
+		if strings.HasPrefix(words[at:], "```") {
+			inCode, at = !inCode, at+2
 		}
-		if before, _ := utf8.DecodeLastRuneInString(words[:at]); at > 0 && !opensMention(before) {
+		if !startsMention(words, at) {
 			continue
 		}
 		names, length := candidates(words[at+1:])
 		at += length
-		m, ok := firstExisting(w, names)
-		if ok && !slices.ContainsFunc(found, func(had mention) bool { return had.path == m.path }) {
+		m, exists := firstExisting(w, names)
+		switch {
+		case exists && !slices.ContainsFunc(found, m.same):
 			found = append(found, m)
+		case !exists && !inCode && len(names) > 0 && len(missing) < maxMissing:
+			name := names[len(names)-1]
+			if meantAsPath(w, name, prose) && !slices.Contains(missing, name) {
+				missing = append(missing, name)
+			}
 		}
 	}
-	return found
+	return found, missing
 }
 
-// opensMention tells "see (@a.go)" from "me@example.com". Chinese and Japanese
+// meantAsPath tells a mistyped path from a decorator, an annotation or a package's scope.
+// Several lines may well be pasted code, so there a name must look like a file's.
+func meantAsPath(w *workspace.Workspace, name string, prose bool) bool {
+	name, _ = cutLines(name)
+	if !strings.ContainsFunc(name, unicode.IsLetter) || strings.ContainsAny(name, "({=") {
+		return false
+	}
+	const extensions = "c cc cpp cs css csv gif go h html java jpeg jpg js json jsx kt log md pdf php png " +
+		"py rb rs sh sql swift toml ts tsx txt webp xml yaml yml"
+	if prose || slices.Contains(strings.Fields(extensions), strings.TrimPrefix(filepath.Ext(name), ".")) {
+		return true
+	}
+	folder, _ := filepath.Split(name)
+	_, exists := lookUp(w, folder)
+	return len(folder) > 1 && exists
+}
+
+// startsMention tells "see (@a.go)" from "me@example.com". Chinese and Japanese
 // put no space before a word.
-func opensMention(r rune) bool {
-	return endsMention(r) || strings.ContainsRune("([{,", r) ||
+func startsMention(s string, at int) bool {
+	if s[at] != '@' {
+		return false
+	}
+	r, _ := utf8.DecodeLastRuneInString(s[:at])
+	return at == 0 || endsMention(r) || strings.ContainsRune("([{,", r) ||
 		unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)
 }
 
@@ -60,16 +108,58 @@ func endsMention(r rune) bool {
 // and how many bytes they take.
 func candidates(s string) (names []string, length int) {
 	s = s[:min(len(s), maxMention)]
-	if rest, quoted := strings.CutPrefix(s, `"`); quoted {
-		if name, _, closed := strings.Cut(rest, `"`); closed && name != "" {
-			return []string{name}, len(name) + 2
+	if isQuoted(s) {
+		name, rest, closed := strings.Cut(s[1:], s[:1])
+		if !closed || name == "" {
+			return nil, 0
 		}
-		return nil, 0
+		rest, _ = unescaped(rest)
+		rest = strings.TrimRightFunc(rest, unicode.IsPunct)
+		before, lines := cutLines(name + rest)
+		if lines != nil && before == name {
+			return []string{name + rest}, len(name) + 2
+		}
+		return []string{name}, len(name) + 2
 	}
-	if end := strings.IndexFunc(s, endsMention); end >= 0 {
-		s = s[:end]
+	plain, length := unescaped(s)
+	end := strings.IndexFunc(s, endsMention)
+	if end < 0 {
+		end = len(s)
 	}
-	for name := s; name != "" && len(names) <= maxTrailing; {
+	if s[:end] != plain { // the backslashes may be part of the path, as on Windows
+		names = withoutPunctuation(s[:end])
+	}
+	return append(names, withoutPunctuation(plain)...), length
+}
+
+func isQuoted(s string) bool { return s != "" && (s[0] == '"' || s[0] == '\'') }
+
+// unescaped reads a path that has no quotes, in which a backslash protects a
+// space or a sign, as in a shell.
+func unescaped(s string) (name string, length int) {
+	var b strings.Builder
+	for length < len(s) {
+		r, size := utf8.DecodeRuneInString(s[length:])
+		if endsMention(r) {
+			break
+		}
+		next, nextSize := utf8.DecodeRuneInString(s[length+size:])
+		if r == '\\' && nextSize > 0 && next != '\n' && needsEscape(next) {
+			length, size = length+1, nextSize
+		}
+		b.WriteString(s[length : length+size])
+		length += size
+	}
+	return b.String(), length
+}
+
+func needsEscape(r rune) bool {
+	return endsMention(r) || strings.ContainsRune("\\\"'`()[]{}<>&;|!?*#$", r)
+}
+
+// withoutPunctuation returns name, and then name less each mark that may belong to the sentence.
+func withoutPunctuation(name string) (names []string) {
+	for name != "" && len(names) <= maxTrailing {
 		last, size := utf8.DecodeLastRuneInString(name)
 		shorter := name[:len(name)-size]
 		// In "look in @src/." the dot ends a sentence.
@@ -81,60 +171,51 @@ func candidates(s string) (names []string, length int) {
 		}
 		name = shorter
 	}
-	return names, len(s)
+	return names
 }
 
-func firstExisting(w *workspace.Workspace, names []string) (mention, bool) {
+// cutLines takes ":3", ":3-9" or "#L3-L9" off the end of a name.
+func cutLines(name string) (string, *lineRange) {
+	at := strings.LastIndexAny(name, ":#")
+	if at < 1 {
+		return name, nil
+	}
+	from, to, _ := strings.Cut(name[at+1:], "-")
+	first, err := strconv.Atoi(strings.TrimPrefix(from, "L"))
+	if err != nil {
+		return name, nil
+	}
+	last, err := strconv.Atoi(strings.TrimPrefix(cmp.Or(to, from), "L"))
+	if err != nil {
+		return name, nil
+	}
+	return name[:at], &lineRange{first, last}
+}
+
+// firstExisting prefers a file that is really called "a:1" to a line of "a".
+func firstExisting(w *workspace.Workspace, names []string) (m mention, exists bool) {
 	for _, name := range names {
-		path, err := w.Resolve(name)
-		if err != nil {
-			continue
+		m, exists = lookUp(w, name)
+		file, lines := cutLines(name)
+		if !exists && lines != nil {
+			m, exists = lookUp(w, file)
+			m.lines = lines
 		}
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			return mention{name, path, "ls"}, true
-		} else if err == nil {
-			return mention{name, path, "read"}, true
-		}
-	}
-	return mention{}, false
-}
-
-// CompletePath returns, sorted, the paths that start with partial, which has no
-// @ or quotes. Folders end in "/". A hidden name shows once its dot is typed.
-func (s *Session) CompletePath(partial string) (paths []string) {
-	w := s.Workspace
-	folder, start := filepath.Split(partial)
-	dir, err := w.Resolve(folder + ".")
-	if err != nil || w.Protected(dir) != "" {
-		return nil
-	}
-	for _, name := range namesIn(dir) {
-		if !strings.HasPrefix(name, start) || start == "" && name[0] == '.' ||
-			untrusted.Printable(name) != name || strings.ContainsAny(name, "\n\t") {
-			continue
-		}
-		path, err := workspace.Real(filepath.Join(dir, name))
-		if err != nil || w.Protected(path) != "" {
-			continue
-		}
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			name += "/"
-		}
-		paths = append(paths, folder+name)
-		if len(paths) == maxCompletions {
+		if exists {
 			break
 		}
 	}
-	return paths
+	return m, exists
 }
 
-func namesIn(dir string) []string {
-	f, err := os.Open(dir + string(filepath.Separator)) // which a named pipe would not wait on
+func lookUp(w *workspace.Workspace, name string) (_ mention, exists bool) {
+	path, err := w.Resolve(name)
 	if err != nil {
-		return nil
+		return mention{}, false
 	}
-	defer f.Close()
-	names, _ := f.Readdirnames(maxEntries)
-	slices.Sort(names)
-	return names
+	info, err := os.Stat(path)
+	if err == nil && info.IsDir() {
+		return mention{given: name, path: path, tool: "ls"}, true
+	}
+	return mention{given: name, path: path, tool: "read"}, err == nil
 }

@@ -211,7 +211,7 @@ func (p *page) report(shown string) chat.Report {
 	if p.total > 0 {
 		r.Summary += fmt.Sprintf(" of %d", p.total)
 	}
-	if p.more {
+	if p.more && len(p.lines) != p.limit {
 		r.Extent = "its start only"
 	}
 	return r

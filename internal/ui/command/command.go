@@ -22,7 +22,8 @@ type Command struct {
 	// File is where a custom command comes from, and empty for a built-in one.
 	File string
 
-	run func(*call) error
+	aliases []string // other names of a custom command
+	run     func(*call) error
 	// complete returns what may follow the given arguments. It must be quick.
 	complete func(a *app.App, args []string) []string
 }
@@ -50,15 +51,15 @@ func All() []Command {
 		teamworkCommands(),
 
 		[]Command{
+			{Name: "/cost", Summary: "the same as /usages", run: showUsage},
 			{Name: "/help", Summary: "list the commands", run: help},
 			{Name: "/exit", Summary: "save and leave", run: leave},
-			{Name: "/quit", Summary: "the same", run: leave},
+			{Name: "/quit", Summary: "the same as /exit", run: leave},
 		},
 	)
 }
 
 // Available returns the commands that a's session has: the built-in ones, then those from files.
-// It may be called at every keystroke.
 func Available(a *app.App) []Command {
 	custom, _ := fromFiles(a.Session().Commands.Recent())
 	return append(All(), custom...)

@@ -20,9 +20,13 @@ func fromFiles(files []prompt.Command) (commands []Command, shadowed []error) {
 			name = qualified(f)
 			shadowed = append(shadowed, fmt.Errorf("/%s is built in, so %s is %s", f.Name, f.Path, name))
 		}
+		aliases := []string{qualified(f)}
+		if f.Alias != "" {
+			aliases = append(aliases, "/"+f.Alias)
+		}
 		commands = append(commands, Command{
 			Name: name, Usage: f.Hint, Summary: text.Excerpt(f.Description, 120), File: f.Path,
-			run: func(c *call) error { return c.send(name, f) },
+			aliases: aliases, run: func(c *call) error { return c.send(name, f) },
 		})
 	}
 	return commands, shadowed
@@ -50,9 +54,7 @@ func findCustom(a *app.App, name string) (Command, error) {
 	if found {
 		return command, nil
 	}
-	at := slices.IndexFunc(files, func(f prompt.Command) bool {
-		return strings.EqualFold(qualified(f), name) || f.Alias != "" && strings.EqualFold(f.Alias, name[1:])
-	})
+	at := slices.IndexFunc(custom, func(c Command) bool { return c.answersTo(name) })
 	if at >= 0 {
 		return custom[at], nil
 	}
@@ -61,15 +63,11 @@ func findCustom(a *app.App, name string) (Command, error) {
 	if slices.ContainsFunc(skills, func(s prompt.Skill) bool { return strings.EqualFold(s.Name, name[1:]) }) {
 		return Command{}, fmt.Errorf("the skill %s has user-invocable: false; /skill %[1]s loads it", name[1:])
 	}
-	var names []string
-	for _, c := range append(All(), custom...) {
-		names = append(names, c.Name)
-	}
 	where := "/help lists them"
 	if len(problems)+len(unloaded) > 0 {
 		where += ", and /skills says which files were not loaded"
 	}
-	return Command{}, fmt.Errorf("unknown command %.40s; did you mean %s? %s", name, text.Nearest(name, names), where)
+	return Command{}, unknown(name, append(All(), custom...), where)
 }
 
 // Sends reports whether the command in line may stand for a message, and so has a use for piped text.

@@ -47,8 +47,6 @@ func (ui *UI) press(ctx context.Context, key uv.Key) {
 	switch name {
 	case "enter":
 		ui.enter()
-	case "tab":
-		ui.complete()
 	case "esc", "alt+esc": // the second is Esc pressed twice
 		ui.cancel()
 	case "ctrl+c":

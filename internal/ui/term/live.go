@@ -24,12 +24,15 @@ func (ui *UI) liveRows() rows {
 	width, height := ui.console.size()
 	v := ui.view
 
-	below := slices.Concat(ui.hints, ui.work.waitingRows(), v.childRows(spinner()))
+	below := slices.Concat(ui.work.waitingRows(), v.childRows(spinner()))
 	if !ui.questions.onScreen() {
 		below = slices.Concat(below, ui.work.statusRow(!ui.watch.active()), ui.watch.statusRow(), ui.plan.rows(width))
 		below = append(below, ui.status.row(width))
 	}
 	choices := ui.questions.rows(width, min(height/2, mostLiveRows))
+	if !ui.questions.onScreen() && !ui.Dumb {
+		choices = ui.menu.rows(width, height/2-len(below))
+	}
 	below = append(choices, below[max(len(choices)+len(below)-height/2, 0):]...)
 	for i := range below {
 		below[i] = fit(below[i], width)
@@ -95,7 +98,7 @@ func wrap(line string, width int) []string {
 
 func (w *work) waitingRows() (rows []string) {
 	for _, input := range slices.Concat(w.steered, w.waiting) {
-		rows = append(rows, w.view.paint(dim, "queued: "+oneLine(shown(input))))
+		rows = append(rows, w.view.paint(dim, "queued: "+oneLine(w.view.shorten(shown(input)))))
 	}
 	return rows
 }

@@ -39,7 +39,7 @@ type UI struct {
 	screen    *screen
 	view      *view
 	draft     *editor.Editor
-	hints     []string // completions, until the next key
+	menu      *menu
 	lastKey   time.Time
 	questions questions
 	work      work
@@ -61,6 +61,8 @@ func New(o Options) *UI {
 	ui.questions = questions{view: ui.view, incoming: make(chan *question)}
 	ui.work = work{view: ui.view, draft: ui.draft, done: make(chan *task)}
 	ui.work.pager = pager{console: ui.console, view: ui.view, lend: ui.lend}
+	ui.menu = newMenu(ui.view, ui.draft)
+	showChips(&ui.draft.Chips, ui.view)
 	ui.watch = watch{view: ui.view}
 	ui.status, ui.plan, ui.alerts = status{palette: ui.view.palette}, planOffer{ui: ui}, alerts{ui: ui}
 	return ui
@@ -98,6 +100,7 @@ const (
 // its tasks have ended, with the terminal as it found it.
 func (ui *UI) Run(ctx context.Context, a *app.App) error {
 	ui.app, ui.work.app, ui.status.app = a, a, a
+	ui.menu.app = a
 	ctx = ui.Guarded(ctx)
 	if err := ui.console.enter(); err != nil {
 		return fmt.Errorf("cannot use the terminal: %w", err)
@@ -120,6 +123,7 @@ func (ui *UI) Run(ctx context.Context, a *app.App) error {
 		ui.offerQuestion(ctx)
 		ui.plan.update()
 		ui.alerts.update()
+		ui.menu.update(ctx)
 		ui.screen.draw(ui.liveRows())
 
 		var ticked <-chan time.Time
@@ -154,6 +158,10 @@ func (ui *UI) Run(ctx context.Context, a *app.App) error {
 				}
 				if t.Exit {
 					ui.leave()
+				}
+			case d := <-ui.menu.arrived:
+				for _, input := range ui.menu.receive(d) {
+					ui.take(ctx, input)
 				}
 			case u := <-ui.watch.more:
 				ui.watch.show(u)
@@ -194,7 +202,9 @@ func (ui *UI) offerQuestion(ctx context.Context) {
 		return
 	}
 	ui.takeTyped(ctx)
-	ui.questions.offer(ui.draft, ui.lastKey)
+	if len(ui.menu.held) == 0 {
+		ui.questions.offer(ui.draft, ui.lastKey)
+	}
 }
 
 // takeTyped takes the keys that have already arrived.
@@ -205,17 +215,21 @@ func (ui *UI) takeTyped(ctx context.Context) {
 }
 
 func (ui *UI) take(ctx context.Context, input uv.Event) {
-	ui.lastKey, ui.hints = time.Now(), nil
+	ui.lastKey = time.Now()
 	ui.lent.Store(false)
 	ui.alerts.unseen = ""
-	if ui.plan.take(input) {
+	if ui.plan.take(input) || !ui.questions.onScreen() && ui.menu.take(ctx, input) {
 		return
 	}
 	switch input := input.(type) {
 	case uv.KeyPressEvent:
 		ui.press(ctx, uv.Key(input))
 	case uv.PasteEvent:
-		ui.editor().Insert(input.Content)
+		if ui.questions.onScreen() {
+			ui.editor().Insert(input.Content)
+		} else {
+			paste(ui.draft, input.Content)
+		}
 	case hangUp:
 		ui.leave()
 	}

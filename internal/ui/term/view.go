@@ -14,6 +14,8 @@ import (
 
 // view turns events into finished lines, and keeps what is unfinished for the live rows.
 type view struct {
+	shorten func(input string) string // puts chips in the place of long pastes
+
 	palette
 	screen  *screen
 	verbose bool
@@ -134,7 +136,7 @@ func (v *view) echo(input string) {
 		v.screen.space()
 	}
 	v.section = atPrompt
-	v.say(bold, prompt+text.Middle(input, mostEchoed))
+	v.say(bold, prompt+text.Middle(v.shorten(input), mostEchoed))
 }
 
 func (v *view) reason(delta string) {

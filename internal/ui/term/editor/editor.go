@@ -9,7 +9,9 @@ import (
 
 // Editor holds a draft and the history behind it. It is not safe for concurrent use.
 type Editor struct {
-	text  string // valid UTF-8 without CR
+	Chips Chips
+
+	text  string // valid UTF-8 without CR, and with one rune for each chip
 	caret int    // a byte offset, always between graphemes
 
 	last    action
@@ -42,13 +44,13 @@ type change struct {
 // New returns an editor with an empty draft and no history.
 func New() *Editor { return &Editor{} }
 
-// Text returns the draft. A search does not change it until a match is accepted.
-func (e *Editor) Text() string { return e.text }
+// Text returns the draft, its pastes whole. A search does not change it until a match is accepted.
+func (e *Editor) Text() string { return e.Chips.unfold(e.text) }
 
 // Empty reports whether the draft has no text.
 func (e *Editor) Empty() bool { return e.text == "" }
 
-// BeforeCaret returns the draft up to the caret.
+// BeforeCaret returns the draft up to the caret, in which a chip is one rune.
 func (e *Editor) BeforeCaret() string { return e.text[:e.caret] }
 
 // Set starts a new draft with the caret at its end. It ends any search or
@@ -69,6 +71,7 @@ func (e *Editor) Insert(text string) {
 	if text == "" {
 		return
 	}
+	text = e.Chips.fold(e.BeforeCaret(), text)
 	typed := next(text, 0) == len(text)
 	n := len(e.changes)
 	e.replace(e.caret, e.caret, text)
@@ -95,10 +98,11 @@ func (e *Editor) ReplaceBeforeCaret(bytes int, with string) {
 
 func clean(text string) string {
 	text = strings.ReplaceAll(text, "\r\n", "\n")
-	return strings.ToValidUTF8(strings.ReplaceAll(text, "\r", "\n"), "\uFFFD")
+	return strings.Map(notChip, strings.ToValidUTF8(strings.ReplaceAll(text, "\r", "\n"), "\uFFFD"))
 }
 
 func (e *Editor) load(text string) {
+	text = e.Chips.fold("", text)
 	e.text, e.caret, e.changes, e.last = text, len(text), nil, other
 	e.layout.forget(0)
 }

@@ -95,13 +95,13 @@ func (e *Editor) climb(start int, again bool) {
 	if !again {
 		e.goal = 0
 		for at := lineStart(e.text, e.caret); at < e.caret; {
-			size, _, width := glyph(e.text[at:])
+			size, _, width := e.Chips.glyph(e.text[at:])
 			at, e.goal = at+size, e.goal+width
 		}
 	}
 	e.caret, e.last = start, climbing
 	for column, end := 0, lineEnd(e.text, start); e.caret < end; {
-		size, _, width := glyph(e.text[e.caret:])
+		size, _, width := e.Chips.glyph(e.text[e.caret:])
 		column += width
 		if column > e.goal {
 			break

@@ -33,6 +33,7 @@ func (e *Editor) View(prompt string, width, maxRows int) View {
 	prompt = ansi.Truncate(prompt, width-1, "")
 	l := &e.layout
 	l.resize(ansi.StringWidth(prompt), width)
+	l.chips = &e.Chips
 	caretRow := l.reach(e.text, e.caret, maxRows)
 
 	// One row more than could be shown on each side tells whether any are hidden.
@@ -71,6 +72,7 @@ func (v View) crop(width, maxRows int) View {
 // A layout remembers where rows start, so that a key wraps only the rows near
 // the caret, however long the draft.
 type layout struct {
+	chips         *Chips
 	indent, width int
 	starts        []int // of the rows wrapped so far
 }
@@ -114,7 +116,7 @@ func (l *layout) wrap(text string, at, room int) (int, bool) {
 		if text[at] == '\n' {
 			return at + 1, true
 		}
-		size, _, width := glyph(text[at:])
+		size, _, width := l.chips.glyph(text[at:])
 		room -= min(width, l.width)
 		if room < 0 {
 			return at, true
@@ -127,7 +129,7 @@ func (l *layout) wrap(text string, at, room int) (int, bool) {
 func (l *layout) draw(row string) string {
 	var out strings.Builder
 	for row != "" && row != "\n" {
-		size, shown, width := glyph(row)
+		size, shown, width := l.chips.glyph(row)
 		if width > l.width {
 			shown = strings.Repeat(" ", l.width)
 		}

@@ -27,11 +27,13 @@ type List struct {
 	items  []Item
 	folded []Item // in lower case
 	query  string
+	ranked [noMatch][]int // the matches of each rank, kept so that a key allocates nothing
 
 	matches  []int // indexes of items, best first
 	selected int   // an index of matches
 	top      int   // the first match on show
-	page     int   // how many were last shown
+	moved    bool
+	page     int // how many were last shown
 }
 
 // New returns a list of all the items, with the first selected.
@@ -46,8 +48,8 @@ func New(items []Item) *List {
 
 // Filter keeps the items that match every word of query, whatever the case, and selects
 // the best. A label matches if it has the word's letters in order, and a detail if it has
-// the word. Items that match equally well stay in the order given. The same query again
-// changes nothing.
+// the word, of three letters or more. Items that match equally well stay in the order given.
+// The same query again changes nothing.
 func (l *List) Filter(query string) {
 	if query != l.query {
 		l.query = query
@@ -59,18 +61,29 @@ func (l *List) words() []string { return strings.Fields(strings.ToLower(l.query)
 
 func (l *List) match() {
 	words := l.words()
-	var ranked [noMatch][]int
+	for r := range l.ranked {
+		l.ranked[r] = l.ranked[r][:0]
+	}
 	for i, item := range l.folded {
 		worst := whole
 		for _, word := range words {
 			worst = max(worst, rankOf(item, word))
 		}
 		if worst != noMatch {
-			ranked[worst] = append(ranked[worst], i)
+			l.ranked[worst] = append(l.ranked[worst], i)
 		}
 	}
-	l.matches, l.selected, l.top = slices.Concat(ranked[:]...), 0, 0
+	l.matches, l.selected, l.top, l.moved = l.matches[:0], 0, 0, false
+	for _, equals := range l.ranked {
+		l.matches = append(l.matches, equals...)
+	}
 }
+
+// Query returns the filter.
+func (l *List) Query() string { return l.query }
+
+// Moved reports whether the selection has been moved since the filter last changed.
+func (l *List) Moved() bool { return l.moved }
 
 // Len returns how many items match.
 func (l *List) Len() int { return len(l.matches) }
@@ -90,7 +103,7 @@ func (l *List) Selected() (index int, ok bool) {
 func (l *List) Select(index int) {
 	at := slices.Index(l.matches, index)
 	if at >= 0 {
-		l.selected = at
+		l.selected, l.moved = at, true
 	}
 }
 
@@ -110,5 +123,6 @@ func (l *List) Press(key string) bool {
 	default:
 		return false
 	}
+	l.moved = len(l.matches) > 0
 	return true
 }

@@ -30,14 +30,28 @@ func nameStart(label string) int {
 
 // rankOf takes an item and a word in lower case.
 func rankOf(item Item, word string) rank {
+	const leastInDetail = 3 // bytes; nearly every detail has a shorter word
 	label := item.Label
+	r := scattered
 	end := lettersEnd(label, word)
-	if end < 0 {
-		if strings.Contains(item.Detail, word) {
-			return inDetail
-		}
-		return noMatch
+	switch {
+	case end < 0:
+		r = noMatch
+	case strings.Contains(label[end-len(word):], word):
+		return rankUnbroken(label, word)
+	case lettersEnd(label[nameStart(label):], word) >= 0:
+		return nameHasAll
+	case lettersEnd(label[max(end-2*len(word), 0):end], word) >= 0:
+		return closeBy
 	}
+	if len(word) >= leastInDetail && strings.Contains(item.Detail, word) {
+		return inDetail
+	}
+	return r
+}
+
+// rankUnbroken ranks a label that has the word in one piece.
+func rankUnbroken(label, word string) rank {
 	name := label[nameStart(label):]
 	rest, starts := strings.CutPrefix(name, word)
 	switch {
@@ -49,26 +63,28 @@ func rankOf(item Item, word string) rank {
 		return atStart
 	case strings.Contains(name, word):
 		return inName
-	case strings.Contains(label, word):
-		return inLabel
-	case lettersEnd(name, word) >= 0:
-		return nameHasAll
-	case end-lettersStart(label[:end], word) <= 2*len(word):
-		return closeBy
-	case strings.Contains(item.Detail, word):
-		return inDetail
 	}
-	return scattered
+	return inLabel
 }
 
 // lettersEnd returns the end of the shortest start of s that has word's letters in order, or -1.
 func lettersEnd(s, word string) (end int) {
 	for _, r := range word {
-		at := strings.IndexRune(s[end:], r)
-		if at < 0 {
+		if r < utf8.RuneSelf { // the next letter is usually too near to be worth a call
+			for end < len(s) && s[end] != byte(r) {
+				end++
+			}
+		} else {
+			at := strings.Index(s[end:], string(r))
+			if at < 0 {
+				return -1
+			}
+			end += at + utf8.RuneLen(r) - 1
+		}
+		if end == len(s) {
 			return -1
 		}
-		end += at + utf8.RuneLen(r)
+		end++
 	}
 	return end
 }
