@@ -56,7 +56,8 @@ func TestTerminalShowsWhatHappened(t *testing.T) {
 		term.WaitText("115\n116\n", "exitcode=3")
 
 		// A turn lists its own changes only, and not what it changed back.
-		w.Script(execCall("echo x > tmp.txt", false), execCall("rm tmp.txt; echo y >> new.txt", false), llmtest.Say("Again."))
+		w.Script(execCall("echo x > tmp.txt", false),
+			execCall("rm tmp.txt; echo y >> new.txt", false), llmtest.Say("Again."))
 		converse(term.Terminal, "more", "Again.")
 		_, ending, _ := strings.Cut(term.Text(), "Again.")
 		celltest.Contains(t, ending, "changed new.txt +1\n")

@@ -16,7 +16,7 @@ import (
 	"cell/internal/sys/text"
 	"cell/internal/team/job"
 	"cell/internal/team/tw"
-	"cell/internal/ui/failure"
+	"cell/internal/ui/explain"
 )
 
 // watch prints what a child has done, and offers the rest to a front end that can follow it.
@@ -208,7 +208,7 @@ func callHeading(call chat.Call) string { return text.Excerpt(call.Name+" "+call
 // failureExcerpt is the lines that say why a command failed.
 func failureExcerpt(body string) string {
 	var out strings.Builder
-	lines, left := failure.Explain(body, mostOfFailure)
+	lines, left := explain.Failure(body, mostOfFailure)
 	if left > 0 {
 		out.WriteString("  … " + text.Count(left, "more line") + "\n")
 	}

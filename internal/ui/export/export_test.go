@@ -89,7 +89,7 @@ func TestCommandReason(t *testing.T) {
 	noise := strings.Repeat("ok  \tpkg\n", 20)
 	for output, want := range map[string]string{
 		noise + "--- FAIL: TestA\n    a_test.go:9: got 1, want 2\n" + noise: "--- FAIL: TestA\na_test.go:9: got 1, want 2",
-		"Traceback:\n  File \"a.py\", line 1\nKeyError: 'x'\nexitcode=2":    "KeyError: 'x'",
+		"Traceback:\n  File \"a.py\", line 1\nKeyError: 'x'\nexitcode=2":    "Traceback:\nFile \"a.py\", line 1\nKeyError: 'x'",
 		"1\n2\n3\n\n4\n5\nexitcode=2":                                       "2\n3\n4\n5",
 		"exitcode=2":                                                        "exit code 2, with no output",
 	} {

@@ -9,6 +9,7 @@ import (
 
 	"cell/internal/safety/untrusted"
 	"cell/internal/sys/text"
+	"cell/internal/ui/explain"
 )
 
 // failure is a line in the list at the top of the page.
@@ -24,29 +25,17 @@ const (
 	reasonWidth = 300 // bytes of one line
 )
 
-var (
-	alarming = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(error|exception)\b|\b(fail(s|ed|ure)?|fatal|panic|assert\w*|expected|` +
-			`timed out|denied|not found|no such|not ok)\b|\.\w+:\d+:`)
-	})
-	closing = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|\n)exitcode=-?\d+\s*$`) })
-)
+var closing = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|\n)exitcode=-?\d+\s*$`) })
 
 // firstLines is the reason in an error, which begins with its cause.
 func firstLines(message string) string { return excerpt(nonBlank(message)) }
 
-// explanation is the reason in a command's output: the first lines that sound
-// like one, or if none does, the last.
+// explanation is the reason in a command's output.
 func explanation(output string) string {
-	lines := nonBlank(closing().ReplaceAllString(output, ""))
+	lines, _ := explain.Failure(closing().ReplaceAllString(output, ""), reasonLines)
 	var telling []string
 	for _, line := range lines {
-		if len(telling) < reasonLines && alarming().MatchString(text.Head(line, reasonWidth)) {
-			telling = append(telling, line)
-		}
-	}
-	if len(telling) == 0 {
-		telling = lines[max(len(lines)-reasonLines, 0):]
+		telling = append(telling, line.Text)
 	}
 	return excerpt(telling)
 }

@@ -9,7 +9,7 @@ import (
 
 	"cell/internal/chat"
 	"cell/internal/sys/text"
-	"cell/internal/ui/failure"
+	"cell/internal/ui/explain"
 )
 
 // How much of a result is shown unasked.
@@ -118,7 +118,7 @@ func (r *result) explanation(width int) (shown []string) {
 	add := func(s style, line string) {
 		shown = append(shown, fit("  "+r.paint(s, text.Head(line, 2000)), mostRows*width))
 	}
-	lines, left := failure.Explain(r.text(), failureLines)
+	lines, left := explain.Failure(r.text(), failureLines)
 	for _, line := range lines {
 		if line.Cause {
 			add(red, line.Text)

@@ -1,7 +1,7 @@
-// Package failure picks the lines of a failed command's output that say why it
+// Package explain picks the lines of a failed command's output that say why it
 // failed. It knows no one tool, only what most of them do: they name an error or
 // a place in a file, indent the details below it, and end with a verdict.
-package failure
+package explain
 
 import (
 	"slices"
@@ -26,9 +26,9 @@ const (
 	withoutCause = 5   // last lines, where nothing else stands out
 )
 
-// Explain returns at most so many lines of output, in their order, and how many
+// Failure returns at most so many lines of output, in their order, and how many
 // it left out. Blank lines count as neither.
-func Explain(output string, most int) (lines []Line, left int) {
+func Failure(output string, most int) (lines []Line, left int) {
 	var all []line
 	for s := range strings.Lines(output) {
 		s = strings.TrimRight(s, " \t\r\n")
@@ -89,7 +89,8 @@ func (p *picker) pick() {
 	// The first errors are often the cause of the rest, and the last is what ended the run.
 	main := slices.Concat(causes[:min(len(causes), firstCauses)], causes[len(causes)-1:])
 	p.add(main...)
-	if strings.ContainsFunc(p.lines[len(p.lines)-1].text, unicode.IsLetter) {
+	last := p.lines[len(p.lines)-1]
+	if last.role != harmless && strings.ContainsFunc(last.text, unicode.IsLetter) {
 		p.addLast(1)
 	}
 	for _, i := range main {

@@ -1,4 +1,4 @@
-package failure
+package explain
 
 import (
 	"regexp"

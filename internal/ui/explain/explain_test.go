@@ -1,4 +1,4 @@
-package failure
+package explain
 
 import (
 	"os"
@@ -7,7 +7,7 @@ import (
 )
 
 func explained(output string) string {
-	lines, _ := Explain(output, 10)
+	lines, _ := Failure(output, 10)
 	var shown strings.Builder
 	for _, l := range lines {
 		shown.WriteString(l.Text + "\n")
