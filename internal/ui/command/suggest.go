@@ -11,7 +11,8 @@ import (
 // Destructive reports whether the command, with no arguments, throws work away or ends the
 // session. Such a command is never suggested, and runs only when its whole name is given.
 func (c Command) Destructive() bool {
-	return slices.Contains([]string{"/clear", "/new", "/undo", "/redo", "/rewind", "/compact", "/exit", "/quit"}, c.Name)
+	names := []string{"/clear", "/new", "/undo", "/redo", "/rewind", "/compact", "/exit", "/quit"}
+	return slices.Contains(names, c.Name)
 }
 
 // NeedsArguments reports whether the command's usage starts with one that is not optional.

@@ -56,7 +56,8 @@ func TestRowsMarkAndScroll(t *testing.T) {
 
 func TestAnyRowsFitAndShowTheSelection(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	pieces := []string{"a", "İ", "K", "/", " ", "中", "e\u0301", "👨‍👩‍👧", "\x1b[2J", "\n", "\xff", "\uFFFD"}
+	pieces := []string{"a", "İ", "K", "/", " ", "中", "e\u0301", "👨‍👩‍👧", "\x1b[2J",
+		"\n", "\xff", "\uFFFD"}
 	some := func(most int) (s string) {
 		for range random.IntN(most) {
 			s += pieces[random.IntN(len(pieces))]
