@@ -21,16 +21,19 @@ const maxAttachments = 32
 func (s *Session) Attach(ctx context.Context, words, literal string) (message string, media []chat.Media, err error) {
 	message = words + literal
 	found, missing := mentions(s.Workspace, words)
-	results, media, err := s.readMentions(ctx, found, len(message))
+	results, media, err := attacher{s}.readMentions(ctx, found, len(message))
 	if err != nil {
 		return "", nil, err
 	}
-	s.reportMissing(missing)
+	attacher{s}.reportMissing(missing)
 	return withAttached(message, results), media, nil
 }
 
+// attacher reads the files that a message mentions.
+type attacher struct{ *Session }
+
 // reportMissing says which mentions go to the model as mere words.
-func (s *Session) reportMissing(names []string) {
+func (s attacher) reportMissing(names []string) {
 	for _, name := range names {
 		why := "no such file or folder"
 		if _, err := s.Workspace.Resolve(name); err != nil {
@@ -49,7 +52,7 @@ func withAttached(message string, texts []string) string {
 }
 
 // readMentions reads as much of each as fits in a message that already takes so many bytes.
-func (s *Session) readMentions(
+func (s attacher) readMentions(
 	ctx context.Context, found []mention, taken int,
 ) (results []string, media []chat.Media, err error) {
 	switch {
@@ -112,7 +115,7 @@ func (m mention) read(ctx context.Context, runner call.Runner, limit int) call.O
 }
 
 // notAttached rewords the gate's refusals, which speak to a model.
-func (s *Session) notAttached(m mention, err error) error {
+func (s attacher) notAttached(m mention, err error) error {
 	if what := s.Workspace.Unreadable(m.path); what != "" {
 		err = fmt.Errorf("it is protected (%s)", what)
 	} else if errors.As(err, new(*gate.Denial)) {

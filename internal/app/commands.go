@@ -106,8 +106,8 @@ func (c *Commands) compose(ctx context.Context, in Invocation, literal string) (
 	line := strings.TrimSpace(in.Name + " " + in.Typed)
 	found, _ := mentions(s.Workspace, words)
 	_, mistyped := mentions(s.Workspace, in.Typed)
-	s.reportMissing(mistyped)
-	results, media, err := s.readMentions(ctx, found, len(line)+len(body))
+	attacher{s}.reportMissing(mistyped)
+	results, media, err := attacher{s}.readMentions(ctx, found, len(line)+len(body))
 	return withAttached(line, append([]string{body}, results...)), media, err
 }
 

@@ -20,9 +20,12 @@ const (
 	mostReused       = 16 << 10
 )
 
+// briefer words what a child is told.
+type briefer struct{ *child }
+
 // opening is what a child is told as it starts: its briefing, or if its history
 // has that already, why it runs again.
-func (c *child) opening(history []*chat.Message) []*chat.Message {
+func (c briefer) opening(history []*chat.Message) []*chat.Message {
 	if !slices.ContainsFunc(history, (*chat.Message).Typed) {
 		return c.briefing()
 	}
@@ -49,7 +52,7 @@ func (c *child) opening(history []*chat.Message) []*chat.Message {
 }
 
 // failedCheck gives the output of the stage's check, during a retry.
-func (c *child) failedCheck() string {
+func (c briefer) failedCheck() string {
 	retry, stage := c.run.latest().Retry, c.run.plan.Stages()[c.Stage]
 	if retry == nil {
 		return ""
@@ -64,7 +67,7 @@ func (c *child) failedCheck() string {
 
 // briefing is a child's first messages. All of them outlive compaction, and the
 // task comes last.
-func (c *child) briefing() (messages []*chat.Message) {
+func (c briefer) briefing() (messages []*chat.Message) {
 	for _, background := range []string{c.rights(), c.conversation(), c.earlierReports(), c.reused(), c.failedCheck()} {
 		if background != "" {
 			m := chat.Note(untrusted.EscapeTag("cell-note", background))
@@ -75,17 +78,17 @@ func (c *child) briefing() (messages []*chat.Message) {
 	return append(messages, &chat.Message{Role: chat.User, Kind: chat.KindTyped, Content: c.Works})
 }
 
-func (c *child) rights() string {
+func (c briefer) rights() string {
 	if c.ReadOnly {
 		return fmt.Sprintf(readOnlyRights, c.Name)
 	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "You are %s, a child agent. Do the task below; your last reply is your report, "+
 		"so put your findings in it. ", c.Name)
-	if hasOwnWorkspace(c) {
-		b.WriteString(ownRights(c))
+	if hasOwnWorkspace(c.child) {
+		b.WriteString(ownRights(c.child))
 	} else {
-		b.WriteString(sharedRights(c))
+		b.WriteString(sharedRights(c.child))
 	}
 	if len(c.heirTo) > 0 {
 		heirTo := text.Excerpt(strings.Join(c.heirTo, ", "), leastReport)
@@ -111,7 +114,7 @@ func sharedRights(c *child) string {
 	return rights + "\nEvery other existing file is read-only."
 }
 
-func (c *child) conversation() string {
+func (c briefer) conversation() string {
 	if c.Background != job.Prolegomena {
 		return ""
 	}
@@ -133,7 +136,7 @@ func (c *child) conversation() string {
 }
 
 // earlierReports gives those of earlier stages, and in a serial stage those of the children before this one.
-func (c *child) earlierReports() string {
+func (c briefer) earlierReports() string {
 	j := c.run.latest()
 	var names []string
 	for _, s := range j.Stages()[:c.Stage] {
@@ -154,7 +157,7 @@ func (c *child) earlierReports() string {
 }
 
 // reused gives the report of the child that this one takes over from.
-func (c *child) reused() string {
+func (c briefer) reused() string {
 	if c.Reuse == "" || c.ReuseContext != nil && !*c.ReuseContext {
 		return ""
 	}

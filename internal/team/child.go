@@ -110,7 +110,7 @@ func (c *child) work(ctx context.Context) (outcome chat.Outcome) {
 	if err != nil {
 		return failure(err)
 	}
-	opening := c.opening(transcript.Messages())
+	opening := briefer{c}.opening(transcript.Messages())
 	if hasOwnWorkspace(c) {
 		return ownWorkspace{c, spec}.work(ctx, opening)
 	}

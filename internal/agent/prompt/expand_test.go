@@ -81,10 +81,11 @@ func TestAShellReadsArgumentsAsText(t *testing.T) {
 	t.Parallel()
 	random, letters := rand.New(rand.NewPCG(1, 9)), []rune("a'\"`$\\;&|(){}*#!~<é")
 	for range 500 {
-		word := "a"
+		typed := []rune{'a'}
 		for range random.IntN(8) {
-			word += string(letters[random.IntN(len(letters))])
+			typed = append(typed, letters[random.IntN(len(letters))])
 		}
+		word := string(typed)
 		parts, err := Command{Body: "!`$0 \"<$0>\" '<$0>'`"}.Expand(Values{Typed: word})
 		if err != nil {
 			t.Fatal(err)

@@ -48,7 +48,7 @@ func (m *Merge) begin() ([]move, error) {
 		return nil, ErrStale
 	}
 	journal, _ := json.Marshal(m.steps) // no field of it can fail
-	return f.moves(m.steps, stagedFolder), store.WriteFile(f.path(mergeFile), journal)
+	return mover{f}.moves(m.steps, stagedFolder), store.WriteFile(f.path(mergeFile), journal)
 }
 
 // stale reports whether a file has changed since the merge was worked out, or a folder that it counts on.
@@ -97,9 +97,12 @@ func carryOut(moves []move) error {
 	return nil
 }
 
+// mover makes the changes to the workspace.
+type mover struct{ folder }
+
 // moves clear the way, children first, and then fill it, parents first. Each looks at
 // its path once more, since the user may save a file while a long merge is under way.
-func (f folder) moves(steps []step, dir string) (moves []move) {
+func (f mover) moves(steps []step, dir string) (moves []move) {
 	for _, s := range slices.Backward(steps) {
 		if !s.From.absent() && !s.replaces() {
 			moves = append(moves, func() error { return f.clear(s) })
@@ -116,14 +119,14 @@ func (f folder) moves(steps []step, dir string) (moves []move) {
 // replaces reports whether one rename makes the step.
 func (s step) replaces() bool { return !s.From.file().absent() && !s.To.file().absent() }
 
-func (f folder) clear(s step) error {
+func (f mover) clear(s step) error {
 	if !f.holds(s.Name, s.From) {
 		return ErrStale
 	}
 	return staleIfTaken(os.Remove(f.real(s.Name)))
 }
 
-func (f folder) fill(s step, staged string) error {
+func (f mover) fill(s step, staged string) error {
 	var there version
 	if s.replaces() {
 		there = s.From
@@ -149,7 +152,7 @@ func staleIfTaken(err error) error {
 }
 
 // renameIn moves a staged file into place. From another disk, it takes a twin beside that place.
-func (f folder) renameIn(staged string, s step) error {
+func (f mover) renameIn(staged string, s step) error {
 	path := f.real(s.Name)
 	if store.Rename(staged, path) == nil {
 		return nil

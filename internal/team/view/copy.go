@@ -59,7 +59,7 @@ func copyable(ctx context.Context, ws *workspace.Workspace) (names []name, err e
 			return ctx.Err() // an unreadable folder stays empty
 		}
 		// Git needs its config, which is protected in the copy as it is here.
-		secret := ws.Protected(path) != "" && !(entry.Name() == "config" && isGitFolder(filepath.Dir(path)))
+		secret := ws.Protected(path) != "" && (entry.Name() != "config" || !isGitFolder(filepath.Dir(path)))
 		if !secret {
 			names = append(names, nameIn(ws.Root, path))
 		}

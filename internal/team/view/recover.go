@@ -131,7 +131,7 @@ func (r *rollBack) run(steps []step) error {
 	if err := f.stage(back, scratchFolder); err != nil {
 		return err
 	}
-	return carryOut(f.moves(back, scratchFolder))
+	return carryOut(mover{f}.moves(back, scratchFolder))
 }
 
 func (r *rollBack) leave(s step) { r.left = append(r.left, r.folder.real(s.Name)) }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"strconv"
 	"sync/atomic"
 
@@ -35,7 +36,7 @@ func (m *messagesOnly) Read(p []byte) (int, error) {
 		line = bytes.TrimSpace(line)
 		message := messageIn(line)
 		if message != nil {
-			m.unread = append(message, '\n')
+			m.unread = slices.Concat(message, []byte("\n"))
 		} else if len(line) > 0 {
 			m.skipped.Store(new(text.Excerpt(string(line), 200)))
 		}

@@ -75,11 +75,11 @@ func New(o Options) *Shell {
 // Spec describes exec.
 func (s *Shell) Spec() chat.ToolSpec {
 	return tool.NewSpec(chat.CommandTool, "exec",
-		"Run a command, also to move or delete files. Each gets a fresh "+s.interpreter().name+
-			" (cd and variables do not persist), with no stdin. Long output is cut and saved to a file.",
+		"Run a command, also to move or delete files. Fresh "+s.interpreter().name+
+			", no stdin: cd and variables do not persist. Long output is saved to a file.",
 		tool.Param{Name: "cmd", Type: "string"},
 		tool.Param{Name: "timeout", Type: "integer", Doc: "Seconds: default 120, max 3600"},
-		tool.Param{Name: "wd", Type: "string", Doc: "Working directory"},
+		tool.Param{Name: "wd", Type: "string", Doc: "Directory"},
 		tool.Param{Name: "background", Type: "boolean", Doc: "Return a job id at once; a notice reports its end"},
 		tool.Param{Name: "tty", Type: "boolean", Doc: "Background, taking input"},
 		tool.Param{Name: "job", Type: "string", Doc: "Job id to poll"},

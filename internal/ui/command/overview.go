@@ -61,7 +61,7 @@ func (c *call) used() string {
 		return err.Error()
 	}
 	r := totals.Session(c.app.Session().ID)
-	used := fmt.Sprintf("%s in, %s out", text.Short(int(r.Input)), text.Short(int(r.Output)))
+	used := fmt.Sprintf("%s in, %s out", text.Short(r.Input), text.Short(r.Output))
 	if r.Cost > 0 {
 		used += fmt.Sprintf(", $%.3f", r.Cost)
 	}

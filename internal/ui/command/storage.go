@@ -25,18 +25,18 @@ func storageCommands() []Command {
 func manageStorage(c *call) error {
 	switch strings.ToLower(strings.Join(c.args, " ")) {
 	case "":
-		c.showStorage()
+		showStorage(c)
 		return nil
 	case "clean":
-		return c.cleanStorage(storage.Unneeded)
+		return cleanStorage(c, storage.Unneeded)
 	case "clean all":
-		return c.cleanStorage(storage.Everything)
+		return cleanStorage(c, storage.Everything)
 	default:
 		return errUsage
 	}
 }
 
-func (c *call) showStorage() {
+func showStorage(c *call) {
 	keeper := c.app.Session().Storage.Keeper()
 	usage := keeper.Survey()
 	listed := usage.Workspaces
@@ -60,7 +60,7 @@ func (c *call) showStorage() {
 	c.printf("transcripts take %s, and never expire", byteSize(usage.Transcripts))
 }
 
-func (c *call) cleanStorage(depth storage.Depth) error {
+func cleanStorage(c *call, depth storage.Depth) error {
 	keeper := c.app.Session().Storage.Keeper()
 	report, err := keeper.Clean(c.ctx, depth)
 	summary := fmt.Sprintf("freed %s: %s expired and %s deleted; undo and outputs now take %s of %s",

@@ -101,7 +101,7 @@ func (p *parser) line(rest []string) Line {
 	if strings.HasPrefix(s, `\ `) {
 		return Line{Kind: Note, Text: s}
 	}
-	if s == "" || !strings.Contains(" -+", s[:1]) || !inHunk && !p.cut {
+	if s == "" || strings.IndexByte(" -+", s[0]) < 0 || !inHunk && !p.cut {
 		*p = parser{cut: inHunk || p.cut && !p.resumed}
 		return Line{Text: s}
 	}

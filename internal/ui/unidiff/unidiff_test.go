@@ -83,11 +83,11 @@ func TestNumbersAndPiecesMatchTheFiles(t *testing.T) {
 		}
 		change := chat.Change{Old: []byte(strings.Join(before, "\n")), New: []byte(strings.Join(after, "\n"))}
 		for _, l := range Parse("x.go", change.Diff()) {
-			joined := ""
+			var joined strings.Builder
 			for _, piece := range l.Pieces {
-				joined += piece.Text
+				joined.WriteString(piece.Text)
 			}
-			if l.Kind == Other || l.Kind == File || l.Kind >= Context && joined != l.Text ||
+			if l.Kind == Other || l.Kind == File || l.Kind >= Context && joined.String() != l.Text ||
 				l.Old > 0 && before[l.Old-1] != l.Text || l.New > 0 && after[l.New-1] != l.Text {
 				t.Fatalf("%+v is wrong in\n%s", l, change.Diff())
 			}

@@ -1,6 +1,7 @@
 package unidiff
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -124,8 +125,8 @@ func words(s string, part span) (all []span) {
 func unshared(a, b string, wordsA, wordsB []span) (onlyA, onlyB []span) {
 	same := func(i, j int) bool { return a[wordsA[i].start:wordsA[i].end] == b[wordsB[j].start:wordsB[j].end] }
 	var shared [mostCompared + 1][mostCompared + 1]uint8 // its length, from words i and j on
-	for i := len(wordsA) - 1; i >= 0; i-- {
-		for j := len(wordsB) - 1; j >= 0; j-- {
+	for i := range slices.Backward(wordsA) {
+		for j := range slices.Backward(wordsB) {
 			shared[i][j] = max(shared[i+1][j], shared[i][j+1])
 			if same(i, j) {
 				shared[i][j] = shared[i+1][j+1] + 1

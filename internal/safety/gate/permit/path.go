@@ -39,7 +39,7 @@ func (r *Rule) parsePath(base Base) error {
 	}
 	pattern, negated := strings.CutPrefix(r.pattern, "!")
 	if negated && r.kind == Allow {
-		return errors.New("only a rule that asks or denies can start with !")
+		return errors.New("a rule can start with ! only if it asks or denies")
 	}
 	r.paths = pathPattern{negated: negated}
 	pattern = strings.NewReplacer("{", `\{`, "}", `\}`).Replace(pattern) // gitignore has no braces

@@ -44,8 +44,8 @@ func withArchives(messages []*chat.Message, folder string) (c Conversation) {
 		// What precedes a summary outlived the compaction, and so is in the archive too.
 		later, messages = append(later, messages[at:]), archived
 	}
-	parts := append(later, messages)
-	c.Current, c.Compacted = parts[0], parts[1:]
+	later = append(later, messages)
+	c.Current, c.Compacted = later[0], later[1:]
 	slices.Reverse(c.Compacted)
 	return c
 }
