@@ -37,6 +37,7 @@ func TestEditOfALargeFileStaysInItsMemory(t *testing.T) {
 			wantPeakUnder250MiB(t, "edit", p.Pid)
 			p.Kill()
 
+			w.Setenv("PAGER", "")
 			term := w.Terminal("-c")
 			term.WaitPrompt()
 			term.Enter("/diff")

@@ -170,7 +170,11 @@ func TestOverlapNew(t *testing.T) {
 	eachOverlap(t, func(t *testing.T, o overlap) {
 		o.clearTheWayFor("/new")
 
-		outputOf(o.term, "/new")
+		o.term.Enter("/new")
+		o.term.WaitText("Stop and leave?")
+		wantAlive(t, "the background command, until the answer", o.background)
+		o.term.Enter("y")
+		outputOf(o.term, "/jobs")
 		wantEnded(t, "the old session's background command", o.background)
 		o.play(supervisorRole, llmtest.Sequence(llmtest.Say("A clean slate.")))
 		converse(o.term, "Anything there?", "A clean slate.")

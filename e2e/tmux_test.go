@@ -73,7 +73,7 @@ func TestFirstRunInTmux(t *testing.T) {
 	}
 	m.await("  llama-cpp:" + tinyllama.Model)
 	m.answer("\n>", "Read hello.txt.")
-	celltest.Contains(t, m.await(tinyllama.Done), "greetings from the disk")
+	celltest.Contains(t, m.await(tinyllama.Done), "read hello.txt · 1 line")
 	m.await("· context")
 	m.run("send-keys", "C-d")
 
@@ -88,4 +88,6 @@ func TestFirstRunInTmux(t *testing.T) {
 	if sessions := w.Sessions(); len(sessions) != 1 {
 		t.Errorf("want one session, resumed, but there are %q", sessions)
 	}
+	w.Run("-c", "-p", "/export all.html").WantCode(0)
+	celltest.Contains(t, w.Read("all.html"), "greetings from the disk")
 }
