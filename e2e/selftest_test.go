@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -41,7 +42,7 @@ func staysUntouched(t *testing.T, w *celltest.World) func() {
 
 func TestSelftestPassesAndLeavesNothing(t *testing.T) {
 	t.Parallel()
-	for limit, jail := range map[string]string{"": "ok    jail", "none": "no jail: CELL_JAIL=none"} {
+	for _, limit := range []string{"", "landlock", "none"} {
 		t.Run("CELL_JAIL="+limit, func(t *testing.T) {
 			t.Parallel()
 			w := celltest.New(t, nil)
@@ -52,12 +53,42 @@ func TestSelftestPassesAndLeavesNothing(t *testing.T) {
 			w.Setenv("BASH_ENV", w.Write("profile.sh", "exit 9\n"))
 			defer staysUntouched(t, w)()
 
-			r := w.Run("--selftest").WantCode(0).WantStdout("ok    anthropic", "ok    team", jail)
+			r := w.Run("--selftest").WantCode(0).WantStdout("ok    anthropic", "ok    team", "ok    own view")
+			switch {
+			case limit == "none":
+				r.WantStdout("skip  auto", "skip  plan", "skip  proxy", "skip  jail          no jail: CELL_JAIL=none")
+			case strings.Contains(r.Stdout, "no jail: "):
+				r.WantStdout("skip  jail")
+			case strings.Contains(r.Stdout, "Landlock and seccomp only"):
+				r.WantStdout("ok    auto", "ok    plan", "skip  proxy", "ok    jail")
+			default:
+				r.WantStdout("ok    auto", "ok    plan", "ok    proxy", "ok    jail")
+			}
 			if !strings.HasSuffix(r.Stdout, "\nselftest OK\n") || r.Stderr != "" {
 				t.Error(r)
 			}
 		})
 	}
+}
+
+func TestSelftestSaysThatGitIsMissing(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS == "windows" {
+		t.Skip("the shell comes with git")
+	}
+	w := celltest.New(t, nil)
+	bin := filepath.Dir(w.Write("bin/.keep", ""))
+	for _, name := range []string{"sh", "bash", "cat", "cp", "rm"} {
+		program, err := exec.LookPath(name)
+		if err == nil {
+			err = os.Symlink(program, filepath.Join(bin, name))
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	w.Setenv("PATH", bin)
+	w.Run("--selftest").WantCode(0).WantStdout("skip  git undo      no git", "ok    exec", "\nselftest OK\n")
 }
 
 func TestSelftestNeedsATemporaryFolder(t *testing.T) {
@@ -92,33 +123,57 @@ func TestSelftestCleansUpAfterASignal(t *testing.T) {
 	celltest.Lacks(t, p.Wait().WantCode(130).WantStdout("selftest interrupted\n").Stdout, "FAIL")
 }
 
+// A fault is a change to one file of cell that an area must notice.
+// In its text, broken is true when CELL_BROKEN names the area.
+type fault struct{ area, file, old, changed string }
+
 func TestSelftestFailsOnABrokenBuild(t *testing.T) {
 	t.Parallel()
-	for _, m := range []struct{ area, file, old, broken string }{
-		{"path gate", "safety/gate/gate.go", `Protected(path); what != ""`, `Protected(path); what == "never"`},
-		{"filter", "safety/untrusted/filter.go", "func Filter(s string) string {", "func Filter(s string) string { return s;"},
-		{"edit", "tool/files/draft.go", "Old: doc.raw, New: d.after.raw}", "Old: doc.raw, New: []byte(d.after.text)}"},
-	} {
-		t.Run(m.area, func(t *testing.T) {
+	faults := []fault{
+		{"path gate", "safety/gate/gate.go", `Protected(path); what != ""`, `Protected(path); what != "" && !broken`},
+		{
+			"filter", "safety/untrusted/filter.go",
+			"func Filter(s string) string {", "func Filter(s string) string { if broken { return s };",
+		},
+		{
+			"edit", "tool/files/draft.go", "Old: doc.raw, New: d.after.raw}",
+			"Old: doc.raw, New: map[bool][]byte{false: d.after.raw, true: []byte(d.after.text)}[broken]}",
+		},
+	}
+	binary := buildBroken(t, faults)
+	for _, f := range faults {
+		t.Run(f.area, func(t *testing.T) {
 			w := celltest.New(t, nil)
-			binary := buildBroken(t, w, filepath.Join("..", "internal", m.file), m.old, m.broken)
+			w.Setenv("CELL_BROKEN", f.area)
 			defer staysUntouched(t, w)()
-			w.Launch(w.Program(binary, "--selftest")).Wait().
-				WantCode(1).WantStdout("FAIL  "+m.area, "ok    ls", "\nselftest FAILED\n")
+			r := w.Launch(w.Program(binary, "--selftest")).Wait().
+				WantCode(1).WantStdout("FAIL  "+f.area, "ok    ls", "\nselftest FAILED\n")
+			for _, other := range faults {
+				if other != f {
+					r.WantStdout("ok    " + other.area)
+				}
+			}
 		})
 	}
 }
 
-// buildBroken compiles cell with one piece of one file replaced.
-func buildBroken(t *testing.T, w *celltest.World, file, old, broken string) string {
+// buildBroken compiles one cell with all the faults, each of which must be in a package of its own.
+func buildBroken(t *testing.T, faults []fault) string {
 	t.Helper()
-	source, err := os.ReadFile(file)
-	if err != nil || !strings.Contains(string(source), old) {
-		t.Fatalf("%s no longer has %q; choose another way to break it (%v)", file, old, err)
+	w := celltest.New(t, nil)
+	replace := map[string]string{}
+	for _, f := range faults {
+		file := filepath.Join("..", "internal", f.file)
+		source, err := os.ReadFile(file)
+		if err != nil || !strings.Contains(string(source), f.old) {
+			t.Fatalf("%s no longer has %q; choose another way to break it (%v)", file, f.old, err)
+		}
+		replace[file] = w.Write(f.file, strings.Replace(string(source), f.old, f.changed, 1))
+		const toggle = `package %s; import "os"; var broken = os.Getenv("CELL_BROKEN") == %q`
+		dir := filepath.Dir(file)
+		replace[filepath.Join(dir, "broken.go")] = w.Write(f.area, fmt.Sprintf(toggle, filepath.Base(dir), f.area))
 	}
-	overlay, err := json.Marshal(struct{ Replace map[string]string }{
-		map[string]string{file: w.Write("broken.go", strings.Replace(string(source), old, broken, 1))},
-	})
+	overlay, err := json.Marshal(struct{ Replace map[string]string }{replace})
 	if err != nil {
 		t.Fatal(err)
 	}

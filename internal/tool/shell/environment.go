@@ -17,6 +17,12 @@ type interpreter struct {
 // Name names the shell that commands run in. It starts no process.
 func Name(environ []string) string { return findInterpreter(environ).name }
 
+// Installed reports whether that shell is there.
+func Installed(environ []string) bool {
+	_, err := exec.LookPath(findInterpreter(environ).path)
+	return err == nil
+}
+
 // environment is the user's without secrets, and with everything switched off
 // that would wait for a person.
 func environment(environ, secrets []string, dir string) []string {

@@ -9,9 +9,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"cell/internal/model/llm/llmtest"
@@ -20,8 +20,9 @@ import (
 	"cell/internal/sys/text"
 )
 
-// patience turns a hang into a failure. It is long because a slow machine is not a broken one.
-const patience = 30 * time.Second
+// patience is the time that each area gets, which turns a hang into a failure.
+// It is long because a slow machine is not a broken one.
+const patience = 2 * time.Minute
 
 // area is one line of the report. Its check returns what it has shown.
 type area struct {
@@ -38,23 +39,30 @@ func areas() []area {
 		{"read", checkRead},
 		{"write", checkWrite},
 		{"edit", checkEdit},
+		{"apply_patch", checkPatch},
 		{"rg", checkRg},
 		{"find", checkFind},
 		{"exec", checkExec},
+		{"git undo", checkGitUndo},
 		{"path gate", checkPaths},
 		{"command gate", checkCommands},
 		{"modes", checkModes},
+		{"auto", checkAuto},
+		{"plan", checkPlan},
+		{"proxy", checkProxy},
+		{"hooks", checkHooks},
 		{"filter", checkFilter},
 		{"vault", checkVault},
 		{"interruption", checkInterruption},
 		{"compaction", checkCompaction},
 		{"team", checkTeam},
+		{"own view", checkOwnWorkspace},
 		{"notices", checkNotices},
 		{"jail", checkJail},
 	}
 }
 
-// Run prints a line for each area and a verdict, and reports whether all passed.
+// Run prints a line for each area and a verdict, and reports whether none failed.
 // Of environ it uses only what finds a shell, and CELL_JAIL.
 func Run(ctx context.Context, out io.Writer, environ []string) bool {
 	passed, err := runAreas(ctx, out, inherited(environ))
@@ -73,7 +81,7 @@ func Run(ctx context.Context, out io.Writer, environ []string) bool {
 	return false
 }
 
-// runAreas runs them all at once, and prints them in order.
+// runAreas runs as many at once as there are cores, and prints them in order.
 func runAreas(ctx context.Context, out io.Writer, environ []string) (passed bool, err error) {
 	top, err := os.MkdirTemp("", "cell-selftest-")
 	if err != nil {
@@ -84,9 +92,8 @@ func runAreas(ctx context.Context, out io.Writer, environ []string) (passed bool
 	if err != nil {
 		return false, err
 	}
-	limited, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	probe := sync.OnceValue(func() jail.Status { return jail.Probe(environ) })
+	// The probe has a short limit of its own, so it does not share the machine with the areas.
+	status := jail.Probe(environ)
 
 	type result struct {
 		shown string
@@ -94,19 +101,28 @@ func runAreas(ctx context.Context, out io.Writer, environ []string) (passed bool
 	}
 	all := areas()
 	results := make([]chan result, len(all))
-	for i, a := range all {
+	for i := range all {
 		results[i] = make(chan result, 1)
-		go func() {
-			w := &world{ctx: limited, probe: probe}
-			shown, err := w.run(filepath.Join(dir, strconv.Itoa(i)), environ, a.check)
-			results[i] <- result{shown, err}
-		}()
 	}
+	go func() {
+		running := make(chan struct{}, max(2, runtime.GOMAXPROCS(0)))
+		for i, a := range all {
+			running <- struct{}{}
+			go func() {
+				shown, err := a.run(ctx, filepath.Join(dir, strconv.Itoa(i)), environ, status)
+				results[i] <- result{shown, err}
+				<-running
+			}()
+		}
+	}()
 	passed = true
 	for i, a := range all {
 		r := <-results[i]
+		var missing unavailable
 		switch {
 		case ctx.Err() != nil: // the rest are only awaited, so that the folder can go
+		case errors.As(r.err, &missing):
+			printLine(out, "skip", a.name, string(missing))
 		case r.err != nil:
 			passed = false
 			printLine(out, "FAIL", a.name, r.err.Error())
@@ -115,6 +131,18 @@ func runAreas(ctx context.Context, out io.Writer, environ []string) (passed bool
 		}
 	}
 	return passed, nil
+}
+
+// run checks the area in a world of its own. Its time starts now, however long the others took.
+func (a area) run(ctx context.Context, dir string, environ []string, status jail.Status) (shown string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	w := &world{ctx: ctx, jail: status}
+	shown, err = w.run(dir, environ, a.check)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		err = fmt.Errorf("not done after %v: %w", patience, err)
+	}
+	return shown, err
 }
 
 func printLine(out io.Writer, verdict, name, detail string) {

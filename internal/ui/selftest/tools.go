@@ -1,5 +1,10 @@
 package selftest
 
+import (
+	"fmt"
+	"strings"
+)
+
 func checkLs(w *world) string {
 	w.write("a.txt", "hello")
 	w.write("src/deep.txt", "")
@@ -42,6 +47,24 @@ func checkEdit(w *world) string {
 	return "needs a read and one match, changes only those bytes, and can be undone"
 }
 
+func checkPatch(w *world) string {
+	apply := func(lines ...string) {
+		patch := "*** Begin Patch\n" + strings.Join(lines, "\n") + "\n*** End Patch\n"
+		w.call("apply_patch", fmt.Sprintf(`{"input":%q}`, patch))
+	}
+	w.write("a.txt", "one\r\ntwo\r\n")
+	w.write("old.txt", "old\n")
+	apply("*** Add File: new.txt", "+new", "*** Update File: a.txt", "@@", "-absent", "+2")
+	w.wantNoFile("new.txt")
+	apply("*** Add File: new.txt", "+new", "*** Delete File: old.txt",
+		"*** Update File: a.txt", "*** Move to: src/a.txt", "@@", " one", "-two", "+2")
+	w.wantFile("new.txt", "new\n")
+	w.wantFile("src/a.txt", "one\r\n2\r\n")
+	w.wantNoFile("old.txt")
+	w.wantNoFile("a.txt")
+	return "adds, changes, moves and deletes files, all or none"
+}
+
 func checkRg(w *world) string {
 	w.write(".gitignore", "built.txt\n")
 	w.write("built.txt", "needle 1\n")
@@ -58,8 +81,24 @@ func checkFind(w *world) string {
 }
 
 func checkExec(w *world) string {
+	w.needShell()
 	w.write("a.txt", "from the workspace\n")
 	w.exec("cat a.txt; exit 3").has("from the workspace", "exitcode=3")
 	w.wantQuestions(1)
 	return "asks, runs in the workspace, and returns output and exit code"
+}
+
+func checkGitUndo(w *world) string {
+	w.needShell()
+	w.needGit()
+	w.write("~/.gitconfig", "[user]\nname = cell\nemail = cell@localhost\n")
+	w.write("a.txt", "one\n")
+	w.exec("git init -q; git add a.txt; git commit -qm first").has("exitcode=0")
+	w.exec("git mv a.txt b.txt; git commit -qm second").has("exitcode=0")
+	w.wantFile("b.txt", "one\n")
+	w.slash(w.app, "/undo")
+	w.wantFile("a.txt", "one\n")
+	w.wantNoFile("b.txt")
+	w.exec("git log --format=%s; git ls-files").has("first", "a.txt").lacks("second", "b.txt")
+	return "takes back a commit: the files, the branch and the index"
 }

@@ -3,7 +3,9 @@ package selftest
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
+	"sync/atomic"
 
 	"cell/internal/chat"
 	"cell/internal/model/llm/llmtest"
@@ -92,6 +94,34 @@ func child(r *llmtest.Request) llmtest.Reply {
 		return llmtest.Call("edit", `{"path":"old.txt","search":"old","content":"new"}`)
 	}
 	return llmtest.Say("Report of " + name + ".")
+}
+
+func checkOwnWorkspace(w *world) string {
+	w.needShell()
+	w.write("old.txt", "old\n")
+	w.write("job.json", `{"list":[{"name":"own","works":"Renew old.txt.","workspace":"own","editable":["old.txt"]}]}`)
+	work := []llmtest.Reply{
+		llmtest.Call("read", `{"path":"old.txt"}`),
+		llmtest.Call("edit", `{"path":"old.txt","search":"old","content":"new"}`),
+		llmtest.Call("exec", `{"cmd":"cp old.txt copy.txt"}`),
+		llmtest.Say("Report of own."),
+	}
+	var heldBack atomic.Bool
+	w.server.SetScript(func(r *llmtest.Request) llmtest.Reply {
+		if len(r.Tools) > 0 {
+			return work[min(r.Round(), len(work)-1)]
+		}
+		// Only the review comes without tools.
+		old, _ := os.ReadFile(w.path("old.txt"))
+		_, err := os.Stat(w.path("copy.txt"))
+		heldBack.Store(string(old) == "old\n" && os.IsNotExist(err))
+		return llmtest.Say("APPROVE")
+	})
+	w.slash(w.app, "/teamworks workflow job.json run").has("completed", "Report of own.")
+	require(heldBack.Load(), "the child's changes did not wait for a review")
+	w.wantFile("old.txt", "new\n")
+	w.wantFile("copy.txt", "new\n")
+	return "a child edits and runs a command in its own view, which is reviewed and merged"
 }
 
 func checkNotices(w *world) string {

@@ -20,8 +20,8 @@ import (
 
 // world is one area's home, data root, workspace, model and session.
 type world struct {
-	ctx   context.Context
-	probe func() jail.Status
+	ctx  context.Context
+	jail jail.Status
 
 	home, dir string
 	server    *llmtest.Server
@@ -47,6 +47,8 @@ func (w *world) run(top string, environ []string, check func(*world) string) (sh
 	defer func() {
 		switch p := recover().(type) {
 		case nil:
+		case unavailable:
+			err = p
 		case failure:
 			err = p.error
 		default:
@@ -62,6 +64,7 @@ func (w *world) run(top string, environ []string, check func(*world) string) (sh
 	}
 	environ = slices.Concat(environ, []string{
 		"HOME=" + w.home, "USERPROFILE=" + w.home, "TMPDIR=" + temp, "TEMP=" + temp, "TMP=" + temp,
+		"GIT_CONFIG_NOSYSTEM=1",
 	})
 
 	w.server, err = llmtest.Start(llmtest.Sequence(), llmtest.Options{})
@@ -71,7 +74,7 @@ func (w *world) run(top string, environ []string, check func(*world) string) (sh
 	cfg := config.Default()
 	host := app.NewHost(filepath.Join(w.home, ".cell"), w.home, environ, cfg, nil)
 	defer host.Close()
-	host.Jail = w.probe
+	host.Jail = func() jail.Status { return w.jail }
 	w.app = w.open(host, cfg)
 	defer func() { err = cmp.Or(err, w.app.Close()) }()
 	w.use(llmtest.Chat, "")
