@@ -159,8 +159,26 @@ func TestRewind(t *testing.T) {
 		rewindTo("one")
 		waitWrapped(term, "rewound only 1 of the 3 turns, to before “three”; /redo reverses that")
 		waitWrapped(term, "could not take back “第二步”: ")
+		waitWrapped(term, "/rewind skip leaves those as they are, and /rewind force puts")
 		term.WaitPrompt()
 		w.WantFile("f1", "by hand")
+
+		getPast := func(way, words string) {
+			term.Enter("/rewind " + way)
+			waitSelected(term, words)
+			term.Enter("")
+			waitDraft(term, words+"|")
+			term.Type(ctrl('U'))
+		}
+		getPast("skip", "第二步")
+		waitWrapped(term, "rewound 1 turn, except for what is marked as left")
+		w.WantFile("f1", "by hand")
+		w.Write("f0", "by hand")
+		getPast("force", "one")
+		waitWrapped(term, "what it took out is kept in")
+		if w.Exists("f0") {
+			t.Errorf("force left the file:\n%s", term.Text())
+		}
 
 		// Esc Esc that cancels a turn opens nothing.
 		busyStates()[0].enter(w, term)
@@ -168,7 +186,7 @@ func TestRewind(t *testing.T) {
 		term.WaitText("[cancelled]")
 		term.Type("x")
 		waitDraft(term, "x|")
-		if strings.Count(term.Text(), "> /rewind") != 2 {
+		if strings.Count(term.Text(), "> /rewind") != 4 {
 			t.Errorf("cancelling opened the picker:\n%s", term.Text())
 		}
 	}, "--yes")

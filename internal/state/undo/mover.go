@@ -16,8 +16,6 @@ import (
 	"cell/internal/sys/workspace"
 )
 
-var errExpired = errors.New("the turn's copies of files have expired; /undo skip takes back its messages alone")
-
 // mover undoes and redoes turns: their files, then git, then their messages.
 type mover struct {
 	ws           *workspace.Workspace
@@ -46,7 +44,7 @@ func (mv *mover) begin(ctx context.Context, m *move, mode Mode) (Report, error) 
 	}
 	r, git := mv.subject(m)
 	if r.Expired && mode == Refuse && !m.Redo {
-		return Report{}, refusal(errExpired)
+		return Report{}, &Obstacle{verb: m.verb()}
 	}
 	p := &planner{ws: mv.ws, shelf: mv.archive.shelf, record: r, redo: m.Redo, mode: mode}
 	p.plan()
@@ -59,8 +57,7 @@ func (mv *mover) begin(ctx context.Context, m *move, mode Mode) (Report, error) 
 		return Report{}, refusal(err)
 	}
 	if conflicts := append(showAll(mv.ws, p.conflicts), inGit...); len(conflicts) > 0 && mode == Refuse {
-		return Report{}, refusal(fmt.Errorf("%s also changed outside the turn. /%s skip leaves those as they are, "+
-			"and /%[2]s force puts them right too and keeps what is there now", firstFew(conflicts), m.verb()))
+		return Report{}, &Obstacle{verb: m.verb(), conflicts: conflicts}
 	}
 
 	m.Trash, m.Force, m.Phases, m.Left = newTrashName(), mode == Force, p.phases, p.left

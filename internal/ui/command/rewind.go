@@ -60,6 +60,9 @@ func takeBack(c *call, openings []string, mode undo.Mode) error {
 			c.printf("undid %s", quoted(openings[turns]))
 			turns++
 		}
+		if mode != undo.Force { // only then does the trash hold the person's own work
+			report.Trash = ""
+		}
 		showChanges(c, report)
 		steps, left = steps+1, left+len(report.Left)
 	}
@@ -82,6 +85,10 @@ func stoppedShort(c *call, openings []string, turns, steps int, err error) error
 	default:
 		c.printf("rewound only %d of the %d turns, to before %s; %s reverses that",
 			turns, len(openings), quoted(openings[turns-1]), redoFor(steps))
+	}
+	obstacle, passable := errors.AsType[*undo.Obstacle](err)
+	if passable {
+		err = errors.New(obstacle.Advice("/rewind"))
 	}
 	return fmt.Errorf("could not take back %s: %w", quoted(openings[turns]), err)
 }
