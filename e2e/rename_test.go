@@ -20,6 +20,8 @@ func TestTitlesAndTailsWithoutATerminal(t *testing.T) {
 	on("/rename " + strings.Repeat("长", 201)).WantCode(1).WantStderr("at most 200")
 	on("/rename a\x1b[2Jb").WantCode(1).WantStderr("control characters")
 	on("/sessions").WantStdout("the 解析器")
+	on("/fork").WantCode(0)
+	on("/sessions").WantStdout("the 解析器 (fork)")
 	on(`/rename ""`).WantCode(0).WantStdout("title: none")
 	on("/sessions").WantStdout("first words")
 	on("/resume").WantCode(1).WantStderr("/resume ID")

@@ -114,6 +114,9 @@ func (s *Session) Fork(folders ...string) (*Session, error) {
 	if err != nil {
 		return nil, errors.Join(err, fork.Close())
 	}
+	if err := fork.titleAfter(s); err != nil {
+		fork.Warnings = append(fork.Warnings, "the copy has no title: "+err.Error())
+	}
 	return fork, nil
 }
 

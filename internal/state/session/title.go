@@ -64,3 +64,15 @@ func (s *Session) Rename(title string) (string, error) {
 	}
 	return title, store.WriteFile(s.store.titlePath(s.ID), data)
 }
+
+// titleAfter gives a fork the title of its original, marked so that a list tells the two apart.
+func (s *Session) titleAfter(original *Session) error {
+	const mark = " (fork)"
+	title, err := s.store.Title(original.ID)
+	if err != nil || title == "" {
+		return err
+	}
+	letters := []rune(strings.TrimSuffix(title, mark))
+	_, err = s.Rename(string(letters[:min(len(letters), longestTitle-len(mark))]) + mark)
+	return err
+}
