@@ -116,7 +116,7 @@ func TestAJobsEndWakesTheModelAndKeepsTheDraft(t *testing.T) {
 	term.Type("half a thou")
 	term.WaitRow("> half a thou", 13)
 	release()
-	term.WaitText("wakes the model", "Report of (supervisor).", "context ")
+	term.WaitText("wakes the model", "Report of (supervisor).", " out")
 	term.WaitRow("> half a thou", 13)
 	celltest.Contains(t, w.seenBy(supervisorRole), wakeNote, id+" completed")
 	celltest.Lacks(t, w.seenBy(supervisorRole), "half a thou")

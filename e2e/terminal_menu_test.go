@@ -54,6 +54,7 @@ func TestTerminalCommandMenu(t *testing.T) {
 
 		term.Type("/")
 		term.waitSelected("/allow")
+		term.WaitText("\n  tab completes · esc closes")
 		term.Type("翻")
 		term.waitSelected("/翻译  把文档翻译成")
 		term.resizeAndBack()

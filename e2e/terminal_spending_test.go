@@ -19,7 +19,7 @@ func TestTheLastLineCountsChildren(t *testing.T) {
 	term := w.Terminal("--yes")
 	term.WaitPrompt()
 	term.Enter("go")
-	term.WaitText("Supervised.", "context ")
+	term.WaitText("Supervised.", " out")
 	total := regexp.MustCompile(`test:scripted +4 .*(\$\d+)\.0000`).FindStringSubmatch(w.Run("-p", "/usages").Stdout)
 	if total == nil {
 		t.Fatal("/usages has no total for the four requests")

@@ -67,7 +67,7 @@ func TestPlanIsApprovedWithOneKey(t *testing.T) {
 		w.Set("sandbox_mode", "edit-only")
 		return w
 	}, func(t *testing.T, w *celltest.World, term sizedTerminal) {
-		offered := func() bool { return strings.Contains(term.Screen(), "start in edit-only") }
+		offered := func() bool { return strings.Contains(term.Screen(), "starts in edit-only") }
 		term.Type("草稿" + keyShiftTab)
 		waitStatus(term.Terminal, "test:scripted · plan")
 		term.Type(keyShiftTab)
@@ -91,7 +91,7 @@ func TestPlanIsApprovedWithOneKey(t *testing.T) {
 		converse(term.Terminal, "", "Finished.")
 		w.WantFile("a.txt", "done")
 		celltest.Contains(t, w.LastRequest().Text(), "Carry out the plan.", "Mode: edit-only")
-		celltest.Lacks(t, term.Text(), "start in")
+		celltest.Lacks(t, term.Text(), "starts in")
 
 		converse(term.Terminal, "/plan", "mode: plan")
 		celltest.Lacks(t, w.Read("~/.cell/config.json"), `"plan"`)
@@ -141,6 +141,7 @@ func TestJobsAtThePrompt(t *testing.T) {
 		run("/jobs stop job-1", "stopped job-1")
 		shows("· 1 job")
 		run("and now?", "Noted.")
+		waitWrapped(term.Terminal, "notice from exec: job-1 stopped; its output is in …/output/job-1.log")
 		celltest.Contains(t, w.LastRequest().Text(), "job-1 stopped", "the user stopped it")
 
 		ask := func(line string) (from int) {

@@ -56,8 +56,10 @@ func TestJobStartedInPlanModeStaysReadOnly(t *testing.T) {
 	w.supervises(strings.Replace(twWrite, "{", `{"background":true,`, 1))
 	converse(term, "go", "Supervised.")
 	converse(term, "/sandbox full-access", "full-access")
+	term.WaitText("· 1 team")
 	switched.Store(true)
 	term.Until("the job's end", func() bool { return w.job().Status == job.Completed })
+	term.Until("no team in the status line", func() bool { return !strings.Contains(term.Screen(), "· 1 team") })
 	leaveTerminal(term)
 	w.wantResults("a", "you are read-only")
 	if w.Exists("new.txt") {

@@ -25,6 +25,10 @@ func newBackgrounds(s *Session) *Backgrounds {
 
 func (b *Backgrounds) count(change int) {
 	b.running.Add(int32(change))
+	b.signal()
+}
+
+func (b *Backgrounds) signal() {
 	select {
 	case b.changed <- struct{}{}:
 	default:
@@ -34,7 +38,7 @@ func (b *Backgrounds) count(change int) {
 // Count says how many are running. It never waits.
 func (b *Backgrounds) Count() int { return int(b.running.Load()) }
 
-// Changed receives when one has started or ended.
+// Changed receives when one, or a team, has started or ended.
 func (b *Backgrounds) Changed() <-chan struct{} { return b.changed }
 
 // Running names each that is running, as in "job-1 (npm run dev)".

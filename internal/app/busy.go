@@ -75,8 +75,9 @@ func (s *Session) Hold(holder string, do func() error) error {
 // holdAlone is [Session.Hold] for a change that a running team must not see either.
 func (s *Session) holdAlone(holder string, do func() error) error {
 	return s.Hold(holder, func() error {
-		if id := s.Team.Running(); id != "" {
-			return fmt.Errorf("the team %s is running; wait for it, or use /teamworks stop %[1]s", id)
+		teams := s.Team.Running()
+		if len(teams) > 0 {
+			return fmt.Errorf("the team %s is running; wait for it, or use /teamworks stop %[1]s", teams[0])
 		}
 		return do()
 	})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -115,6 +116,11 @@ func (n *Notices) watch(ctx context.Context) {
 	}
 }
 
+// Abridged returns a notice's body for the screen, where the path of the session's folder would fill a line.
+func (n *Notices) Abridged(body string) string {
+	return strings.ReplaceAll(body, n.session.Stored.Folder, "…")
+}
+
 // showWaiting shows the notices that were not shown before, and returns the ids of all.
 func (n *Notices) showWaiting(before []string) (ids []string) {
 	const mostLines = 5
@@ -127,6 +133,7 @@ func (n *Notices) showWaiting(before []string) (ids []string) {
 		}
 		fresh++
 		if fresh <= mostLines || waiting.Topic == "gate" || waiting.Topic == "job" {
+			waiting.Body = n.Abridged(waiting.Body)
 			n.session.app.say("notice waiting from " + waiting.String())
 		}
 	}

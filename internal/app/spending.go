@@ -97,7 +97,7 @@ func (s *Spending) Allow(ctx context.Context, model llm.Model) error {
 }
 
 func (s *Spending) stopJobs(reached error) {
-	if s.session.Team.Running() == "" {
+	if len(s.session.Team.Running()) == 0 {
 		return
 	}
 	s.mu.Lock()

@@ -36,7 +36,7 @@ func (st *Storage) Keeper() storage.Keeper {
 		Limits: storage.Limits{KeepDays: cfg.UndoKeepDays, MaxBytes: int64(cfg.StorageMaxMiB) << 20},
 		NeedsOutput: func(path string, written time.Time) bool {
 			// A team's children have background commands of their own.
-			return written.UnixMilli() >= lastTurn.Began || s.Main.shell.Writing(path) || s.Team.Running() != ""
+			return written.UnixMilli() >= lastTurn.Began || s.Main.shell.Writing(path) || len(s.Team.Running()) > 0
 		},
 	}
 }

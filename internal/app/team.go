@@ -75,6 +75,7 @@ func (s supervisor) Announce(from, topic, body string) {
 	s.session.Notices.jobs.add(notice.Notice{ID: id, From: from, Topic: topic})
 	if topic == "job" || topic == "gate" { // a job may end between turns
 		s.session.app.saveUsage()
+		s.session.Backgrounds.signal()
 		s.session.Waker.announced(strings.TrimPrefix(from, "teamwork/"), id)
 	}
 }

@@ -262,14 +262,14 @@ func stop(runs []*run) {
 	}
 }
 
-// Running returns the id of a job that is running, or "".
-func (t *Team) Running() string {
+// Running returns the ids of the jobs that are running.
+func (t *Team) Running() (ids []string) {
 	for _, r := range t.listed() {
 		if !r.ending.Load() {
-			return r.id
+			ids = append(ids, r.id)
 		}
 	}
-	return ""
+	return ids
 }
 
 // Wait returns when no job is running. Once ctx is done, it stops them.

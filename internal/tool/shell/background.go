@@ -13,6 +13,7 @@ import (
 	"time"
 	"unicode"
 
+	"cell/internal/chat"
 	"cell/internal/safety/effect"
 	"cell/internal/safety/gate/script"
 	"cell/internal/sys/crash"
@@ -188,7 +189,8 @@ func (s *Shell) runInBackground(
 	}
 	text := fmt.Sprintf("started %s; read its output in %s\nA notice will report its end; stop: %q ends it.",
 		id, file.path(), id)
-	return tool.Result{Text: text, Untrusted: true}, nil
+	report := chat.Report{Display: fmt.Sprintf("started %s · /jobs log %[1]s shows its output", id)}
+	return tool.Result{Text: text, Untrusted: true, Report: report}, nil
 }
 
 func (s *Shell) supervise(ctx context.Context, b *background, timeout time.Duration) {

@@ -18,11 +18,7 @@ func showStatus(c *call) error {
 	if cfg.Mode == chat.Plan {
 		mode += ", then " + string(cfg.AfterPlan())
 	}
-	running := s.Backgrounds.Running()
-	team := s.Team.Running()
-	if team != "" {
-		running = append(running, team)
-	}
+	running := append(s.Backgrounds.Running(), s.Team.Running()...)
 	model, filled := c.modelAndContext()
 	c.table([][]string{
 		{"directory", s.Dir},

@@ -52,7 +52,11 @@ func (v *view) question(q chat.Question) {
 		title += ": " + q.Why
 	}
 	v.screen.space()
-	v.say(yellow, "? "+untrusted.Visible(cmp.Or(q.Title, title)))
+	emphasis := plain // only the mark is yellow, which is faint on a light background
+	if q.Subject == "" || q.Why != "" {
+		emphasis = bold
+	}
+	v.sayAfter(v.paint(boldYellow, "?")+" ", emphasis, untrusted.Visible(cmp.Or(q.Title, title)))
 	v.say(bold, untrusted.Visible(q.Subject))
 	if q.Change != nil {
 		v.screen.print(v.proposed(q.Change)...)
@@ -157,17 +161,17 @@ func (a *approval) move(key string) bool {
 }
 
 func (a *approval) rows(width, height int) []string {
-	hint := "enter confirm"
+	hints := []string{"enter confirms"}
 	switch {
 	case a.takesReason() && a.hasReason():
-		hint = "enter reject, and tell the model why"
+		hints[0] = "enter rejects, and tells the model why"
 	case a.takesReason():
-		hint += " · type a reason"
+		hints = append(hints, "or type a reason")
 	}
 	if a.movable() {
-		hint += " · ↑↓ move"
+		hints = append(hints, "↑↓ move")
 	}
-	return withHint(a.list, a.view, width, height, hint)
+	return withHint(a.list, a.view, width, height, hints...)
 }
 
 func (a *approval) enter() (chat.Answer, bool) {

@@ -16,7 +16,6 @@ import (
 // background, since no fixed background suits both dark and light themes.
 const (
 	keyword      style = "35"
-	addedComment style = "2;32"
 	addedWords   style = "7;32"
 	removedWords style = "7;31"
 )
@@ -126,12 +125,10 @@ func pieceStyle(kind unidiff.Kind, piece unidiff.Piece) style {
 		return keyword
 	case piece.Class == highlight.String, piece.Class == highlight.Number:
 		return cyan
-	case piece.Class == highlight.Comment && added:
-		return addedComment
+	case added: // a comment too, since dim green is hard to read
+		return green
 	case piece.Class == highlight.Comment:
 		return dim
-	case added:
-		return green
 	}
 	return plain
 }

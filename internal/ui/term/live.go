@@ -18,6 +18,9 @@ const (
 	mostLiveRows = 12
 )
 
+// promptMark leads the draft, and in the scrollback what the person sent.
+func (p palette) promptMark() string { return p.paint(boldCyan, prompt) }
+
 // liveRows lays out the bottom of the screen: what is unfinished, then the
 // input, then status.
 func (ui *UI) liveRows() rows {
@@ -32,6 +35,9 @@ func (ui *UI) liveRows() rows {
 	choices := ui.questions.rows(width, min(height/2, mostLiveRows))
 	if !ui.questions.onScreen() && !ui.Dumb {
 		choices = ui.menu.rows(width, height/2-len(below))
+		if len(choices) > 0 { // the status line would read as one more choice
+			below[len(below)-1] = v.hintRow(width, "tab completes", "esc closes")
+		}
 	}
 	below = append(choices, below[max(len(choices)+len(below)-height/2, 0):]...)
 	for i := range below {
@@ -40,7 +46,7 @@ func (ui *UI) liveRows() rows {
 
 	var live rows
 	if ui.questions.onScreen() || !ui.draft.Empty() || ui.draft.Searching() || !ui.work.busy() {
-		lead := prompt
+		lead := v.promptMark()
 		if ui.questions.onScreen() {
 			lead = ui.questions.current.prompt()
 		}

@@ -62,7 +62,7 @@ func isFilter(draft string, choices []chat.Choice) bool {
 
 func (p *picker) prompt() string {
 	if !p.view.screen.dumb {
-		return p.Title + ": "
+		return p.view.paint(bold, p.Title+":") + " "
 	}
 	label := "no match"
 	at, ok := p.list.Selected()
@@ -78,18 +78,18 @@ func (p *picker) move(key string) bool { return p.list.Press(key) }
 
 func (p *picker) rows(width, height int) []string {
 	if p.list.Len() == 0 {
-		return []string{p.view.paint(dim, "  no match · esc close")}
+		return []string{p.view.hintRow(width, "no match", "esc closes")}
 	}
-	return withHint(p.list, p.view, width, height, "type to filter · enter pick · esc close")
+	return withHint(p.list, p.view, width, height, "type to filter", "enter picks", "esc closes")
 }
 
 // withHint draws a list, and under it a hint if there is room.
-func withHint(l *list.List, v *view, width, height int, hint string) []string {
+func withHint(l *list.List, v *view, width, height int, hints ...string) []string {
 	const leastRows = 3
 	if height <= leastRows {
 		return l.Rows(width, height, v.sgr)
 	}
-	return append(l.Rows(width, height-1, v.sgr), v.paint(dim, hint))
+	return append(l.Rows(width, height-1, v.sgr), v.hintRow(width, hints...))
 }
 
 func (p *picker) enter() (chat.Answer, bool) {

@@ -100,7 +100,7 @@ func (p *planOffer) rows(width int) []string {
 	}
 	mode := string(p.workMode())
 	return []string{p.ui.view.partsRow([]part{
-		{text: "enter approve the plan and start in " + mode, short: "enter start in " + mode, style: cyan},
+		{text: "enter approves the plan and starts in " + mode, short: "enter starts in " + mode, style: cyan},
 		{text: "or type a reply", style: dim, rank: 1},
 	}, width)}
 }

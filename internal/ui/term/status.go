@@ -106,6 +106,10 @@ func (s *status) row(width int) string {
 	if jobs > 0 {
 		parts = append(parts, part{text: text.Count(jobs, "job"), style: cyan, rank: 1})
 	}
+	teams := len(session.Team.Running())
+	if teams > 0 {
+		parts = append(parts, part{text: text.Count(teams, "team"), style: cyan, rank: 1})
+	}
 	return s.partsRow(parts, width)
 }
 
@@ -152,6 +156,15 @@ func (p palette) partsRow(parts []part, width int) string {
 			return fit(row, width)
 		}
 	}
+}
+
+// hintRow says what keys do, in the status line's place. The last hint is the first to be dropped.
+func (p palette) hintRow(width int, hints ...string) string {
+	parts := make([]part, len(hints))
+	for i, hint := range hints {
+		parts[i] = part{text: hint, style: dim, rank: i}
+	}
+	return p.partsRow(parts, width)
 }
 
 // givesWay orders parts so that the greatest is the next to give up room.

@@ -21,6 +21,9 @@ const (
 	green  style = "32"
 	yellow style = "33"
 	cyan   style = "36"
+
+	boldYellow style = "1;33"
+	boldCyan   style = "1;36"
 )
 
 // palette says whether styles show. All text passes [palette.paint] on its way

@@ -190,6 +190,11 @@ func (ui *UI) showEvents() {
 	for _, e := range ui.events.Take() {
 		ui.work.note(e)
 		ui.status.note(e)
+		notice, isNotice := e.What.(chat.NoticeDelivered)
+		if isNotice {
+			notice.Body = ui.app.Session().Notices.Abridged(notice.Body)
+			e.What = notice
+		}
 		ui.view.show(e)
 	}
 }

@@ -1,6 +1,7 @@
 package term
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -116,6 +117,13 @@ func (v *view) print(in section, lines ...string) {
 // say prints text from cell itself.
 func (v *view) say(s style, text string) { v.screen.print(v.lines(s, text)...) }
 
+// sayAfter is say with a painted mark before the first line.
+func (v *view) sayAfter(mark string, s style, text string) {
+	lines := v.lines(s, cmp.Or(text, "\n"))
+	lines[0] = mark + lines[0]
+	v.screen.print(lines...)
+}
+
 func (v *view) inform(agent string, info chat.Info) {
 	s := dim
 	if info.Warning {
@@ -136,7 +144,7 @@ func (v *view) echo(input string) {
 		v.screen.space()
 	}
 	v.section = atPrompt
-	v.say(bold, prompt+text.Middle(v.shorten(input), mostEchoed))
+	v.sayAfter(v.promptMark(), bold, text.Middle(v.shorten(input), mostEchoed))
 }
 
 func (v *view) reason(delta string) {
@@ -190,11 +198,13 @@ func (v *view) endTurn(o chat.Outcome) {
 	parts := []string{seconds(o.Elapsed)}
 	u := o.Usage
 	if u.Input > 0 {
-		parts = append(parts, text.Short(u.Input)+" in", text.Short(u.Output)+" out",
-			fmt.Sprintf("cache %.0f%%", u.CacheRate()))
+		parts = append(parts, text.Short(u.Input)+" in", text.Short(u.Output)+" out")
 	}
-	if v.round.Window > 0 {
-		parts = append(parts, fmt.Sprintf("context %d%%", 100*v.round.Context/v.round.Window))
+	if u.CacheRate() > 0 {
+		parts = append(parts, fmt.Sprintf("%.0f%% cached", u.CacheRate()))
+	}
+	if v.screen.dumb && v.round.Window > 0 { // it has no status line
+		parts = append(parts, fmt.Sprintf("%d%% context", 100*v.round.Context/v.round.Window))
 	}
 	if o.Usage.Cost > 0 {
 		parts = append(parts, fmt.Sprintf("$%.3f", o.Usage.Cost))
