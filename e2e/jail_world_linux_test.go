@@ -82,8 +82,8 @@ func eachJail(t *testing.T, settings []jailSetting, test func(*testing.T, jailWo
 // needKernel asks the kernel, not cell, so that a broken jail is never skipped.
 func (w jailWorld) needKernel() {
 	const createRuleset, askVersion = 444, 1
-	if abi, _, errno := syscall.Syscall(createRuleset, 0, 0, askVersion); !w.full() && (errno != 0 || abi < 3) {
-		celltest.Unavailable(w.t, "the kernel has no Landlock of version 3")
+	if abi, _, errno := syscall.Syscall(createRuleset, 0, 0, askVersion); !w.full() && (errno != 0 || abi < 2) {
+		celltest.Unavailable(w.t, "the kernel has no Landlock of version 2")
 	}
 	if !w.capped {
 		if out, err := w.Program(celltest.Need(w.t, "unshare"), "-Urnpf", "--mount-proc", "true").CombinedOutput(); err != nil {

@@ -2,6 +2,7 @@ package jail
 
 import (
 	"errors"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -59,6 +60,25 @@ func TestWhatIsWritable(t *testing.T) {
 		if level == Full {
 			c.fails(`echo >~/.cache/tool/bin/tool`, `chmod 777 ~/documents/a`)
 		}
+	})
+}
+
+// Before Linux 6.2 Landlock does not see these calls, and a seccomp filter stops them.
+func TestNoFileOutsideCanBeEmptied(t *testing.T) {
+	eachLevel(t, func(t *testing.T, level Level) {
+		celltest.Need(t, "python3")
+		c := newCage(t, newWorld(t), Options{Level: level})
+		c.Write("~/notes", "dummy")
+		c.Write("empty.py", `import ctypes, os, struct
+path, call = os.path.expanduser("~/notes").encode(), ctypes.CDLL(None).syscall
+for flags in os.O_RDONLY, os.O_WRONLY, os.O_RDWR, os.O_ACCMODE:
+    flags |= os.O_TRUNC
+    ctypes.CDLL(None).openat(-100, path, flags)
+    call(437, -100, path, struct.pack("QQQ", flags, 0, 0), ctypes.c_size_t(24))  # openat2
+    if os.uname().machine == "x86_64": call(2, path, flags)  # open
+ctypes.CDLL(None).truncate(path, ctypes.c_long(0))`)
+		c.works(`python3 empty.py`, `echo old >mine && : >mine && test ! -s mine && truncate -s 1 mine`)
+		c.WantFile("~/notes", "dummy")
 	})
 }
 
@@ -226,6 +246,34 @@ func TestNoJailRunsNothing(t *testing.T) {
 	if _, err := New(Options{}).Start(proc.Spec{Argv: []string{"/bin/true"}}); !errors.Is(err, errNoJail) {
 		t.Errorf("got %v", err)
 	}
+}
+
+// The host's listeners start after the command has, when no mount could hide them any more.
+func TestLaterHostSocketsAreOutOfReach(t *testing.T) {
+	eachLevel(t, func(t *testing.T, level Level) {
+		celltest.Need(t, "python3")
+		c := newCage(t, newWorld(t), Options{Level: level, Network: true})
+		c.Write("call.py", `import os, socket, sys, time
+open("ready", "w")
+while not os.path.exists("listening"): time.sleep(0.01)
+for address in "s", "../tmp/s", "../home/s", "\0" + sys.argv[1]:
+    try: socket.socket(socket.AF_UNIX).connect(address)
+    except PermissionError: continue
+    sys.exit(3)`)
+		caller := c.start("python3 call.py "+c.Root, nil)
+		celltest.Eventually(t, "the command", func() bool { return c.Exists("ready") })
+		for _, address := range []string{c.Path("s"), c.Path("../tmp/s"), c.Path("~/s"), "@" + c.Root} {
+			listener, err := net.Listen("unix", address)
+			if err != nil {
+				t.Fatal(err)
+			}
+			t.Cleanup(func() { _ = listener.Close() })
+		}
+		c.Write("listening", "")
+		if code, err := caller.Wait(); code != 0 || err != nil {
+			t.Errorf("exit %d, %v", code, err)
+		}
+	})
 }
 
 func TestCommandsShareSocketsAndSignals(t *testing.T) {

@@ -41,18 +41,27 @@ func landlockABI() int {
 	return int(abi)
 }
 
+// HasUnixSockets reports whether jailed commands may make Unix sockets. An older Landlock
+// cannot stop a connection to a socket file, and no mount can hide one that the host
+// makes later in the workspace or in /tmp. So there, commands get none.
+func HasUnixSockets() bool { return landlockABI() >= abiUnixSockets }
+
 // underLandlock is the jail without namespaces. Each command gets a domain of
 // its own, since the secrets may have changed since the last.
 func underLandlock(s setup) (launcher, error) {
-	if landlockABI() < abiTruncate {
-		return nil, errors.New("the kernel has no Landlock, or one older than that of Linux 6.2")
+	if landlockABI() < abiRefer {
+		return nil, errors.New("the kernel has no Landlock, or one older than that of Linux 5.19")
 	}
-	local := landlockABI() >= abiUnixSockets
+	local := HasUnixSockets()
 	return func(cmd *exec.Cmd, p policy, v *commandView) (func(), error) {
 		v.readOnly = p.discarding()
 		cmd.SysProcAttr.Pdeathsig = 0 // the thread that forks ends at once
 		return func() {}, onThread(func() error {
-			if err := errors.Join(dropPrivileges(false), restrictPaths(p), filterSystemCalls(s.Network, local)); err != nil {
+			err := errors.Join(dropPrivileges(false), restrictPaths(p), filterSystemCalls(s.Network, local))
+			if err == nil && landlockABI() < abiTruncate {
+				err = filterTruncation()
+			}
+			if err != nil {
 				return fmt.Errorf("set up the jail: %w", err)
 			}
 			return cmd.Start()

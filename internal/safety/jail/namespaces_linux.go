@@ -114,7 +114,7 @@ func confineForker(s setup) error {
 			return err
 		}
 	}
-	return filterSystemCalls(true, landlockABI() >= abiUnixSockets)
+	return filterSystemCalls(true, HasUnixSockets())
 }
 
 // mountSystem gives the jail a /proc and a /dev of its own.

@@ -15,6 +15,7 @@ const (
 	dataArch = 4
 	dataArg0 = 16
 	dataArg1 = 24
+	dataArg2 = 32
 )
 
 type program = []unix.SockFilter
@@ -28,7 +29,35 @@ func filterSystemCalls(internet, local bool) error {
 	if !ok {
 		return fmt.Errorf("there is no seccomp filter for %s", runtime.GOARCH)
 	}
-	filter := systemCallFilter(arch, internet, local)
+	return install(systemCallFilter(arch, internet, local))
+}
+
+// filterTruncation blocks, for this thread, the ways to empty a file without opening it for
+// writing, which Landlock does not see before Linux 6.2. It comes on top of [filterSystemCalls],
+// which refuses the calls of other ABIs.
+func filterTruncation() error {
+	const openOnAMD64 = 2 // arm64 has only openat
+	allow := verdict(unix.SECCOMP_RET_ALLOW)
+	deny := verdict(unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM))
+	open := func(flags uint32) program {
+		return slices.Concat(load(flags), mask(unix.O_TRUNC|unix.O_ACCMODE),
+			when(unix.O_TRUNC|unix.O_RDONLY, deny),
+			when(unix.O_TRUNC|unix.O_ACCMODE, deny), // the mode that neither reads nor writes
+			allow)
+	}
+	filter := slices.Concat(load(dataCall),
+		when(unix.SYS_TRUNCATE, deny),
+		when(unix.SYS_OPENAT, open(dataArg2)),
+		// Its flags are in memory, which a filter cannot read. Programs fall back on openat.
+		when(unix.SYS_OPENAT2, verdict(unix.SECCOMP_RET_ERRNO|uint32(unix.ENOSYS))),
+	)
+	if runtime.GOARCH == "amd64" {
+		filter = slices.Concat(filter, when(openOnAMD64, open(dataArg1)))
+	}
+	return install(slices.Concat(filter, allow))
+}
+
+func install(filter program) error {
 	prog := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
 	_, _, errno := unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER,
 		uintptr(unsafe.Pointer(&prog)))
@@ -51,7 +80,7 @@ func systemCallFilter(arch uint32, internet, local bool) program {
 	if local {
 		socket = slices.Concat(socket, when(unix.AF_UNIX, allow))
 	} else { // one of a pair of datagram sockets can still send to any address
-		pair = slices.Concat(load(dataArg1), program{{Code: unix.BPF_ALU | unix.BPF_AND | unix.BPF_K, K: typeMask}},
+		pair = slices.Concat(load(dataArg1), mask(typeMask),
 			when(unix.SOCK_STREAM, allow), when(unix.SOCK_SEQPACKET, allow), deny)
 	}
 	return slices.Concat(
@@ -69,6 +98,10 @@ func systemCallFilter(arch uint32, internet, local bool) program {
 
 func load(offset uint32) program {
 	return program{{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}}
+}
+
+func mask(bits uint32) program {
+	return program{{Code: unix.BPF_ALU | unix.BPF_AND | unix.BPF_K, K: bits}}
 }
 
 func verdict(action uint32) program { return program{{Code: unix.BPF_RET | unix.BPF_K, K: action}} }

@@ -9,6 +9,7 @@ import (
 
 	"cell/internal/chat"
 	"cell/internal/safety/effect"
+	"cell/internal/safety/jail"
 	"cell/internal/sys/crash"
 	"cell/internal/tool"
 )
@@ -53,7 +54,7 @@ func (s *Shell) run(
 	footer += discardedNote(s.options.Workspace, discarded)
 	if r.link.Denial() == nil { // or the cause is known, and leaving the jail is not the way on
 		footer += jailNote(c.Where, ending{
-			line: c.Line, timedOut: o.state == TimedOut, code: o.code,
+			line: c.Line, timedOut: o.state == TimedOut, code: o.code, noUnixSockets: !jail.HasUnixSockets(),
 			stdout: output.stdout.tail.last(maxLive), stderr: output.stderr.tail.last(maxLive),
 		}, discarded.ReadOnly)
 	}

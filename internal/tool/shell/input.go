@@ -12,6 +12,7 @@ import (
 	"cell/internal/chat"
 	"cell/internal/safety/effect"
 	"cell/internal/safety/gate"
+	"cell/internal/safety/jail"
 	"cell/internal/sys/text"
 	"cell/internal/tool"
 )
@@ -197,7 +198,7 @@ func (b *background) report(rt tool.Runtime, note string) tool.Result {
 	} else {
 		footer += info.Discarded + jailNote(b.where, ending{
 			line: info.Command, timedOut: info.State == TimedOut, code: info.ExitCode,
-			stdout: unseen.tail.last(maxLive),
+			stdout: unseen.tail.last(maxLive), noUnixSockets: !jail.HasUnixSockets(),
 		}, discarded.ReadOnly)
 		footer += fmt.Sprintf("[%s %s]\nexitcode=%d", info.ID, info.State, info.ExitCode)
 		result.IsError, result.Report = info.ExitCode != 0, chat.Report{ExitCode: &info.ExitCode}

@@ -15,10 +15,16 @@ type ending struct {
 	code           int
 	timedOut       bool
 	stdout, stderr string // the last of each; a background command has only the first
+	noUnixSockets  bool   // the jail on this system has none
 }
 
 // fileLimit is the limit behind a denied read or write.
 const fileLimit = "it blocks secrets, git's hooks, and writes outside the workspace"
+
+// socketLimit is the limit behind a refused socket, where the jail has no Unix sockets.
+const socketLimit = "on this system it has no Unix sockets, not even a command's own. Use pipes, or TCP on " +
+	"127.0.0.1 if that is allowed. In Python's multiprocessing, use the fork or spawn start method, and " +
+	`managers.SyncManager(("127.0.0.1", 0)) for Manager()`
 
 // jailNote tells the model which limit of the jail a command may have met.
 // readOnly are the workspace's folders that it could not write to.
@@ -46,6 +52,9 @@ func (e ending) cause() string {
 	limit := limitIn(strings.ToLower(e.stderr))
 	if limit == "" && (e.code != 0 || !runsOnly(e.line, quoters)) {
 		limit = limitIn(strings.ToLower(e.stdout))
+	}
+	if limit == fileLimit && e.noUnixSockets && refusedSocket(strings.ToLower(e.stdout+e.stderr)) {
+		limit = socketLimit
 	}
 	if limit != "" && e.code != cannotExecute {
 		return limit
@@ -76,6 +85,13 @@ func limitIn(output string) string {
 		}
 	}
 	return ""
+}
+
+// refusedSocket reports whether output, in lower case, tells of a socket that the jail's filter refused.
+// The filter answers EPERM, where a denied file gives EACCES or EROFS.
+func refusedSocket(output string) bool {
+	return regexp.MustCompile(`operation not permitted|\beperm\b`).MatchString(output) &&
+		regexp.MustCompile(`socket|\b(unix|sock|listen|connect|connecting)\b`).MatchString(output)
 }
 
 // quoters are commands whose standard output is text that they found, and no report of their own.

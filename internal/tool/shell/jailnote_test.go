@@ -48,3 +48,21 @@ func TestTheHintIsHonest(t *testing.T) {
 		}
 	}
 }
+
+func TestTheHintNamesMissingUnixSockets(t *testing.T) {
+	for stderr, socket := range map[string]bool{
+		"_socket.socket.__init__(self)\nPermissionError: [Errno 1] Operation not permitted\nEOFError": true,
+		"Error: listen EPERM: operation not permitted /tmp/tsx-0/1.pipe":                              true,
+		"listen unix /tmp/a: socket: operation not permitted":                                         true,
+		"error connecting to /tmp/tmux-0/default (Operation not permitted)":                           true,
+		"chown: changing ownership of 'a': Operation not permitted":                                   false,
+		"touch: cannot touch 'socket.c': Read-only file system":                                       false,
+	} {
+		for _, missing := range []bool{true, false} {
+			got := jailNote(effect.Jailed, ending{line: "a", code: 1, stderr: stderr, noUnixSockets: missing}, nil)
+			if strings.Contains(got, "no Unix sockets") != (socket && missing) || !strings.Contains(got, "unjailed") {
+				t.Errorf("%q, missing %t: got %q", stderr, missing, got)
+			}
+		}
+	}
+}
