@@ -39,7 +39,11 @@ nfpms:
     license: MIT
     section: devel
     recommends: [ca-certificates, git]
+    scripts:
+      postinstall: packaging/postinst
+      postremove: packaging/postrm
     contents:
+      - { src: packaging/apparmor-profile, dst: /usr/share/cell/apparmor-profile }
       - { src: LICENSE, dst: /usr/share/doc/cell/copyright }
       - { src: README.md, dst: /usr/share/doc/cell/README.md }
       - { src: README.zh.md, dst: /usr/share/doc/cell/README.zh.md }

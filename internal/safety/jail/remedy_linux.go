@@ -3,6 +3,7 @@ package jail
 import (
 	"os"
 	"strings"
+	"unicode"
 )
 
 // explain says why a level does not hold here, and how to get it.
@@ -15,7 +16,7 @@ func explain(level Level, err error) string {
 
 func explainBy(level Level, err error, sysctl func(name string) string) string {
 	if level == Partial {
-		return err.Error() + ": the fall-back needs Linux 6.2, with landlock in the kernel's lsm= list"
+		return err.Error() + ": the fall-back needs Linux 5.19, with landlock in the kernel's lsm= list"
 	}
 	for _, kind := range []string{"user", "mnt", "pid", "ipc", "net"} {
 		if name := "user.max_" + kind + "_namespaces"; sysctl(name) == "0" {
@@ -31,11 +32,27 @@ func explainBy(level Level, err error, sysctl func(name string) string) string {
 	case refused && sysctl("kernel.unprivileged_userns_clone") == "0":
 		return "user namespaces are for root only: open them with `sudo sysctl -w kernel.unprivileged_userns_clone=1`"
 	case refused && sysctl("kernel.apparmor_restrict_unprivileged_userns") == "1":
-		return "AppArmor restricts user namespaces: give cell a profile with the rule `userns,`, or run " +
-			"`sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`"
+		binary, _ := os.Executable() // without it, the remedy is the package
+		return "AppArmor restricts user namespaces: " + appArmorRemedy(binary) + ", then start cell again"
 	case refused:
 		return text + ": namespaces are refused here; a container must allow them in its seccomp and AppArmor " +
 			"profiles, and leave /proc unmasked"
 	}
 	return text + ": the jail needs Linux 5.12 with user namespaces"
+}
+
+// appArmorRemedy says how to give a binary a profile like packaging/apparmor-profile.
+func appArmorRemedy(binary string) string {
+	const packaged, file = "/usr/bin/cell", "/etc/apparmor.d/cell-local"
+	// To the shell or to AppArmor, these would be more than part of a path.
+	special := func(r rune) bool { return unicode.IsControl(r) || strings.ContainsRune("'\"`\\*?[]{}^@,", r) }
+	if binary == "" || strings.ContainsFunc(binary, special) {
+		return "install cell's .deb, which has a profile for " + packaged
+	}
+	profile := `abi <abi/4.0>, profile cell-local "` + binary + `" flags=(unconfined) { userns, }`
+	command := "`echo '" + profile + "' | sudo tee " + file + " && sudo apparmor_parser -r " + file + "`"
+	if binary == packaged {
+		return "load the profile of cell's .deb with `sudo dpkg-reconfigure cell`, or make one with " + command
+	}
+	return "install cell's .deb, which has a profile, or make one for this copy with " + command
 }
