@@ -54,7 +54,7 @@ func TestApprovalList(t *testing.T) {
 		sized.choose("y", "y: Allow once")
 		term.Type("\x7f不要")
 		waitSelected(term, "n: Reject")
-		term.WaitText("tell the model why")
+		term.WaitText("tells the model why")
 		term.Enter("")
 		term.WaitText("› Reject: 不要", "Finished.")
 		term.WaitPrompt()

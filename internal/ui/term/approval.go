@@ -161,12 +161,12 @@ func (a *approval) move(key string) bool {
 }
 
 func (a *approval) rows(width, height int) []string {
-	hints := []string{"enter confirms"}
+	hints := []string{"enter picks"}
 	switch {
 	case a.takesReason() && a.hasReason():
 		hints[0] = "enter rejects, and tells the model why"
 	case a.takesReason():
-		hints = append(hints, "or type a reason")
+		hints = append(hints, "type a reason")
 	}
 	if a.movable() {
 		hints = append(hints, "↑↓ move")
