@@ -54,6 +54,7 @@ func (s *Session) NewAgent(spec agent.Spec) *Agent {
 	a.shell = shell.New(shell.Options{
 		Workspace: spec.Workspace, Environ: s.app.Environ, Secrets: provider.KeyVariables(), Runner: a.places.runner,
 		Gateway: a.places.gateway, Keepable: s.app.options.KeepJobs && !a.isChild(),
+		KeepAll: s.app.options.KeepAll && !a.isChild(),
 		BackgroundEnded: func(b shell.Background) {
 			a.inbox.Notify(notice.Notice{ID: b.ID, From: "exec", Topic: "job", Body: b.String()})
 		},

@@ -40,6 +40,8 @@ type Options struct {
 	MaxCost   float64 // US dollars; overrides the config unless it is zero
 	// KeepJobs prepares background commands for [Agent.KeepBackground].
 	KeepJobs bool
+	// KeepAll, with KeepJobs, also keeps what the other commands left running.
+	KeepAll bool
 	// MCPServers are an editor's, besides those in the config.
 	MCPServers map[string]config.MCPServer
 	NoSave     bool // changed settings last for this run

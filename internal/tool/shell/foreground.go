@@ -33,6 +33,7 @@ func (s *Shell) run(
 		ended <- r.wait(ctx, timeout)
 	}()
 	o := tickUntil(ended, func() { output.report(rt.Progress) })
+	s.remember(c, r)
 	stdout.close()
 	stderr.close()
 	output.report(rt.Progress)

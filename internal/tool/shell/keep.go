@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -17,7 +18,7 @@ import (
 // relayArg runs the binary as a relay, which takes cell's place at a kept command's pipe or terminal.
 const relayArg = "--internal-job-relay"
 
-// Kept is a background command that was to outlive cell.
+// Kept is a background command that was to outlive cell. With no ID, it is what a foreground command left.
 type Kept struct {
 	Background
 	PIDs     []int // the processes to end, to stop it
@@ -30,11 +31,14 @@ type Kept struct {
 // String says what became of the command. It holds untrusted text.
 func (k Kept) String() string {
 	name := fmt.Sprintf("%s (%s)", k.ID, text.Head(k.Command, 80))
+	if k.ID == "" {
+		name = fmt.Sprintf("what a command (%s) left running", text.Head(k.Command, 80))
+	}
 	if k.Err != nil {
 		return fmt.Sprintf("could not keep %s, so it was ended: %v", name, k.Err)
 	}
 	pids := strings.Trim(fmt.Sprint(k.PIDs), "[]")
-	line := fmt.Sprintf("kept %s as pid %s; its output goes to %s", name, pids, k.Output)
+	line := fmt.Sprintf("kept %s as pid %s; its output goes to %s", name, pids, cmp.Or(k.Output, os.DevNull))
 	if k.Jailed {
 		line += "; it stays in the jail, where its ports may be out of reach"
 	}
@@ -76,7 +80,7 @@ func (s *Shell) Keep() (all []Kept) {
 			Jailed: b.where != effect.Unconfined, Terminal: b.run.keyboard != nil, Timed: b.timed && info.State == Running,
 		})
 	}
-	return all
+	return append(all, s.keepLeftovers()...)
 }
 
 // forget puts a command out of the reach of Close, and of its timeout.
@@ -111,6 +115,11 @@ func (b *background) handOver() error {
 		return err
 	}
 	defer file.Close()
+	return startRelay(source, file)
+}
+
+// startRelay copies source to file for as long as anything writes to it.
+func startRelay(source, file *os.File) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err

@@ -47,6 +47,16 @@ func (p *pipe) copyTo(output io.Writer) {
 	}
 }
 
+// held reports whether a process may still write to it.
+func (p *pipe) held() bool {
+	select {
+	case <-p.closed:
+		return false
+	default:
+		return true
+	}
+}
+
 // catchUp returns once all that was written before the call has been copied.
 // It allows a moment more, for the likes of `> >(tee log)`. Call it only once.
 func (p *pipe) catchUp() {

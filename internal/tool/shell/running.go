@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -185,14 +186,7 @@ func (r *running) wait(ctx context.Context, timeout time.Duration) outcome {
 
 // held reports whether something that the command left behind has its output.
 func (r *running) held() bool {
-	for _, p := range r.pipes {
-		select {
-		case <-p.closed:
-		default:
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(r.pipes, (*pipe).held)
 }
 
 // abandon ends the command's processes, and stops reading from any that cannot

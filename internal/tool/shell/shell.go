@@ -50,6 +50,8 @@ type Options struct {
 	BackgroundCount func(change int)
 	// Keepable starts background commands so that [Shell.Keep] can leave them running.
 	Keepable bool
+	// KeepAll makes [Shell.Keep] also spare what foreground commands left running outside the jail.
+	KeepAll bool
 }
 
 // Shell is one agent's exec tool.
@@ -60,6 +62,7 @@ type Shell struct {
 	mu          sync.Mutex
 	active      map[*running]struct{} // still running, or their output still held
 	backgrounds []*background
+	finished    []finished // only with KeepAll
 	closed      bool
 }
 

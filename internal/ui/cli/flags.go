@@ -17,7 +17,8 @@ import (
 
 // flags is the command line.
 type flags struct {
-	set *pflag.FlagSet
+	set     *pflag.FlagSet
+	release string // what --version prints
 
 	setup                       provider.Setup
 	key, think, system, sandbox string
@@ -39,6 +40,7 @@ func newFlags() *flags {
 	s.BoolVar(&f.json, "json", false, "headless: print events, one JSON object a line")
 	s.BoolVar(&f.stdin, "stdin", false, "headless: wait for stdin, however slow")
 	s.BoolVar(&f.app.KeepJobs, "keep-jobs", false, "headless: leave background jobs running at the end")
+	s.BoolVar(&f.app.KeepAll, "keep-all", false, "as --keep-jobs, and leave what other commands started too")
 	s.BoolVarP(&f.app.Continue, "continue", "c", false, "resume the session last used in this directory")
 	s.BoolVar(&f.app.New, "new", false, "start a new session")
 	s.StringVar(&f.app.Session, "session", "", "resume the session with this `ID`, or a unique prefix or tail")
@@ -79,6 +81,10 @@ func (f *flags) parse(args []string) error {
 		f.json = slices.Contains(args, "--json") // it may come after the bad flag
 		return fmt.Errorf("%w; see cell --help", err)
 	}
+	keep := "--keep-jobs"
+	if f.app.KeepAll {
+		keep, f.app.KeepJobs = "--keep-all", true
+	}
 	o := f.app
 	switch {
 	case f.set.NArg() > 0:
@@ -88,9 +94,9 @@ func (f *flags) parse(args []string) error {
 	case f.given("session") && o.Session == "":
 		return errors.New("--session needs an id")
 	case o.KeepJobs && runtime.GOOS == "windows":
-		return errors.New("--keep-jobs is not available on Windows")
+		return errors.New(keep + " is not available on Windows")
 	case o.KeepJobs && (f.acp || f.interactive()):
-		return errors.New("--keep-jobs is for headless runs; give a task with -p")
+		return errors.New(keep + " is for headless runs; give a task with -p")
 	case f.login && (f.given("prompt") || f.json || f.stdin || f.selftest):
 		return errors.New("--login only signs in; give the task in a run of its own")
 	case o.MaxRounds < 0:
