@@ -20,6 +20,7 @@ import (
 
 // Host is what all the sessions of one process share.
 type Host struct {
+	Version   string // cell's own
 	Root      string // the data root
 	Home      string
 	Log       *store.Log

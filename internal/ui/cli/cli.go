@@ -41,6 +41,7 @@ func Main(version string, args []string) int {
 		return finish(context.Background(), f.headlessUI(func() {}), chat.Outcome{}, err)
 	}
 	version = cmp.Or(version, buildVersion())
+	f.release = version
 	switch {
 	case f.help:
 		fmt.Print(f.usage())
@@ -94,6 +95,7 @@ func start(f *flags, mirror io.Writer, warn func(string)) (*app.Host, *config.Co
 		mirror = nil
 	}
 	host := app.NewHost(root, home, os.Environ(), cfg, mirror)
+	host.Version = f.release
 	host.Log.Infof("boot", "pid=%d interactive=%t", os.Getpid(), f.app.Interactive)
 	notes, err := f.apply(host, cfg)
 	if err != nil {

@@ -12,17 +12,19 @@ import (
 	"cell/internal/sys/store"
 	"cell/internal/sys/text"
 	"cell/internal/ui/export"
+	"cell/internal/ui/export/atif"
 	"cell/internal/ui/export/record"
 )
 
 func exportCommands() []Command {
 	return []Command{{
-		Name: "/export", Usage: "[PATH] | saved NAME [PATH]", Summary: "write the session, or an archive, as one HTML page",
-		run: exportPage, complete: completeExport,
+		Name: "/export", Usage: "[PATH] | saved NAME [PATH]",
+		Summary: "write the session, or an archive, as one HTML page or as FILE.atif.json",
+		run:     exportSession, complete: completeExport,
 	}}
 }
 
-func exportPage(c *call) error {
+func exportSession(c *call) error {
 	args, archive := c.args, ""
 	if c.arg(0) == "saved" {
 		if len(args) < 2 {
@@ -33,12 +35,12 @@ func exportPage(c *call) error {
 	if len(args) > 1 {
 		return errUsage
 	}
-	var page record.Session
+	var gathered record.Session
 	var err error
 	if c.arg(0) == "saved" {
-		page, err = record.GatherArchive(c.app.Session().Stored, archive)
+		gathered, err = record.GatherArchive(c.app.Session().Stored, archive)
 	} else {
-		page, err = record.Gather(c.ctx, c.app)
+		gathered, err = record.Gather(c.ctx, c.app)
 	}
 	if err != nil {
 		return err
@@ -49,23 +51,33 @@ func exportPage(c *call) error {
 	if err != nil {
 		return err
 	}
-	var html bytes.Buffer
-	if err := export.Write(&html, page, now); err != nil {
+	var content bytes.Buffer
+	if isTrajectory(path) {
+		err = atif.Write(&content, gathered, c.app.Version)
+	} else {
+		err = export.Write(&content, gathered, now)
+	}
+	if err != nil {
 		return err
 	}
-	if err := store.WriteFile(path, html.Bytes()); err != nil {
+	if err := store.WriteFile(path, content.Bytes()); err != nil {
 		return err
 	}
-	for _, problem := range append(page.Problems, page.Main.Problem) {
+	if strings.EqualFold(filepath.Ext(path), ".json") && !isTrajectory(path) {
+		c.app.Warn("this file is an HTML page; for JSON, give a name that ends in " + atif.Extension)
+	}
+	for _, problem := range append(gathered.Problems, gathered.Main.Problem) {
 		if problem != nil {
 			c.app.Warn("the export is not complete: " + problem.Error())
 		}
 	}
-	c.printf("exported %s to %s", text.Count(len(page.Main.Messages()), "message"), path)
+	c.printf("exported %s to %s", text.Count(len(gathered.Main.Messages()), "message"), path)
 	return nil
 }
 
-// exportPath takes a file or a folder. It lets a page replace only another page.
+func isTrajectory(path string) bool { return strings.HasSuffix(strings.ToLower(path), atif.Extension) }
+
+// exportPath takes a file or a folder. It lets an export replace only another export.
 func exportPath(a *app.App, given string, now time.Time) (string, error) {
 	ws := a.Session().Workspace
 	path := filepath.Clean(ws.Abs(ws.Dir, given))
@@ -75,8 +87,8 @@ func exportPath(a *app.App, given string, now time.Time) (string, error) {
 	case err != nil:
 	case info.IsDir():
 		return store.FreePath(filepath.Join(path, "cell-export-"+now.UTC().Format(store.Stamp)), ".html"), nil
-	case ext != ".html" && ext != ".htm" || !info.Mode().IsRegular():
-		return "", fmt.Errorf("%s exists and is not an HTML file; give another name", path)
+	case ext != ".html" && ext != ".htm" && !isTrajectory(path) || !info.Mode().IsRegular():
+		return "", fmt.Errorf("%s exists and is not an HTML file or a trajectory; give another name", path)
 	}
 	return path, nil
 }
