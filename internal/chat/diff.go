@@ -45,8 +45,8 @@ func (c *Change) Diff() string {
 
 // hunks compares two texts that come after so many lines of their files.
 func hunks(before, after string, oldLines, newLines int) string {
-	// It fails only on edits that overlap, and Lines makes none.
-	unified, _ := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), udiff.DefaultContextLines)
+	// It fails only on edits that overlap, and lineEdits makes none.
+	unified, _ := udiff.ToUnifiedDiff("", "", before, lineEdits(before, after), udiff.DefaultContextLines)
 	for _, hunk := range unified.Hunks {
 		hunk.FromLine += oldLines
 		hunk.ToLine += newLines
