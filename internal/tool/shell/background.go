@@ -187,8 +187,8 @@ func (s *Shell) runInBackground(
 		note := fmt.Sprintf("[it has a terminal: job: %q with input types into it; \\u0003 is Ctrl+C]\n", id)
 		return b.report(rt, note), nil
 	}
-	text := fmt.Sprintf("started %s; read its output in %s\nA notice will report its end; stop: %q ends it.",
-		id, file.path(), id)
+	text := fmt.Sprintf("started %s; read its output in %s\n"+
+		"job: %[1]q waits for more of it. A notice will report its end; stop: %[1]q ends it.", id, file.path())
 	report := chat.Report{Display: fmt.Sprintf("started %s · /jobs log %[1]s shows its output", id)}
 	return tool.Result{Text: text, Untrusted: true, Report: report}, nil
 }

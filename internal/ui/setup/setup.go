@@ -54,7 +54,8 @@ func (v *interview) askCommands() error {
 		v.say("\ncell will ask before it runs a command (%s).", status.Text)
 		return nil
 	}
-	v.say("\nHow should commands run? The jail keeps them from the network, your secrets and writing outside the project.")
+	v.say("\nHow should commands run? The jail hides your secrets, lets them write only in the project,\n" +
+		"and asks you before they reach a new host.")
 	if status.Level != jail.Full {
 		v.say("On this machine: %s.", status.Text)
 	}
