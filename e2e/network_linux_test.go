@@ -154,6 +154,7 @@ func TestAQuestionEndsWithItsCommand(t *testing.T) {
 		term.WaitPrompt()
 		term.Enter("go")
 		waitQuestion(term, "")
+		term.WaitText("Allow for this session")
 		w.Write("asked", "")
 		term.WaitText("Finished.")
 		term.WaitPrompt()

@@ -74,7 +74,7 @@ func (p *Approvals) ask(ctx context.Context, q chat.Question) chat.Answer {
 		return chat.Answer{}
 	}
 	if q.Choices == nil {
-		q.Choices = choices(q.Rules)
+		q.Choices = choices(q)
 	}
 	answered := p.session.Hooks.asking(q)
 	answer := a.options.Ask(ctx, q)
@@ -88,11 +88,14 @@ func (p *Approvals) ask(ctx context.Context, q chat.Question) chat.Answer {
 	return answer
 }
 
-// choices are the answers to an approval that these rules would cover.
-func choices(rules []string) []chat.Choice {
+// choices are the answers to an approval.
+func choices(q chat.Question) []chat.Choice {
 	offered := []chat.Choice{{Name: "yes", Label: "Allow once", Verdict: chat.Yes}}
-	if len(rules) > 0 {
-		label := "Always allow " + strings.Join(rules, ", ")
+	if q.ForSession {
+		offered[0].Label = "Allow for this session"
+	}
+	if len(q.Rules) > 0 {
+		label := "Always allow " + strings.Join(q.Rules, ", ")
 		offered = append(offered, chat.Choice{Name: "always", Label: label, Verdict: chat.Always})
 	}
 	return append(offered, chat.Choice{Name: "no", Label: "Reject", Verdict: chat.No})

@@ -22,6 +22,8 @@ type Question struct {
 	// Rules would let the call through; the answer Always saves them. There are
 	// none where no rule can.
 	Rules []string
+	// ForSession says that a plain yes lasts until the session ends, and not for one call.
+	ForSession bool
 	// Twice asks for a second confirmation of a high-risk command.
 	Twice bool
 	// PersonOnly is set where no flag may answer in a person's place.

@@ -115,6 +115,7 @@ func TestBadSetup(t *testing.T) {
 	for want, s := range map[string]Setup{
 		"choose from anthropic, openai": {Provider: "nope"},
 		"leave out colons":              {Provider: "a:b", Base: "a.example"},
+		`"http://localhost:/v1"`:        {Base: "http://localhost:/v1"},
 		`"ftp://u:***@a.example"`:       {Base: "ftp://u:dummy@a.example"},
 		"# part":                        {Base: "https://a.example/v1#top"},
 		"bad query":                     {Base: "https://a.example/v1?a=%zz"},

@@ -22,7 +22,8 @@ func parseBase(text string) (base, style string, err error) {
 		}
 	}
 	u, err := url.Parse(text)
-	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+	// An empty port is what an unset variable leaves of host:$PORT.
+	if err != nil || u.Hostname() == "" || strings.HasSuffix(u.Host, ":") || u.Scheme != "http" && u.Scheme != "https" {
 		return "", "", fmt.Errorf("bad base URL %q: use the form https://host/v1", Redact(text))
 	}
 	if u.Fragment != "" {

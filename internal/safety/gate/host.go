@@ -102,6 +102,7 @@ func (g *Gate) Reach(ctx context.Context, about chat.Question, h effect.Host, by
 	if asks != nil {
 		about.Why, about.Rules = asksFor(asks), nil
 	}
+	about.ForSession = asks == nil || byCommand
 	// Scripts count on --yes leaving a jailed command with no network in the other modes.
 	about.PersonOnly = byCommand && policy.Mode != chat.Auto
 	return g.ask(ctx, about)

@@ -41,6 +41,10 @@ func (d *document) decode() (*Config, error) {
 	top.get("autoallow").flag(&c.Autoallow)
 	c.Allow = top.get("allow").list()
 	c.Deny = top.get("deny").list()
+	permissions := top.get("permissions")
+	if !permissions.absent() {
+		permissions.warn("ignored here: use allow and deny, or put it in ~/.claude/settings.json")
+	}
 	c.ProtectedPaths = top.get("protected_paths").list()
 	c.JailWritable = top.get("jail_writable").list()
 	top.get("jail_network").flag(&c.JailNetwork)

@@ -146,7 +146,7 @@ func TestABadValueWarnsAndUsesTheDefault(t *testing.T) {
 	for key, value := range map[string]string{
 		"thread_pool_size": "129", "teamwork_max_children": "0", "teamwork_max_reviews": `"NaN"`, "log_max_lines": "1.5",
 		"think_level": "5", "tools": `"maybe"`, "system": "7", "allow": "{}", "providers": "{}", "mcpServers": "[]",
-		"current_model": `"\u001b[32mbig"`,
+		"current_model": `"\u001b[32mbig"`, "permissions": `{"deny": ["Bash"]}`,
 	} {
 		c, warnings, err := config.Load(rootWith(t, "{\n\""+key+`": `+value+"}"))
 		must(t, err)
