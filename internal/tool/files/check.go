@@ -17,6 +17,9 @@ func (r *record) checkNumbers(path string, lines lineRange) error {
 	return r.known(path).moves.check(lines)
 }
 
+// mostNumbered bounds the unread lines that an edit by number looks for in what was printed.
+const mostNumbered = 2000
+
 // check refuses ascending revisions that touch lines which the agent has not seen
 // as they are now.
 func (r *record) check(path string, doc *document, revs ...revision) error {
@@ -25,7 +28,7 @@ func (r *record) check(path string, doc *document, revs ...revision) error {
 	s := r.known(path)
 	moved := sync.OnceValue(func() bool { return s.outdated(doc, r.hashSeed()) })
 	var unknown lineRange
-	unknownTexts := map[int]string{}
+	unknownTexts, unknownNumbers := map[int]string{}, map[int]string{}
 	lines := cursor{text: doc.decoded}
 	for _, rev := range revs {
 		for n, text := range lines.numbered(rev.touched) {
@@ -37,6 +40,8 @@ func (r *record) check(path string, doc *document, revs ...revision) error {
 					return fmt.Errorf("line %d was shown cut, so it cannot be changed by number; "+
 						"edit inside it with search, or read it alone (offset=%d limit=1) to see more", n, n-1)
 				}
+			case !rev.searched && len(unknownNumbers) < mostNumbered:
+				unknownNumbers[n] = text
 			case !rev.searched:
 				unknown = lineRange{cmp.Or(unknown.first, n), n}
 			case !s.texts[hash] || !moved():
@@ -45,8 +50,11 @@ func (r *record) check(path string, doc *document, revs ...revision) error {
 		}
 	}
 	r.printed.strike(unknownTexts)
-	if numbers := slices.Sorted(maps.Keys(unknownTexts)); len(numbers) > 0 {
-		unknown = lineRange{numbers[0], numbers[len(numbers)-1]}
+	r.printed.strikeNumbered(unknownNumbers)
+	maps.Copy(unknownTexts, unknownNumbers)
+	numbers := slices.Sorted(maps.Keys(unknownTexts))
+	if len(numbers) > 0 {
+		unknown = lineRange{numbers[0], max(unknown.last, numbers[len(numbers)-1])}
 	}
 	if unknown.first == 0 {
 		return nil

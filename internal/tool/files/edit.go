@@ -49,7 +49,7 @@ func (r request) byNumber() bool { return r.search == "" && r.mode != modeAppend
 
 func (editTool) Spec() chat.ToolSpec {
 	return tool.NewSpec(chat.EditTool, "edit",
-		"Change a file's text. First see the lines: with read, or for search also in rg or exec output. "+
+		"Change a file's text. First see the lines: with read, or in rg or exec output such as cat -n. "+
 			"replace (default): the match of search, or else lines from..to, becomes content. "+
 			"insert: content goes right after the match, or else as lines after line from (0 is the top). "+
 			"append: content goes last, on a new line. delete: removes the match, or else lines from..to. "+

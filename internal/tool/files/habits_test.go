@@ -75,6 +75,25 @@ func TestWriteReplacesWhatWasReadWhole(t *testing.T) {
 	having(t, strings.Repeat("x", maxLine+1)).refused("write", args{"content": "x"}, "shown cut")
 }
 
+func TestPrintedLinesCountByNumberOnlyWithTheirNumber(t *testing.T) {
+	t.Parallel()
+	for output, counts := range map[string]bool{
+		"     2\ttwo": true, "2:two": true, "f:2:two": true, "=== f ===\n2- two": true,
+		"two": false, "+two": false, "1:two": false, "12:two": false, "2:twofold": false, "2:old": false,
+	} {
+		a := newAgent(t)
+		a.put("f", "one\ntwo\n")
+		a.Printed(output)
+		if !counts {
+			a.refused("edit", atLine(2, "x"), "not read line 2")
+			continue
+		}
+		a.refused("edit", args{"from": 1, "to": 2, "content": "x"}, "not read line 1")
+		a.ok("edit", atLine(2, "x"))
+		a.holds("f", "one\nx\n")
+	}
+}
+
 func TestPrintedLinesCountForSearch(t *testing.T) {
 	t.Parallel()
 	for _, output := range []string{
@@ -89,7 +108,7 @@ func TestPrintedLinesCountForSearch(t *testing.T) {
 		a := newAgent(t)
 		a.put("f", "if a {\r\n\r\n\tb: 1\r\n1\r\n")
 		a.Printed(output)
-		a.refused("edit", atLine(1, "x"), "not read")
+		a.refused("edit", atLine(4, "x"), "not read")
 		a.refused("edit", swap("b: 1\n1", "x"), "not read line 4")
 		a.ok("edit", swap("a {\n\n\tb", "c"))
 		a.holds("f", "if c: 1\r\n1\r\n")

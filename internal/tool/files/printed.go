@@ -4,6 +4,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -35,7 +36,6 @@ func (p *printed) strike(lines map[int]string) {
 	if len(lines) == 0 {
 		return
 	}
-	bare := func(line string) string { return strings.TrimRight(line, " \t\r\n") }
 	found := map[string]bool{}
 	for _, line := range lines {
 		found[bare(plain(line))] = false
@@ -60,6 +60,28 @@ func (p *printed) strike(lines map[int]string) {
 		return found[line] || slices.ContainsFunc(windows, inLine)
 	})
 }
+
+// strikeNumbered removes from lines those that were printed after their own number, as by cat -n or grep -n.
+func (p *printed) strikeNumbered(lines map[int]string) {
+	for _, output := range p.outputs {
+		for row := range strings.Lines(output) {
+			if len(lines) == 0 {
+				return
+			}
+			row = bare(row)
+			for shown := range readings(row) {
+				label := strings.TrimRight(row[:len(row)-len(shown)], ":-\t ")
+				n, _ := strconv.Atoi(label[len(strings.TrimRight(label, "0123456789")):])
+				line, wanted := lines[n]
+				if wanted && bare(plain(line)) == shown {
+					delete(lines, n)
+				}
+			}
+		}
+	}
+}
+
+func bare(line string) string { return strings.TrimRight(line, " \t\r\n") }
 
 // minWindow is the least of a long line that tells it from others.
 const minWindow = 80
