@@ -127,6 +127,7 @@ func TestBadFlags(t *testing.T) {
 	before := w.Read("~/.cell/config.json")
 	for want, args := range map[string][]string{
 		"unknown flag":         {"--colour"},
+		"has --max-rounds":     {"--max-turns=3"},
 		`-p "fix it"`:          {"fix", "it"},
 		"only one of":          {"-c", "--new", "-p", "x"},
 		"unknown sandbox mode": {"--model", "other", "--sandbox", "open", "-p", "x"},

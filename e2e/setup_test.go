@@ -21,10 +21,10 @@ type firstRun struct {
 	seen  int // bytes of output
 }
 
-func startFirstRun(t *testing.T, server llmtest.Options) *firstRun {
+func startFirstRun(t *testing.T, server llmtest.Options, args ...string) *firstRun {
 	t.Helper()
 	w := celltest.New(t, llmtest.Always(llmtest.Say("Good day.")), celltest.NoConfig(), celltest.Serving(server))
-	return &firstRun{Terminal: w.LaunchOnTerminal(w.Command(), 40, 24), world: w}
+	return &firstRun{Terminal: w.LaunchOnTerminal(w.Command(args...), 40, 24), world: w}
 }
 
 func (r *firstRun) await(text string) { r.seen = r.WaitBytes(r.seen, text) }
@@ -120,6 +120,17 @@ func TestSetupWithoutAList(t *testing.T) {
 	r.commands(t, "2\r")
 	if cfg := r.settings(t); cfg.CurrentModel != "unlisted" || cfg.Current().Base != r.url()+"/other" {
 		t.Errorf("saved the model %q of %+v", cfg.CurrentModel, cfg.Current())
+	}
+}
+
+func TestSetupDoesNotAskForAModeThatWasGiven(t *testing.T) {
+	t.Parallel()
+	r := startFirstRun(t, llmtest.Options{}, "--sandbox", "auto")
+	r.answer("Service [1]: ", r.url())
+	r.answer("Key (hidden): ", "")
+	r.answer("Model [1]: ", "")
+	if mode := r.settings(t).Mode; mode != chat.Auto {
+		t.Errorf("saved the mode %s", mode)
 	}
 }
 

@@ -83,6 +83,7 @@ assert.equal(last("usage_update").cost.currency, "USD");
 
 // Command files are offered beside the built-in commands.
 assert.ok(commands().includes("greet") && commands().includes("model") && !commands().includes("exit"), commands().join());
+assert.ok(!commands().includes("resume"), "only the editor changes the session");
 const greet = last("available_commands_update").availableCommands.find((c) => c.name === "greet");
 assert.deepEqual(greet, { name: "greet", description: "Say hello", input: { hint: "NAME" } });
 

@@ -76,7 +76,8 @@ func (c *conversation) sendUsage() {
 // offered leaves out the commands that would change which session this is: that
 // is the editor's to do.
 func offered(name string) bool {
-	return !slices.Contains([]string{"/new", "/fork", "/session", "/exit", "/quit"}, strings.ToLower(name))
+	switching := []string{"/new", "/fork", "/session", "/resume", "/exit", "/quit"}
+	return !slices.Contains(switching, strings.ToLower(name))
 }
 
 func availableCommands(a *app.App) (commands []sdk.AvailableCommand) {

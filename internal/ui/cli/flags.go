@@ -79,6 +79,10 @@ func FlagSet() *pflag.FlagSet { return newFlags().set }
 func (f *flags) parse(args []string) error {
 	if err := f.set.Parse(args); err != nil {
 		f.json = slices.Contains(args, "--json") // it may come after the bad flag
+		unknown, ok := errors.AsType[*pflag.NotExistError](err)
+		if ok && instead(unknown.GetSpecifiedName()) != "" {
+			return fmt.Errorf("%w; cell has %s", err, instead(unknown.GetSpecifiedName()))
+		}
 		return fmt.Errorf("%w; see cell --help", err)
 	}
 	keep := "--keep-jobs"
@@ -109,6 +113,16 @@ func (f *flags) parse(args []string) error {
 		f.app.MaxCost = dollars
 	}
 	return nil
+}
+
+// instead returns cell's counterpart of a flag of Claude Code's or Codex's, or "".
+func instead(flag string) string {
+	return map[string]string{
+		"resume": "--session ID, and /resume at the prompt", "print": "-p", "output-format": "--json",
+		"permission-mode": "--sandbox MODE", "full-auto": "--sandbox auto", "dangerously-skip-permissions": "--yes",
+		"allowedTools": "--allow", "allowed-tools": "--allow", "effort": "--think", "system-prompt": "--system",
+		"max-turns": "--max-rounds", "max-budget-usd": "--max-cost",
+	}[flag]
 }
 
 func (f *flags) given(name string) bool { return f.set.Changed(name) }

@@ -54,6 +54,9 @@ func (v *interview) askCommands() error {
 		v.say("\ncell will ask before it runs a command (%s).", status.Text)
 		return nil
 	}
+	if v.app.Config().Mode != chat.FullAccess { // the default; any other was the person's choice
+		return nil
+	}
 	v.say("\nHow should commands run? The jail hides your secrets, lets them write only in the project,\n" +
 		"and asks you before they reach a new host.")
 	if status.Level != jail.Full {
@@ -70,7 +73,7 @@ func (v *interview) save() error {
 	}
 	err := v.app.Settings.Change(func(c *config.Config) error {
 		c.CurrentModel = v.model
-		if v.unasked && c.Mode == chat.FullAccess { // the default; any other was the person's choice
+		if v.unasked {
 			c.Mode = chat.Auto
 		}
 		c.Autoallow = v.unasked && c.Mode == chat.EditOnly
