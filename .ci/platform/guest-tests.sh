@@ -7,32 +7,36 @@ passed=0 skipped=0 failures=()
 
 as_user() { setpriv --reuid user --regid user --clear-groups env HOME=/home/user PATH=/usr/bin:/bin "$@"; }
 
-# check NAME COMMAND... runs the command, and shows its output if it fails.
+# check NAME COMMAND... runs the command, and remembers a failure.
 check() {
-	local name=$1 began=$SECONDS verdict=ok
-	shift
-	if ! "$@" >/root/output 2>&1; then
-		verdict=FAILED failures+=("$name")
-		grep -v '^=== \|--- PASS' /root/output
-	fi
-	echo "$verdict: $name ($((SECONDS - began)) s on the guest's clock)"
+	echo "-- $1"
+	"${@:2}" || failures+=("$1")
 }
 
-# go_tests BINARY PATTERN fails if a test fails or none passes. With
-# CELL_TEST_REQUIRE=1, a test that finds no jail fails too.
+# go_tests BINARY RUN SKIP fails if a test fails or none passes. A test that finds no jail
+# fails too, unless may_skip is set.
 go_tests() {
-	as_user CELL_TEST_REQUIRE="$require" "/cell/$1.test" -test.v -test.parallel 2 -test.run "${only:-$2}" >/root/tests 2>&1
-	local status=$? passes
-	cat /root/tests
+	local require=1
+	[ -z "$may_skip" ] || require=0
+	as_user CELL_TEST_REQUIRE=$require "/cell/$1.test" -test.v -test.parallel 2 -test.run "${only:-$2}" -test.skip "$3" 2>&1 |
+		tee /root/tests | grep --line-buffered -v '^=== '
+	local status=${PIPESTATUS[0]} passes
 	passes=$(grep -c -- '--- PASS' /root/tests)
 	passed=$((passed + passes)) skipped=$((skipped + $(grep -c -- '--- SKIP' /root/tests)))
 	[ "$status" -eq 0 ] && [[ $passes -gt 0 || -n $only ]]
 }
 
-# self_test TEXT fails unless the self-test passes and says TEXT of the jail.
+# The tests that need namespaces skip, and those of Landlock alone must not.
+fall_back_tests() { may_skip=1 go_tests jail . '' && ! grep -q -- '--- SKIP: .*/landlock' /root/tests; }
+
+# self_test TEXT... fails unless the self-test passes and says each TEXT of the jail.
 self_test() {
+	[ -z "$only" ] || return 0
 	as_user /cell/dist/test/cell --selftest | tee /root/selftest
-	[ "${PIPESTATUS[0]}" -eq 0 ] && grep -qF "$1" /root/selftest
+	[ "${PIPESTATUS[0]}" -eq 0 ] || return
+	for text; do
+		grep -qF "$text" /root/selftest || return
+	done
 }
 
 # Debian 12's AppArmor is too old for the package's profile, which must then stay out of its way.
@@ -46,28 +50,31 @@ no_capabilities() {
 	echo 'profile limited /cell/dist/test/cell flags=(attach_disconnected) {
 		deny capability, file, network, signal, ptrace, unix, /** ix, }' >/root/profile
 	apparmor_parser --skip-cache --replace /root/profile || return
-	self_test 'namespaces are refused here' && grep -qF 'Landlock and seccomp only' /root/selftest
+	self_test 'Landlock and seccomp only' 'namespaces are refused here'
 	local status=$?
 	apparmor_parser --skip-cache --remove /root/profile && return "$status"
 }
 
-e2e='^Test(JailKeepsFilesSafe|JailReachesNoListener|JailKeepsHarmlessGitSettings|NoJailedProcessOutlivesKill9'
-e2e+='|AutoRunsWhatUndoCovers|AutoAsksWhereTheJailFallsShort|PlanChangesNothing|OnlyLostChangesAreCalledNotKept'
-e2e+='|OwnWorkspaceMergesWhatCommandsDoAndUndoTakesItBack|OwnWorkspaceReachesNothingElse'
-e2e+='|ARuleOpensALocalPort|PythonsManagerWorksOrTheHintSaysWhy)$'
+# The e2e tests have a subtest for each way in which cell may find itself. Emulation is
+# slow, so each half of this script skips those that the other half stands for.
+any_jail='JailKeepsFilesSafe|JailReachesNoListener|NoJailedProcessOutlivesKill9'
+any_jail+='|OwnWorkspaceMergesWhatCommandsDoAndUndoTakesItBack|OwnWorkspaceReachesNothingElse'
+whole_jail='AutoRunsWhatUndoCovers|PlanChangesNothing|OnlyLostChangesAreCalledNotKept|JailKeepsHarmlessGitSettings'
+whole_jail+='|ARuleOpensALocalPort|PythonsManagerWorksOrTheHintSaysWhy'
 
-require=1
-[ -n "$only" ] || check 'self-test, namespaces on' self_test 'network namespaces'
-check 'jail tests, namespaces on' go_tests jail .
-check 'e2e tests, namespaces on' go_tests e2e "$e2e"
-[ -n "$only" ] || check 'the package on an old AppArmor' old_apparmor
-[ -n "$only" ] || check 'self-test, namespaces restricted by AppArmor' no_capabilities
+check 'self-test, namespaces on' self_test 'network namespaces'
+check 'jail tests, namespaces on' go_tests jail . ''
+check 'e2e tests, namespaces on' go_tests e2e "^Test($any_jail|$whole_jail)\$" \
+	'/(unprivileged|no_namespaces|in_auto|copy|no_jail)'
+
+check 'the package on an old AppArmor' old_apparmor
+check 'self-test, namespaces restricted by AppArmor' no_capabilities
 
 echo 0 >/proc/sys/user/max_user_namespaces
-require=0 # the tests of the whole jail skip
-[ -n "$only" ] || check 'self-test, namespaces off' self_test 'Landlock and seccomp only'
-check 'jail tests, namespaces off' go_tests jail .
-check 'e2e tests, namespaces off' go_tests e2e "$e2e"
+check 'self-test, namespaces off' self_test 'Landlock and seccomp only' 'namespaces are turned off'
+check 'jail tests, namespaces off' fall_back_tests
+check 'e2e tests, namespaces off' go_tests e2e "^Test($any_jail|AutoAsksWhereTheJailFallsShort)\$" \
+	'/(own_user|^unprivileged$|no_namespaces|in_auto|overlay|no_jail)'
 
 system="Linux $(uname -rm)"
 if [ ${#failures[@]} -eq 0 ]; then

@@ -85,13 +85,14 @@ make_disk() {
 }
 
 # With -icount the guest's clock counts its own instructions, so that a busy host
-# makes no test time out.
+# makes no test time out. With norandmaps QEMU can reuse the code it has translated.
 boot() {
 	timeout --foreground 1h "${qemu[@]}" -accel tcg -icount shift=0 -rtc clock=vm -m 2048 \
 		-nic none -display none -monitor none -serial stdio -no-reboot \
 		-drive "file=$work/disk,format=raw,if=none,id=disk,cache=unsafe" -device nvme,drive=disk,serial=cell \
 		-kernel "$cache/$series/vmlinuz" \
-		-append "console=$console root=/dev/nvme0n1 rootwait rw init=/init quiet panic=-1 mitigations=off" </dev/null
+		-append "console=$console root=/dev/nvme0n1 rootwait rw init=/init quiet panic=-1 mitigations=off norandmaps" \
+		</dev/null
 }
 
 mkdir -p "$cache"
