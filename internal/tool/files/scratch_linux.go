@@ -2,7 +2,9 @@ package files
 
 import (
 	"crypto/rand"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -31,7 +33,24 @@ func reveal(f *os.File) error {
 	if err := unix.Fstat(int(f.Fd()), &stat); err != nil || stat.Nlink > 0 {
 		return err
 	}
-	return unix.Linkat(unix.AT_FDCWD, descriptorPath(f), unix.AT_FDCWD, f.Name(), unix.AT_SYMLINK_FOLLOW)
+	if unix.Linkat(unix.AT_FDCWD, descriptorPath(f), unix.AT_FDCWD, f.Name(), unix.AT_SYMLINK_FOLLOW) == nil {
+		return nil
+	}
+	return revealCopy(f) // an AppArmor profile may refuse to link a file that has no name
+}
+
+// revealCopy makes a file under f's name, with its content, owner and mode.
+func revealCopy(f *os.File) error {
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	named, err := os.OpenFile(f.Name(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(named, io.NewSectionReader(f, 0, info.Size()))
+	return errors.Join(err, copyOwner(named, info), named.Chmod(info.Mode()), named.Sync(), named.Close())
 }
 
 func descriptorPath(f *os.File) string { return fmt.Sprint("/proc/self/fd/", f.Fd()) }

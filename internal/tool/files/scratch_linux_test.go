@@ -29,3 +29,22 @@ func TestATwinHasNoNameUntilItIsWhole(t *testing.T) {
 	must(t, reveal(twin))
 	a.holds(filepath.Base(twin.Name()), "new")
 }
+
+func TestAFileThatCannotBeLinkedIsCopied(t *testing.T) {
+	t.Parallel()
+	a := having(t, "old")
+	f, err := newScratch(a.path("."), "*.tmp")
+	must(t, err)
+	defer f.Close()
+	_ = os.Remove(f.Name()) // it has a name already where the file system has no unnamed files
+	_, err = f.WriteString("new")
+	must(t, err)
+	must(t, f.Chmod(0o750))
+	must(t, revealCopy(f))
+	a.holds(filepath.Base(f.Name()), "new")
+	info, err := os.Stat(f.Name())
+	must(t, err)
+	if info.Mode() != 0o750 {
+		t.Errorf("the mode is %v", info.Mode())
+	}
+}
