@@ -239,3 +239,13 @@ func TestALaterStageMayChangeWhatAnOwnWorkspaceCreated(t *testing.T) {
 	w.Run("-p", runJobFile).WantCode(0)
 	w.WantFile("d/new.txt", "a\nb\n")
 }
+
+func TestTerminalShowsAMergeAndThenNoRowForIt(t *testing.T) {
+	t.Parallel()
+	w := newTeam(t, together(ownChild("a")))
+	w.does("a", writes("a.txt", "a\n"))
+	term := w.Terminal()
+	term.WaitPrompt()
+	converse(term, runJobFile, "◆ a merged 1 file")
+	celltest.Lacks(t, term.Text(), "merge a.txt")
+}

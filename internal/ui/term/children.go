@@ -14,13 +14,18 @@ const mostChildRows = 8
 // child is a child agent that is running.
 type child struct {
 	name, doing string
-	round       int
+	round       int // zero during a call that follows its turn: the merge of its work
 }
 
 func (v *view) showChild(e chat.Event) {
 	i := slices.IndexFunc(v.children, func(c *child) bool { return c.name == e.Agent })
 	if i < 0 {
-		i, v.children = len(v.children), append(v.children, &child{name: e.Agent})
+		switch e.What.(type) {
+		case chat.RoundStarted, chat.CallStarted, chat.TurnEnded: // only these have an end that removes the row
+			i, v.children = len(v.children), append(v.children, &child{name: e.Agent})
+		default:
+			return
+		}
 	}
 	c := v.children[i]
 	switch what := e.What.(type) {
@@ -34,18 +39,31 @@ func (v *view) showChild(e chat.Event) {
 		c.doing = "compacting"
 	case chat.CallStarted:
 		c.doing = what.Call.Name + " " + oneLine(what.Subject)
+	case chat.CallEnded:
+		if c.round == 0 {
+			v.endChild(i, !what.Result.IsError, "", what.Body)
+		}
 	case chat.TurnEnded:
-		v.children = slices.Delete(v.children, i, i+1)
-		mark, said := v.paint(green, "◆"), what.Text
+		said := what.Text
 		if what.Ending != chat.Answered {
-			mark, said = v.paint(red, "✗"), fmt.Sprintf("[%s]", what.Ending)
+			said = fmt.Sprintf("[%s]", what.Ending)
 		}
 		if what.Ending == chat.Failed {
 			said += " " + what.Err.Error()
 		}
-		v.screen.print(fit(mark+" "+v.paint(bold, path.Base(c.name))+" "+
-			v.paint(dim, seconds(what.Elapsed))+" "+v.paint(cyan, oneLine(said)), v.width()))
+		v.endChild(i, what.Ending == chat.Answered, seconds(what.Elapsed)+" ", said)
 	}
+}
+
+// endChild replaces a child's live row by a line in the scrollback.
+func (v *view) endChild(i int, well bool, took, said string) {
+	mark := v.paint(green, "◆")
+	if !well {
+		mark = v.paint(red, "✗")
+	}
+	name := v.paint(bold, path.Base(v.children[i].name))
+	v.screen.print(fit(mark+" "+name+" "+v.paint(dim, took)+v.paint(cyan, oneLine(said)), v.width()))
+	v.children = slices.Delete(v.children, i, i+1)
 }
 
 func (v *view) childRows(spinner string) (rows []string) {
@@ -53,8 +71,11 @@ func (v *view) childRows(spinner string) (rows []string) {
 		if i == mostChildRows-1 && len(v.children) > mostChildRows {
 			return append(rows, v.paint(dim, "  and "+text.Count(len(v.children)-i, "more agent")))
 		}
-		rows = append(rows, v.paint(cyan, spinner)+" "+v.paint(plain, path.Base(c.name))+
-			v.paint(dim, fmt.Sprintf(" round %d · %s", c.round, c.doing)))
+		doing := c.doing
+		if c.round > 0 {
+			doing = fmt.Sprintf("round %d · %s", c.round, doing)
+		}
+		rows = append(rows, v.paint(cyan, spinner)+" "+v.paint(plain, path.Base(c.name))+" "+v.paint(dim, doing))
 	}
 	return rows
 }
