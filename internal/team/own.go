@@ -189,11 +189,11 @@ func ownRights(c *child) string {
 		"generate, rename, delete, build and run. When you report, your changes to files are reviewed and merged, " +
 		"all or none, so leave no scratch files. Commits, and what git ignores, are not merged."
 	if granted := c.Granted(c.run.Workspace); !slices.Contains(granted, ".") {
-		rights += "\nThe merge takes new files, and changes to those that an earlier stage created"
+		rights += "\nYou may add files. Of those that exist, you may change only "
 		if len(granted) > 0 {
-			rights += " and to those under `" + strings.Join(granted, "`, `") + "`"
+			rights += "`" + strings.Join(granted, "`, `") + "`, and "
 		}
-		rights += ". Leave every other file as it is."
+		rights += "those that children before you created. Leave every other file as it is, also when you format."
 	}
 	if c.EditRules != "" {
 		rights += "\nThe review goes by these rules: " + c.EditRules
