@@ -3,7 +3,7 @@
 //
 //	go run ./dev/bench
 //
-// It needs git, and for the peers node and npm. Whatever it measures runs with
+// It needs git, and for the peers Node 22 and npm. Whatever it measures runs with
 // a throw-away home and a dummy key, in a network namespace with only loopback.
 package main
 

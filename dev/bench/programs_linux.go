@@ -22,7 +22,9 @@ type program struct {
 
 func (p program) isCell() bool { return p.bin == "cell" }
 
-func (p program) prefix(peers string) string { return filepath.Join(peers, "pkgs", p.bin) }
+func (p program) prefix(peers string) string {
+	return filepath.Join(peers, "pkgs", p.bin+"-"+p.version)
+}
 
 func (p program) installed(peers string) string {
 	return filepath.Join(p.prefix(peers), "node_modules", ".bin", p.bin)
@@ -61,7 +63,7 @@ func programs() []program {
 		},
 		tool: "Read", toolArgs: `{"file_path":"%s"}`,
 	}, {
-		name: "pi", bin: "pi", npm: "@mariozechner/pi-coding-agent", version: "0.73.1",
+		name: "pi", bin: "pi", npm: "@earendil-works/pi-coding-agent", version: "1.10.0",
 		args:       []string{"--provider", "mock", "--model", "mock", "-p"},
 		env:        []string{"PI_OFFLINE=1", "PI_TELEMETRY=0", "PI_SKIP_VERSION_CHECK=1"},
 		configFile: ".pi/agent/models.json", config: piConfig,
