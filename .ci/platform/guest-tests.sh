@@ -18,8 +18,8 @@ check() {
 go_tests() {
 	local require=1
 	[ -z "$may_skip" ] || require=0
-	as_user CELL_TEST_REQUIRE=$require "/cell/$1.test" -test.v -test.parallel 2 -test.run "${only:-$2}" -test.skip "$3" 2>&1 |
-		tee /root/tests | grep --line-buffered -v '^=== '
+	as_user CELL_TEST_REQUIRE=$require "/cell/$1.test" -test.v -test.parallel 2 \
+		-test.run "${only:-$2}" -test.skip "$3" 2>&1 | tee /root/tests | grep --line-buffered -v '^=== '
 	local status=${PIPESTATUS[0]} passes
 	passes=$(grep -c -- '--- PASS' /root/tests)
 	passed=$((passed + passes)) skipped=$((skipped + $(grep -c -- '--- SKIP' /root/tests)))
