@@ -61,6 +61,16 @@ linters:
           <<: *layer
           files: ["**/internal/chat/**", "!$test"]
           allow: [cell/internal/chat]
+        templates:
+          list-mode: lax
+          files: ["**/cmd/**", "**/internal/**", "!$test"]
+          deny:
+            - pkg: text/template
+              desc: &templates >-
+                a template calls methods by name, so the linker keeps every exported method of every type,
+                which costs 3 MB of binary and 2 MiB of memory; build HTML with gomponents, as ui/export does
+            - pkg: html/template
+              desc: *templates
     misspell:
       ignore-rules: [cancelled]
   exclusions:

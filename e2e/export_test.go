@@ -115,6 +115,24 @@ func TestExportOfAnArchive(t *testing.T) {
 	celltest.Lacks(t, current, "apples")
 }
 
+func TestExportTakesTheSessionsTitle(t *testing.T) {
+	t.Parallel()
+	w := celltest.New(t, llmtest.Always(llmtest.Say("ok")))
+	w.Run("-p", "apples").WantCode(0)
+	w.Run("-c", "-p", "/clear").WantCode(0)
+	w.Run("-c", "-p", "plums").WantCode(0)
+
+	w.Run("-c", "-p", "/rename 水果 </title> & more").WantCode(0)
+	const title = "水果 &lt;/title&gt; &amp; more"
+	for _, arguments := range []string{"", "saved msg"} {
+		celltest.Contains(t, exported(w, arguments), "<title>"+title+"</title>", "<h1>"+title+"</h1>")
+	}
+
+	w.Write(w.SessionFile(w.Session(), "title.json"), "{")
+	w.Run("-c", "-p", "/export out.html").WantCode(0).WantStderr("the title cannot be read")
+	celltest.Contains(t, w.Read("out.html"), "<title>plums</title>", "Not shown: the title cannot be read")
+}
+
 // cellCppSession is a session of cell.cpp's, with its jobs.
 func cellCppSession(t *testing.T) *celltest.World {
 	w := celltest.New(t, nil, celltest.NoConfig())

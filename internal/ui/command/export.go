@@ -38,7 +38,7 @@ func exportSession(c *call) error {
 	var gathered record.Session
 	var err error
 	if c.arg(0) == "saved" {
-		gathered, err = record.GatherArchive(c.app.Session().Stored, archive)
+		gathered, err = record.GatherArchive(c.app, archive)
 	} else {
 		gathered, err = record.Gather(c.ctx, c.app)
 	}

@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"html/template"
 	"slices"
 	"strings"
 
@@ -59,11 +58,11 @@ type entry struct {
 	Failed bool
 	Reason string // why it failed
 
-	Text      string        // shown as it is
-	Markdown  template.HTML // or rendered
+	Text      string // shown as it is
+	Markdown  markup // or rendered
 	Reasoning string
 	Arguments []argument
-	Diff      template.HTML
+	Diff      markup
 	Media     []attachment
 	Round     int
 }
@@ -72,7 +71,7 @@ type argument struct{ Name, Value string }
 
 type attachment struct {
 	Name  string
-	Image template.URL // empty if it cannot be shown
+	Image string // a data URL; empty if it cannot be shown
 }
 
 func (r *renderer) conversation(prefix string, from record.Conversation) conversation {
@@ -126,6 +125,18 @@ func (r *renderer) entries(c *conversation, messages []*chat.Message) (all []*en
 
 // mostBrief is long enough for a whole path.
 const mostBrief = 240
+
+// outcome says whether it failed, and what it cost.
+func (e *entry) outcome() string {
+	switch {
+	case !e.Failed:
+		return e.Cost
+	case e.Cost == "":
+		return "failed"
+	default:
+		return "failed · " + e.Cost
+	}
+}
 
 func (e *entry) failure() failure {
 	f := failure{Anchor: e.ID, Where: fmt.Sprint("Round ", max(e.Round, 1)), Reason: e.Reason}
@@ -206,7 +217,7 @@ func attachments(media []chat.Media) (all []attachment) {
 	for _, m := range media {
 		a := attachment{Name: strings.TrimSpace(m.Name + " (" + m.Type + ")")}
 		if slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, m.Type) {
-			a.Image = template.URL("data:" + m.Type + ";base64," + base64.StdEncoding.EncodeToString(m.Data))
+			a.Image = "data:" + m.Type + ";base64," + base64.StdEncoding.EncodeToString(m.Data)
 		}
 		all = append(all, a)
 	}

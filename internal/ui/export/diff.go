@@ -3,7 +3,6 @@ package export
 import (
 	"cmp"
 	"fmt"
-	"html/template"
 	"strconv"
 	"strings"
 
@@ -12,7 +11,7 @@ import (
 )
 
 // diffTable renders a unified diff with line numbers, syntax colour and its changed words marked.
-func diffTable(path, diff string) template.HTML {
+func diffTable(path, diff string) markup {
 	var rows strings.Builder
 	highest := 0
 	for i, line := range unidiff.Parse(path, diff) {
@@ -21,7 +20,7 @@ func diffTable(path, diff string) template.HTML {
 		}
 		class, inFile := rowClass(line.Kind)
 		if !inFile {
-			rows.WriteString(`<div class="aside">` + template.HTMLEscapeString(line.Text) + "</div>")
+			rows.WriteString(`<div class="aside">` + escape(line.Text) + "</div>")
 			continue
 		}
 		rows.WriteString("<div" + class)
@@ -34,7 +33,7 @@ func diffTable(path, diff string) template.HTML {
 		rows.WriteString("</div>")
 	}
 	digits := len(strconv.Itoa(highest))
-	return template.HTML(fmt.Sprintf(`<div class="diff" style="--digits: %dch">%s</div>`, digits, rows.String()))
+	return markup(fmt.Sprintf(`<div class="diff" style="--digits: %dch">%s</div>`, digits, rows.String()))
 }
 
 func rowClass(kind unidiff.Kind) (attribute string, inFile bool) {
@@ -63,7 +62,7 @@ func writePieces(out *strings.Builder, pieces []unidiff.Piece) {
 
 // quotedDiff renders a diff in a reply. Its hunks may be miscounted or have no
 // header, so a line goes by its sign unless it is part of a file's header.
-func quotedDiff(diff string) template.HTML {
+func quotedDiff(diff string) markup {
 	var out strings.Builder
 	for _, line := range unidiff.Parse("", diff) {
 		token := highlight.Token{Text: strings.TrimSuffix(line.Sign()+line.Text, "\r")}
@@ -78,5 +77,5 @@ func quotedDiff(diff string) template.HTML {
 		writeToken(&out, token)
 		out.WriteByte('\n')
 	}
-	return template.HTML(out.String())
+	return markup(out.String())
 }

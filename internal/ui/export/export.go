@@ -1,35 +1,26 @@
 // Package export writes a session as one HTML page, with no script and no
 // outside resource.
 //
-// Text reaches the page only through html/template, or through the renderers in
-// markdown.go and diff.go, which escape all that they write. A content security
-// policy backs both up. Package record gathers what the page shows.
+// Package record gathers what is stored, newPage works out what to show of it,
+// and the files named html*.go lay that out, with one function for each part.
+//
+// Text reaches the page only as a gomponents text or attribute, which is escaped,
+// or as [markup] from a renderer that escapes all that it writes. A content
+// security policy backs both up.
 package export
 
 import (
 	"bufio"
-	_ "embed"
 	"fmt"
-	"html/template"
 	"io"
-	"sync"
 	"time"
 
 	"cell/internal/sys/text"
 	"cell/internal/ui/export/record"
 )
 
-var (
-	//go:embed page.html
-	layout string
-	//go:embed page.css
-	style string
-)
-
 type page struct {
 	record.Session
-	Title        string
-	Style        template.CSS
 	Exported     string
 	Conversation conversation
 	Team         []jobView
@@ -38,20 +29,10 @@ type page struct {
 	Accounts     []account
 }
 
-var parsed = sync.OnceValues(func() (*template.Template, error) {
-	return template.New("page").Funcs(template.FuncMap{
-		"count": text.Count, "short": text.Short, "cost": cost, "dollars": dollars, "path": breakable,
-	}).Parse(layout)
-})
-
 // Write writes the page.
 func Write(w io.Writer, s record.Session, now time.Time) error {
-	t, err := parsed()
-	if err != nil {
-		return err
-	}
 	buffered := bufio.NewWriterSize(w, 256<<10)
-	if err := t.Execute(buffered, newPage(s, now)); err != nil {
+	if err := document(newPage(s, now)).Render(buffered); err != nil {
 		return fmt.Errorf("export: %w", err)
 	}
 	return buffered.Flush()
@@ -60,7 +41,7 @@ func Write(w io.Writer, s record.Session, now time.Time) error {
 func newPage(s record.Session, now time.Time) *page {
 	r := newRenderer()
 	p := &page{
-		Session: s, Title: title(s), Style: template.CSS(style), Exported: now.UTC().Format("2006-01-02 15:04 UTC"),
+		Session: s, Exported: now.UTC().Format("2006-01-02 15:04 UTC"),
 		Conversation: r.conversation("m", s.Main), Files: newFiles(s.Changes),
 	}
 	for _, e := range p.Conversation.Failed {
@@ -74,8 +55,12 @@ func newPage(s record.Session, now time.Time) *page {
 	return p
 }
 
-func title(s record.Session) string {
-	for _, m := range s.Main.Messages() {
+// heading is the title that the person gave, or else the first thing that they typed.
+func (p *page) heading() string {
+	if p.Title != "" {
+		return p.Title
+	}
+	for _, m := range p.Main.Messages() {
 		if m.Typed() {
 			return text.Excerpt(m.Words(), 120)
 		}

@@ -1,7 +1,6 @@
 package export
 
 import (
-	"html/template"
 	"strings"
 
 	"cell/internal/state/undo"
@@ -24,7 +23,7 @@ type files struct {
 type file struct {
 	undo.FileChange
 	Note string
-	Diff template.HTML
+	Diff markup
 	Open bool
 }
 
@@ -67,6 +66,6 @@ func notesOn(change undo.FileChange) (notes []string) {
 }
 
 // breakable lets a long path wrap after a slash.
-func breakable(path string) template.HTML {
-	return template.HTML(strings.ReplaceAll(template.HTMLEscapeString(path), "/", "/<wbr>"))
+func breakable(path string) markup {
+	return markup(strings.ReplaceAll(escape(path), "/", "/<wbr>"))
 }

@@ -1,7 +1,6 @@
 package export
 
 import (
-	"html/template"
 	"io"
 	"regexp"
 	"strings"
@@ -49,18 +48,17 @@ func tame(source string) bool {
 	return len(source) <= mostMarkdown
 }
 
-func (r *renderer) markdown(source string) template.HTML {
+func (r *renderer) markdown(source string) markup {
 	var page strings.Builder
 	if !tame(source) || r.html.RenderStringSource(&page, source, r.parser.ParseStringSource(source)) != nil {
-		return template.HTML("<pre>" + template.HTMLEscapeString(source) + "</pre>")
+		return markup("<pre>" + escape(source) + "</pre>")
 	}
-	return template.HTML(page.String())
+	return markup(page.String())
 }
 
 // inert replaces the rendering of the nodes by which Markdown could act: raw HTML
 // becomes text, an image its address, and only web and mail links are links.
 func inert() map[ast.NodeKind]html.NodeRendererDecorator {
-	escape := template.HTMLEscapeString
 	return map[ast.NodeKind]html.NodeRendererDecorator{
 		ast.KindRawHTML: around(func(n *ast.RawHTML, source []byte) (string, string) {
 			return escape(n.Value.Str(source)), ""
@@ -111,11 +109,11 @@ func around[N ast.Node](parts func(n N, source []byte) (before, after string)) h
 
 func anchor(address string) (open string, ok bool) {
 	scheme, _, found := strings.Cut(strings.ToLower(address), ":")
-	return `<a rel="noreferrer" href="` + template.HTMLEscapeString(address) + `">`,
+	return `<a rel="noreferrer" href="` + escape(address) + `">`,
 		found && (scheme == "https" || scheme == "http" || scheme == "mailto")
 }
 
-func highlighted(language, code string) template.HTML {
+func highlighted(language, code string) markup {
 	if strings.EqualFold(language, "diff") || strings.EqualFold(language, "patch") {
 		return quotedDiff(code)
 	}
@@ -127,7 +125,7 @@ func highlighted(language, code string) template.HTML {
 		}
 		out.WriteByte('\n')
 	}
-	return template.HTML(out.String())
+	return markup(out.String())
 }
 
 func writeToken(out *strings.Builder, token highlight.Token) {
@@ -135,7 +133,7 @@ func writeToken(out *strings.Builder, token highlight.Token) {
 		highlight.Comment: "c", highlight.String: "s", highlight.Number: "n", highlight.Keyword: "k",
 		highlight.Added: "add", highlight.Removed: "del",
 	}
-	escaped := template.HTMLEscapeString(token.Text)
+	escaped := escape(token.Text)
 	if token.Class == highlight.Plain {
 		out.WriteString(escaped)
 	} else {

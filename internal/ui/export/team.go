@@ -3,7 +3,6 @@ package export
 import (
 	"cmp"
 	"fmt"
-	"html/template"
 	"strings"
 
 	"cell/internal/team/job"
@@ -30,12 +29,14 @@ type stageView struct {
 	CheckOutput, CheckReason string
 }
 
+func (s stageView) checkAnchor() string { return s.Anchor + "c" }
+
 type agentView struct {
 	*record.Child
 	Anchor     string
 	Status     string
 	Reason     string // why it failed
-	Summary    template.HTML
+	Summary    markup
 	Transcript conversation
 }
 
@@ -57,7 +58,7 @@ func (r *renderer) job(anchor string, j record.Job) jobView {
 		if stage.CheckStatus == job.ChildFailed {
 			view.Trouble = ""
 			view.Failures = append(view.Failures,
-				failure{stage.Anchor + "c", "Check of " + stage.Name, s.Check, stage.CheckReason})
+				failure{stage.checkAnchor(), "Check of " + stage.Name, s.Check, stage.CheckReason})
 		}
 		view.Steps = append(view.Steps, stage)
 	}

@@ -19,6 +19,7 @@ import (
 // Session is a whole session, or one of its archives.
 type Session struct {
 	ID, Dir string
+	Title   string // empty unless the person gave one
 	Archive string // its name, if this is an archive
 	Main    Conversation
 	Jobs    []Job
@@ -48,6 +49,7 @@ func Gather(ctx context.Context, a *app.App) (Session, error) {
 	open := a.Session()
 	stored := open.Stored
 	s := Session{ID: stored.ID, Dir: stored.Dir, Main: withArchives(stored.Messages(), stored.ArchivePath(""))}
+	s.readTitle(a.Sessions)
 
 	jobs, err := open.Team.Jobs()
 	s.note("the jobs", err)
@@ -63,7 +65,8 @@ func Gather(ctx context.Context, a *app.App) (Session, error) {
 }
 
 // GatherArchive reads the one archive whose name holds part. It has no jobs and no changes.
-func GatherArchive(stored *session.Session, part string) (Session, error) {
+func GatherArchive(a *app.App, part string) (Session, error) {
+	stored := a.Session().Stored
 	name, err := stored.FindArchive(part)
 	if err != nil {
 		return Session{}, err
@@ -73,8 +76,15 @@ func GatherArchive(stored *session.Session, part string) (Session, error) {
 		return Session{}, err
 	}
 	s := Session{ID: stored.ID, Dir: stored.Dir, Archive: name, Main: withArchives(messages, stored.ArchivePath(""))}
+	s.readTitle(a.Sessions)
 	s.countReplies()
 	return s, nil
+}
+
+func (s *Session) readTitle(sessions session.Store) {
+	title, err := sessions.Title(s.ID)
+	s.Title = title
+	s.note("the title", err)
 }
 
 func (s *Session) note(what string, err error) {
