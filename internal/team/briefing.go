@@ -42,8 +42,13 @@ func (c briefer) opening(history []*chat.Message) []*chat.Message {
 		why = append(why, "Your task was not recorded as done, and the job has been resumed. Finish what is left.")
 	}
 	why = append(why, failedCheck)
-	if len(c.report.Files) > 0 {
-		why = append(why, "So far you have changed: "+text.Excerpt(strings.Join(c.report.Files, ", "), mostReport))
+	files := text.Excerpt(strings.Join(c.report.Files, ", "), mostReport)
+	switch {
+	case files == "":
+	case c.Workspace == job.Own: // its report lists only what a merge took
+		why = append(why, "Your earlier work on these files is merged, and in your workspace, so do not repeat it: "+files)
+	default:
+		why = append(why, "So far you have changed: "+files)
 	}
 	why = append(why, "Read a file again before you edit it. "+
 		"Your last reply is your report, and must cover the whole task.")

@@ -114,7 +114,11 @@ func (c *child) work(ctx context.Context) (outcome chat.Outcome) {
 	if hasOwnWorkspace(c) {
 		return ownWorkspace{c, spec}.work(ctx, opening)
 	}
-	return c.turn(ctx, spec, opening...)
+	outcome = c.turn(ctx, spec, opening...)
+	if c.Workspace == job.Own && !c.run.plan.Child(c.Name).ReadOnly {
+		outcome.Text += "\n[The session's mode let it change nothing, so it had no workspace of its own.]"
+	}
+	return outcome
 }
 
 // spec describes the child as an agent in the shared workspace, held by leases and reviews.

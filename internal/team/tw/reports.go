@@ -96,6 +96,13 @@ func report(f found, r job.Report) string {
 	if len(r.Files) > 0 {
 		out += "files changed: " + strings.Join(r.Files, ", ") + "\n"
 	}
+	if f.child.Workspace == job.Own && !f.child.ReadOnly && r.Status == job.ChildOK {
+		if len(r.Files) > 0 {
+			out += "its work is merged into the workspace\n"
+		} else {
+			out += "nothing of its work is in the workspace: it left no change to merge\n"
+		}
+	}
 	if r.Patch != "" {
 		quoted, _ := syntax.Quote(filepath.ToSlash(r.Patch), syntax.LangBash) // no path holds a NUL
 		out += "its work was not merged, and is kept as a patch. Run the job again to have it mended, " +
