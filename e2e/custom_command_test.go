@@ -165,3 +165,15 @@ func TestARepositorysAllowedToolsWaitForTrust(t *testing.T) {
 	w.Write(".claude/commands/say.md", strings.Replace(file, "Bash(echo *)", "Bash", 1))
 	w.Run("-p", "/say").WantCode(1).WantStderr("count only after /trust")
 }
+
+func TestACommandSaysWhatItLacks(t *testing.T) {
+	t.Parallel()
+	w := celltest.New(t, llmtest.Always(llmtest.Say("ok")))
+	w.Write(".cell/commands/follow.md", "Follow @style.md, and thank @alice. $ARGUMENTS")
+	w.Write(".cell/commands/bare.md", "$ARGUMENTS")
+	stderr := w.Run("-p", "/follow @gone.txt").WantAnswer("ok").WantStderr("@style.md is not attached").Stderr
+	if strings.Count(stderr, "@gone.txt") != 1 || strings.Contains(stderr, "alice") {
+		t.Errorf("stderr is %q", stderr)
+	}
+	w.Run("-p", "/bare").WantCode(1).WantStderr("no text to send")
+}

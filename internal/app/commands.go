@@ -96,6 +96,9 @@ func (c *Commands) compose(ctx context.Context, in Invocation, literal string) (
 	if err != nil {
 		return "", nil, err
 	}
+	if strings.TrimSpace(body+literal) == "" {
+		return "", nil, errors.New("it has no text to send without arguments")
+	}
 
 	lead := "The user's command stands for this request:"
 	if file.Alias != "" {
@@ -104,9 +107,10 @@ func (c *Commands) compose(ctx context.Context, in Invocation, literal string) (
 	}
 	body = lead + "\n\n" + untrusted.EscapeTag(chat.AttachedTag, untrusted.EscapeTag("cell-note", body+literal))
 	line := strings.TrimSpace(in.Name + " " + in.Typed)
-	found, _ := mentions(s.Workspace, words)
+	// As several lines, only what looks like a file's name counts as missing: "@alice" does not.
+	found, missing := mentions(s.Workspace, in.Name+"\n"+words)
 	_, mistyped := mentions(s.Workspace, in.Typed)
-	attacher{s}.reportMissing(mistyped)
+	attacher{s}.reportMissing(slices.Compact(slices.Sorted(slices.Values(append(missing, mistyped...)))))
 	results, media, err := attacher{s}.readMentions(ctx, found, len(line)+len(body))
 	return withAttached(line, append([]string{body}, results...)), media, err
 }
