@@ -31,6 +31,34 @@ func TestHooksInTheTerminal(t *testing.T) {
 		"SessionEnd:clear SessionStart:clear UserPromptSubmit Stop SessionEnd:prompt_input_exit")
 }
 
+func TestHooksFollowTheSessionThroughForkNewAndClear(t *testing.T) {
+	t.Parallel()
+	w := celltest.New(t, nil, celltest.AnyBreaks())
+	logEveryEvent(w)
+	term := w.Terminal()
+	for i, step := range [][2]string{{"/fork", "in the copy"}, {"/new", "new session"}, {"/clear", "cleared"}} {
+		w.Script(llmtest.Say(fmt.Sprint("Answer ", i)))
+		converse(term, "go", fmt.Sprint("Answer ", i))
+		converse(term, step[0], step[1])
+	}
+	leaveTerminal(term)
+	const turn = " UserPromptSubmit Stop "
+	wantHookLog(t, w, "SessionStart:startup"+turn+"SessionEnd:resume SessionStart:fork"+turn+
+		"SessionEnd:clear SessionStart:startup"+turn+"SessionEnd:clear SessionEnd:prompt_input_exit")
+
+	w.Write("~/hooks.log", "")
+	w.Script(llmtest.Say("Afresh."))
+	w.Run("-c", "-p", "go").WantAnswer("Afresh.")
+	wantHookLog(t, w, "SessionStart:clear"+turn+"SessionEnd:other")
+}
+
+func TestAMatcherThatNearlyFitsIsNamed(t *testing.T) {
+	t.Parallel()
+	w := celltest.New(t, llmtest.Sequence(hookExec("echo a"), llmtest.Say("Done.")))
+	w.Set("hooks", hookEvents{"PreToolUse": {hookOn("Bash(echo *)", "exit 2"), hookOn("bash", "false")}})
+	w.Run("--yes", "-p", "go").WantAnswer("Done.").WantStderr(`put the rule in "if"`, "spells that bash")
+}
+
 func TestEscEndsAHook(t *testing.T) {
 	t.Parallel()
 	for _, event := range []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"} {

@@ -38,10 +38,14 @@ type Hooks struct {
 func newHooks(ctx context.Context, s *Session) *Hooks {
 	h := &Hooks{session: s}
 	h.lasting, h.cancel = context.WithCancel(context.WithoutCancel(ctx))
-	if len(s.Stored.Messages()) > 0 {
-		h.begin("resume")
-	} else {
+	messages := s.Stored.Messages()
+	switch {
+	case len(messages) == 0:
 		h.begin("startup")
+	case len(messages) == 1 && messages[0].Role == chat.System: // all that /clear leaves
+		h.begin("clear")
+	default:
+		h.begin("resume")
 	}
 	return h
 }

@@ -3,6 +3,7 @@ package hook
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,12 +17,12 @@ import (
 
 // answer is what one run of a hook came to.
 type answer struct {
-	Continue      *bool    `json:"continue"`
-	StopReason    string   `json:"stopReason"`
-	SystemMessage string   `json:"systemMessage"`
-	Decision      string   `json:"decision"`
-	Reason        string   `json:"reason"`
-	Specific      specific `json:"hookSpecificOutput"`
+	Continue      json.RawMessage `json:"continue"`
+	StopReason    string          `json:"stopReason"`
+	SystemMessage string          `json:"systemMessage"`
+	Decision      string          `json:"decision"`
+	Reason        string          `json:"reason"`
+	Specific      specific        `json:"hookSpecificOutput"`
 
 	hook trust.Hook
 	view alias.View // that it was shown
@@ -58,12 +59,17 @@ func read(event config.HookEvent, ran shell.Ran) (a answer, ignored []string, er
 	case isJSON:
 		// A value of the wrong type leaves the other fields read, so that a refusal still stands.
 		err = json.Unmarshal([]byte(stdout), &a)
+		if err == nil && given(a.Continue) {
+			err = json.Unmarshal(a.Continue, new(bool))
+		}
 		if err != nil {
 			err = fmt.Errorf("its output is not the JSON of a hook: %w", err)
 		}
 		ignored = append(unhonoured(event, stdout), a.normalise(event)...)
 	case ran.Code == 0 && (event == config.SessionStart || event == config.UserPromptSubmit):
 		a.Specific.Context = stdout
+	case ran.Code == 0 && endsInAnswer(stdout):
+		err = errors.New("it printed other text before its JSON, which is therefore not read; send that text to stderr")
 	}
 	switch {
 	case ran.Code == objection:
@@ -76,6 +82,14 @@ func read(event config.HookEvent, ran shell.Ran) (a answer, ignored []string, er
 		err = fmt.Errorf("exit code %d%s", ran.Code, strings.TrimSuffix(": "+stderr, ": "))
 	}
 	return a, ignored, err
+}
+
+// endsInAnswer reports whether plain text is followed by a decision, from the start of a line.
+func endsInAnswer(stdout string) bool {
+	start := strings.LastIndex(stdout, "\n{")
+	var a answer
+	return start >= 0 && json.Unmarshal([]byte(stdout[start:]), &a) == nil &&
+		(a.Decision != "" || a.Specific.Permission != "" || given(a.Specific.Input) || given(a.Continue))
 }
 
 // normalise gives each decision one spelling, and names those that cell does not know.
@@ -165,7 +179,7 @@ func (all answers) contexts() (said []string) {
 // halt returns the reason of a hook that answered "continue": false, and whether one did.
 func (all answers) halt() (reason string, halted bool) {
 	for _, a := range all {
-		if a.Continue != nil && !*a.Continue {
+		if strings.Trim(string(a.Continue), `"`) == "false" {
 			return a.StopReason, true
 		}
 	}

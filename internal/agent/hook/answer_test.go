@@ -16,15 +16,17 @@ func TestRead(t *testing.T) {
 		objection, permission, fail string
 		ignored                     []string
 	}{
-		"plain text":          {ran: shell.Ran{Stdout: "hello"}},
-		"exit 2":              {ran: shell.Ran{Code: 2, Stdout: "out", Stderr: "no\n"}, objection: "no"},
-		"exit 2, only stdout": {ran: shell.Ran{Code: 2, Stdout: "out"}, objection: "out"},
-		"exit 2 beats JSON":   {ran: shell.Ran{Code: 2, Stdout: allows, Stderr: "no"}, objection: "no", permission: allow},
-		"exit 2, broken JSON": {ran: shell.Ran{Code: 2, Stdout: "{", Stderr: "no"}, objection: "no"},
-		"exit 1":              {ran: shell.Ran{Code: 1, Stderr: "oops"}, fail: "exit code 1: oops"},
-		"exit 1 with JSON":    {ran: shell.Ran{Code: 1, Stdout: `{"decision":"block","reason":"r"}`}, objection: "r"},
-		"broken JSON":         {ran: shell.Ran{Stdout: `{"a"`}, fail: "not the JSON"},
-		"the older approve":   {ran: shell.Ran{Stdout: `{"decision":"approve"}`}, permission: allow},
+		"plain text":              {ran: shell.Ran{Stdout: "hello"}},
+		"exit 2":                  {ran: shell.Ran{Code: 2, Stdout: "out", Stderr: "no\n"}, objection: "no"},
+		"exit 2, only stdout":     {ran: shell.Ran{Code: 2, Stdout: "out"}, objection: "out"},
+		"exit 2 beats JSON":       {ran: shell.Ran{Code: 2, Stdout: allows, Stderr: "no"}, objection: "no", permission: allow},
+		"exit 2, broken JSON":     {ran: shell.Ran{Code: 2, Stdout: "{", Stderr: "no"}, objection: "no"},
+		"exit 1":                  {ran: shell.Ran{Code: 1, Stderr: "oops"}, fail: "exit code 1: oops"},
+		"exit 1 with JSON":        {ran: shell.Ran{Code: 1, Stdout: `{"decision":"block","reason":"r"}`}, objection: "r"},
+		"broken JSON":             {ran: shell.Ran{Stdout: `{"a"`}, fail: "not the JSON"},
+		"a log before JSON":       {ran: shell.Ran{Stdout: "checking\n{\n  \"decision\": \"block\"\n}"}, fail: "before its JSON"},
+		"a log that ends in data": {ran: shell.Ran{Stdout: "checking\n{\"files\":1}"}},
+		"the older approve":       {ran: shell.Ran{Stdout: `{"decision":"approve"}`}, permission: allow},
 		"a wrong type beside a refusal": {
 			ran: shell.Ran{Stdout: `{"continue":"yes","decision":"block","reason":"r"}`}, objection: "r", fail: "not the JSON",
 		},
@@ -66,5 +68,27 @@ func TestMatcher(t *testing.T) {
 	}
 	if _, err := matcher("^(?!Read)"); err == nil {
 		t.Error("a lookahead was read")
+	}
+}
+
+func TestOnlyFalseEndsATurn(t *testing.T) {
+	for value, want := range map[string]bool{
+		`false`: true, `"false"`: true, `true`: false, `"true"`: false, `1`: false, `null`: false,
+	} {
+		a, _, _ := read(config.PreToolUse, shell.Ran{Stdout: `{"continue": ` + value + ` }`})
+		if _, halted := (answers{a}).halt(); halted != want {
+			t.Errorf("with continue %s, halted is %v", value, halted)
+		}
+	}
+}
+
+func TestNearMiss(t *testing.T) {
+	for pattern, want := range map[string]bool{
+		"bash": true, "Edit|BASH": true, "Bash(git *)": true, "Edit|Bash(rm:*)": true,
+		"Edit": false, "BashOutput": false, "mcp__.*(sh|bash|zsh)": false,
+	} {
+		if why := nearMiss(pattern, "Bash"); (why != "") != want {
+			t.Errorf("%q: %q", pattern, why)
+		}
 	}
 }

@@ -23,13 +23,32 @@ func matcher(pattern string) (takes func(name string) bool, err error) {
 	if pattern == "" || pattern == "*" {
 		return func(string) bool { return true }, nil
 	}
-	if strings.ContainsAny(pattern, `.*+?^$()[]{}\`) {
+	if isExpression(pattern) {
 		expression, err := regexp.Compile(pattern)
 		if err != nil {
 			return nil, err
 		}
 		return expression.MatchString, nil
 	}
-	names := strings.FieldsFunc(pattern, func(r rune) bool { return r == '|' || r == ',' || r == ' ' })
+	names := alternatives(pattern)
 	return func(name string) bool { return slices.Contains(names, name) }, nil
+}
+
+func isExpression(pattern string) bool { return strings.ContainsAny(pattern, `.*+?^$()[]{}\`) }
+
+func alternatives(pattern string) []string {
+	return strings.FieldsFunc(pattern, func(r rune) bool { return r == '|' || r == ',' || r == ' ' })
+}
+
+// nearMiss says why a matcher that was plainly meant for a tool does not take it, or else "".
+func nearMiss(pattern, tool string) string {
+	for _, written := range alternatives(pattern) {
+		switch {
+		case strings.HasPrefix(written, tool+"("):
+			return `a matcher takes only a tool's name, so put the rule in "if"`
+		case strings.EqualFold(written, tool) && !isExpression(pattern):
+			return "its matcher spells that " + written
+		}
+	}
+	return ""
 }

@@ -62,7 +62,14 @@ func (r *Runner) seenBy(h trust.Hook, c *call.Call, views []alias.View) []alias.
 		also = append(also, c.Meant.Tool)
 	}
 	return slices.DeleteFunc(slices.Clone(views), func(v alias.View) bool {
-		return !r.matches(h, append(also, v.Name)...)
+		if r.matches(h, append(also, v.Name)...) {
+			return false
+		}
+		why := nearMiss(h.Matcher, v.Name)
+		if why != "" {
+			r.voice.warn(h, "does not run for "+shown(v.Name+": "+why, 300))
+		}
+		return true
 	})
 }
 
