@@ -23,6 +23,9 @@ func TestMisplacedPathGetsTheRightOne(t *testing.T) {
 	}
 	equal(t, a.suggest(filepath.Join(outside, "other.go")), "")
 	equal(t, a.suggest(filepath.Join(outside, ".ssh/id_rsa")), "")
+
+	a.ws.Denied = func(path string) bool { return filepath.Base(path) == "main.go" }
+	equal(t, a.suggest(filepath.Join(outside, "main.go")), "")
 }
 
 func TestWriteSaysWhatAModelMayNotExpect(t *testing.T) {

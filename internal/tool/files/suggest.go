@@ -36,7 +36,7 @@ func (s *Set) misplaced(path string) string {
 		}
 		here := filepath.Join(s.ws.Dir, path[i:])
 		target, err := workspace.Real(here)
-		if err != nil || !s.ws.Contains(target) || s.ws.Protected(target) != "" {
+		if err != nil || !s.ws.Contains(target) || s.ws.Unreadable(target) != "" {
 			continue
 		}
 		if _, err := os.Stat(target); err == nil {
