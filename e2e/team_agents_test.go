@@ -75,3 +75,15 @@ func TestAStoredJobKeepsItsAgent(t *testing.T) {
 		t.Errorf("the resumed child had %v on %s, and:\n%s", r.Tools, r.Model, r.System)
 	}
 }
+
+func TestAnAgentMayNameItsModelInFull(t *testing.T) {
+	t.Parallel()
+	w := newTeam(t, "", celltest.Serving(llmtest.Options{Models: []string{llmtest.Model, "small"}}))
+	w.Write(".cell/agents/poet.md", "---\ntools: Read\nmodel: "+celltest.ProviderName+":small\neffort: xhigh\n---\nRhyme.")
+	w.does(supervisorRole, llmtest.Call("tw", `{"operation":"run","list":[{"agent":"poet","works":"Look."}]}`))
+	run := w.Run("-p", "rhyme").WantCode(0)
+	celltest.Lacks(t, run.Stderr, "asks for the model", "runs without")
+	if model := w.requestsOf("poet")[0].Model; model != "small" {
+		t.Errorf("the child ran on %s", model)
+	}
+}

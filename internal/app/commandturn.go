@@ -90,11 +90,11 @@ func (c *Commands) offerGrants() {
 func (c *Commands) model(ctx context.Context, file prompt.Command) (llm.Model, error) {
 	models := c.session.app.Models
 	usual, err := models.Current(ctx)
-	if err != nil || file.Model == "" || strings.EqualFold(file.Model, "inherit") {
+	if err != nil || file.Model == "" {
 		return usual, err
 	}
-	model, id, err := models.Wished(ctx, usual, file.Model)
-	if err == nil && id != file.Model && model.Name() != file.Model {
+	model, granted, err := models.Wished(ctx, usual, file.Model)
+	if err == nil && !granted {
 		c.Warn(fmt.Sprintf("%s asks for the model %s, and runs on %s", file.Path, file.Model, model.Name()))
 	}
 	return model, err

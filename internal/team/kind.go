@@ -77,9 +77,9 @@ func (c *child) model(ctx context.Context) (llm.Model, error) {
 	if err != nil || c.Model != "" || c.Kind == nil || c.Kind.Model == "" {
 		return model, err
 	}
-	provider, _, _ := strings.Cut(model.Name(), ":")
-	model, chosen, err := c.run.Models.Wished(ctx, model, c.Kind.Model)
-	if chosen != c.Kind.Model {
+	model, granted, err := c.run.Models.Wished(ctx, model, c.Kind.Model)
+	if err == nil && !granted {
+		provider, chosen, _ := strings.Cut(model.Name(), ":")
 		c.run.WarnOnce(fmt.Sprintf("the agent %s asks for the model %s; on %s it runs on %s",
 			c.Kind.Name, c.Kind.Model, provider, chosen))
 	}

@@ -99,12 +99,10 @@ func parseAgent(path, source string) (Agent, error) {
 		Name:        cmp.Or(oneLine(front.text("name"), 64), oneLine(stem, 64)),
 		Description: cmp.Or(oneLine(front.text("description"), 400), oneLine(firstLine, 120)),
 		Body:        body,
+		Model:       front.model(),
 		Skills:      front.words("skills"),
 		Ignored: front.others("name", "description", "tools", "disallowedTools", "model", "effort", "maxTurns", "skills",
 			"permissionMode", "isolation", "readonly"),
-	}
-	if model := oneLine(front.text("model"), 200); !strings.EqualFold(model, "inherit") {
-		a.Model = model
 	}
 	a.readTools(front)
 	a.readSettings(front)
@@ -119,11 +117,8 @@ func (a *Agent) readSettings(front frontMatter) {
 		}
 	}
 	take("effort", func(value string) bool {
-		level, err := chat.ParseThink(value)
-		if err == nil {
-			a.Think = &level
-		}
-		return err == nil
+		a.Think = parseEffort(value)
+		return a.Think != nil
 	})
 	take("maxTurns", func(value string) bool {
 		n, _ := strconv.Atoi(value)

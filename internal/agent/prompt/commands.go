@@ -39,7 +39,7 @@ func newCommand(name string, front frontMatter, body string) Command {
 			oneLine(front.text("description")+" "+front.text("when_to_use"), 1024), oneLine(firstLine, 120)),
 		Arguments: slices.DeleteFunc(front.words("arguments"), func(name string) bool { return !isName(name) }),
 		Allowed:   front.words("allowed-tools"), Disallowed: front.words("disallowed-tools"),
-		Model: oneLine(front.text("model"), 200),
+		Model: front.model(),
 		Ignored: front.others(
 			"name", "description", "when_to_use", "argument-hint", "arguments", "allowed-tools", "disallowed-tools",
 			"model", "effort", "disable-model-invocation", "user-invocable",
@@ -50,10 +50,8 @@ func newCommand(name string, front frontMatter, body string) Command {
 		c.Arguments, c.Ignored = nil, append(c.Ignored, "arguments")
 	}
 	effort := oneLine(front.text("effort"), 40)
-	level, err := chat.ParseThink(strings.Replace(effort, "xhigh", "max", 1))
-	if err == nil {
-		c.Think = &level
-	} else if effort != "" {
+	c.Think = parseEffort(effort)
+	if c.Think == nil && effort != "" {
 		c.Ignored = append(c.Ignored, "effort "+effort)
 	}
 	return c

@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"go.yaml.in/yaml/v3"
 
+	"cell/internal/chat"
 	"cell/internal/safety/untrusted"
 )
 
@@ -174,4 +175,22 @@ func (f frontMatter) others(known ...string) (keys []string) {
 // oneLine makes s a printable line of at most so many characters.
 func oneLine(s string, most int) string {
 	return strings.TrimSpace(fmt.Sprintf("%.*s", most, untrusted.Line(s)))
+}
+
+// model returns the model that the file asks for, or "" for the session's.
+func (f frontMatter) model() string {
+	model := oneLine(f.text("model"), 200)
+	if strings.EqualFold(model, "inherit") {
+		return ""
+	}
+	return model
+}
+
+// parseEffort returns the think level that an effort stands for, or nil.
+func parseEffort(effort string) *chat.Think {
+	level, err := chat.ParseThink(strings.Replace(strings.ToLower(effort), "xhigh", "max", 1))
+	if err != nil {
+		return nil
+	}
+	return &level
 }

@@ -8,11 +8,12 @@ import (
 	"cell/internal/model/llm"
 )
 
-// Wished returns the model that a command's or an agent's file asks for, and its id. It is always of
-// the usual model's provider, and is the usual model itself if that has nothing to match.
-func (m *Models) Wished(ctx context.Context, usual llm.Model, wish string) (_ llm.Model, id string, err error) {
+// Wished returns the model that a command's or an agent's file asks for, and whether it is the very
+// one named. It is always of the usual model's provider, and is the usual model if that has nothing to match.
+func (m *Models) Wished(ctx context.Context, usual llm.Model, wish string) (_ llm.Model, granted bool, err error) {
 	provider, usualID, _ := strings.Cut(usual.Name(), ":")
-	id = chooseModel(strings.TrimPrefix(wish, provider+":"), usualID, func() (ids []string) {
+	wish = strings.TrimPrefix(wish, provider+":")
+	id := chooseModel(wish, usualID, func() (ids []string) {
 		p := m.Settings.Config().Provider(provider)
 		if p == nil {
 			return nil
@@ -24,10 +25,10 @@ func (m *Models) Wished(ctx context.Context, usual llm.Model, wish string) (_ ll
 		return ids
 	})
 	if id == usualID {
-		return usual, id, nil
+		return usual, id == wish, nil
 	}
 	model, err := m.Open(ctx, provider, id)
-	return model, id, err
+	return model, id == wish, err
 }
 
 // chooseModel returns the model that serves a wish, or else the usual one. An alias
