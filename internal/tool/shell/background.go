@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -11,7 +10,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"cell/internal/chat"
 	"cell/internal/safety/effect"
@@ -93,26 +91,11 @@ func (b *background) halt() {
 }
 
 // Backgrounds lists the background commands, ended ones too, oldest first.
-func (s *Shell) Backgrounds() []Background {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var backgrounds []Background
-	for _, b := range s.backgrounds {
-		backgrounds = append(backgrounds, b.snapshot(backgroundTail))
+func (s *Shell) Backgrounds() (all []Background) {
+	for _, b := range s.backgrounds.all() {
+		all = append(all, b.snapshot(backgroundTail))
 	}
-	return backgrounds
-}
-
-// find returns the background command with an id or bare number, or nil.
-func (s *Shell) find(id string) *background {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, b := range slices.Backward(s.backgrounds) { // an id is free again once its file is deleted
-		if b.info.ID == id || b.info.ID == "job-"+id {
-			return b
-		}
-	}
-	return nil
+	return all
 }
 
 // Writing reports whether a resolved path is the output file of a running background command,
@@ -120,18 +103,6 @@ func (s *Shell) find(id string) *background {
 func (s *Shell) Writing(path string) bool {
 	return slices.ContainsFunc(s.Backgrounds(), func(b Background) bool {
 		return b.State == Running && b.Output == filepath.ToSlash(path)
-	})
-}
-
-// pollsBackground reports whether a command looks like polling for a running background command: it
-// sleeps, or names the command, as the path of its file does.
-func (s *Shell) pollsBackground(line string) bool {
-	words := strings.FieldsFunc(strings.ToLower(line), func(r rune) bool {
-		return r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
-	})
-	sleeps := slices.Contains(words, "sleep") || slices.Contains(words, "start-sleep")
-	return slices.ContainsFunc(s.Backgrounds(), func(b Background) bool {
-		return b.State == Running && (sleeps || slices.Contains(words, b.ID))
 	})
 }
 
@@ -166,10 +137,8 @@ func (s *Shell) runInBackground(
 	}
 	lasting, stop := context.WithCancel(context.WithoutCancel(ctx)) // a background command outlives its turn
 	b.stop = stop
-	s.mu.Lock()
-	s.backgrounds = append(s.backgrounds, b)
-	s.mu.Unlock()
-	s.countBackground(+1)
+	s.backgrounds.add(b)
+	s.options.BackgroundCount(+1)
 
 	if tty {
 		b.attend()
@@ -203,7 +172,7 @@ func (s *Shell) supervise(ctx context.Context, b *background, timeout time.Durat
 	b.info.State, b.info.ExitCode, b.info.Hint, b.info.Discarded = o.state, o.code, hint, discarded
 	reported := b.waiting > 0
 	b.mu.Unlock()
-	s.countBackground(-1)
+	s.options.BackgroundCount(-1)
 	close(b.ended)
 
 	s.mu.Lock()
@@ -212,29 +181,4 @@ func (s *Shell) supervise(ctx context.Context, b *background, timeout time.Durat
 	if o.state != Stopped && !closed && !reported && s.options.BackgroundEnded != nil {
 		s.options.BackgroundEnded(b.snapshot(backgroundTail))
 	}
-}
-
-func (s *Shell) unknown(id string) error {
-	var ids []string
-	for _, other := range s.Backgrounds() {
-		if other.State == Running {
-			ids = append(ids, other.ID)
-		}
-	}
-	return fmt.Errorf("there is no job %q; running: %s", id, cmp.Or(strings.Join(ids, ", "), "none"))
-}
-
-func (s *Shell) planStop(id string, withCommand bool) (*tool.Plan, error) {
-	b := s.find(id)
-	if b == nil {
-		return nil, s.unknown(id)
-	}
-	return &tool.Plan{Subject: "stop " + b.info.ID, Run: func(_ context.Context, rt tool.Runtime) (tool.Result, error) {
-		b.end()
-		text := b.snapshot(min(backgroundTail, cmp.Or(rt.Limit, tool.MaxResult)/2)).String()
-		if withCommand {
-			text = "[cmd was not run: send it in a call of its own]\n" + text
-		}
-		return tool.Result{Text: text, Untrusted: true}, nil
-	}}, nil
 }

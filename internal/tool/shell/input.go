@@ -40,9 +40,9 @@ type patience struct {
 
 // planInput plans typing into a background command, or with no keys, a poll.
 func (s *Shell) planInput(id, keys string, timeout time.Duration) (*tool.Plan, error) {
-	b := s.find(id)
-	if b == nil {
-		return nil, s.unknown(id)
+	b, err := s.backgrounds.find(id)
+	if err != nil {
+		return nil, err
 	}
 	wait := patience{limit: cmp.Or(timeout, inputWait), quiet: cmp.Or(timeout, quietTime), needsOutput: keys == ""}
 	b.mu.Lock()

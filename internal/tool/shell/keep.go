@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 
 	"cell/internal/safety/effect"
@@ -56,9 +55,8 @@ func (k Kept) String() string {
 func (s *Shell) Keep() (all []Kept) {
 	s.mu.Lock()
 	s.closed = true
-	backgrounds := slices.Clone(s.backgrounds)
 	s.mu.Unlock()
-	for _, b := range backgrounds {
+	for _, b := range s.backgrounds.all() {
 		info := b.snapshot(0)
 		if info.State != Running && info.State != Exited {
 			continue
@@ -86,10 +84,10 @@ func (s *Shell) Keep() (all []Kept) {
 // forget puts a command out of the reach of Close, and of its timeout.
 func (s *Shell) forget(b *background) {
 	b.run.kept.Store(true)
+	s.backgrounds.remove(b)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.active, b.run)
-	s.backgrounds = slices.DeleteFunc(slices.Clone(s.backgrounds), func(other *background) bool { return other == b })
 }
 
 // handOver stops reading the command's output, and starts a relay that goes on from the same byte.

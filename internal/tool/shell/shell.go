@@ -58,16 +58,19 @@ type Options struct {
 type Shell struct {
 	options     Options
 	interpreter func() interpreter
+	backgrounds roster
 
-	mu          sync.Mutex
-	active      map[*running]struct{} // still running, or their output still held
-	backgrounds []*background
-	finished    []finished // only with KeepAll
-	closed      bool
+	mu       sync.Mutex
+	active   map[*running]struct{} // still running, or their output still held
+	finished []finished            // only with KeepAll
+	closed   bool
 }
 
 // New returns the tool. It starts nothing and touches no file.
 func New(o Options) *Shell {
+	if o.BackgroundCount == nil {
+		o.BackgroundCount = func(int) {}
+	}
 	return &Shell{
 		options:     o,
 		interpreter: sync.OnceValue(func() interpreter { return findInterpreter(o.Environ) }),
@@ -133,12 +136,12 @@ func (s *Shell) Plan(raw []byte) (*tool.Plan, error) {
 	case input != "" && (args.Unjailed.Value || filepath.Clean(args.Dir.Value) != "."):
 		return nil, errors.New("wd and unjailed do not go with input, which acts where its job already runs")
 	// Beside cmd, a stop or job that names nothing known is only a placeholder from the model.
-	case stop != "" && (blank || s.find(stop) != nil):
+	case stop != "" && (blank || s.backgrounds.has(stop)):
 		return s.planStop(stop, !blank)
 	case job != "" && blank:
 		args.Background.Value = true // so that it has no default timeout
 		return s.planInput(job, input, args.timeout())
-	case job != "" && s.find(job) != nil:
+	case job != "" && s.backgrounds.has(job):
 		return nil, errors.New("give cmd to run a new command, or job with input to type into that job, but not both")
 	case args.TTY.Value && runtime.GOOS == "windows":
 		return nil, errNoTerminal
@@ -167,7 +170,8 @@ func (s *Shell) Plan(raw []byte) (*tool.Plan, error) {
 		result.Text = ignoredID("job", job) + ignoredID("stop", stop) + result.Text
 		return result, err
 	}
-	return &tool.Plan{Subject: line, Effects: effect.Set{Command: command}, Waits: s.pollsBackground(line), Run: run}, nil
+	waits := s.backgrounds.polledBy(line)
+	return &tool.Plan{Subject: line, Effects: effect.Set{Command: command}, Waits: waits, Run: run}, nil
 }
 
 // ignoredID is the note for an argument beside cmd that names no job. An empty one needs none.
@@ -184,9 +188,9 @@ func (s *Shell) Close() {
 	s.mu.Lock()
 	s.closed = true
 	active := slices.Collect(maps.Keys(s.active))
-	backgrounds := s.backgrounds
 	s.mu.Unlock()
 
+	backgrounds := s.backgrounds.all()
 	for _, b := range backgrounds {
 		b.stop()
 	}

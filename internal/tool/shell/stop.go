@@ -1,10 +1,17 @@
 package shell
 
+import (
+	"cmp"
+	"context"
+
+	"cell/internal/tool"
+)
+
 // Find returns the background command with an id or bare number.
 func (s *Shell) Find(id string) (Background, error) {
-	b := s.find(id)
-	if b == nil {
-		return Background{}, s.unknown(id)
+	b, err := s.backgrounds.find(id)
+	if err != nil {
+		return Background{}, err
 	}
 	return b.snapshot(backgroundTail), nil
 }
@@ -12,9 +19,9 @@ func (s *Shell) Find(id string) (Background, error) {
 // Stop ends a background command for someone other than the model, which learns of
 // it through [Options.BackgroundEnded]. It returns the command as it was before.
 func (s *Shell) Stop(id string) (Background, error) {
-	b := s.find(id)
-	if b == nil {
-		return Background{}, s.unknown(id)
+	b, err := s.backgrounds.find(id)
+	if err != nil {
+		return Background{}, err
 	}
 	before := b.snapshot(0)
 	b.end()
@@ -34,8 +41,17 @@ func (b *background) end() {
 	}
 }
 
-func (s *Shell) countBackground(change int) {
-	if s.options.BackgroundCount != nil {
-		s.options.BackgroundCount(change)
+func (s *Shell) planStop(id string, withCommand bool) (*tool.Plan, error) {
+	b, err := s.backgrounds.find(id)
+	if err != nil {
+		return nil, err
 	}
+	return &tool.Plan{Subject: "stop " + b.info.ID, Run: func(_ context.Context, rt tool.Runtime) (tool.Result, error) {
+		b.end()
+		text := b.snapshot(min(backgroundTail, cmp.Or(rt.Limit, tool.MaxResult)/2)).String()
+		if withCommand {
+			text = "[cmd was not run: send it in a call of its own]\n" + text
+		}
+		return tool.Result{Text: text, Untrusted: true}, nil
+	}}, nil
 }
