@@ -198,7 +198,8 @@ func (c *compactor) compact(ctx context.Context, unfinished bool) (report string
 	if err != nil {
 		return "", err
 	}
-	if where, err := c.Compaction.Keep(archive, record); err == nil {
+	where, err := c.Compaction.Keep(archive, record)
+	if err == nil {
 		summary += "\n\nAll that this summary replaces is in " + where + "; use rg or read for details."
 	} else {
 		c.emit(chat.Info{Warning: true, Text: "the model cannot look into this archive: " + err.Error()})

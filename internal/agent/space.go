@@ -48,7 +48,7 @@ func (s *space) above(percent int) bool { return s.tokens() > s.window()*percent
 // share is the most bytes that one message, or one round's results together,
 // may take: a quarter of the window.
 func (s *space) share() int {
-	s.meter.tokens(s.Transcript.History())
+	s.tokens() // counting brings the meter's bytes per token up to date
 	return s.meter.bytes(s.Model.Window() / 4)
 }
 

@@ -86,7 +86,8 @@ func (t *turn) rounds(ctx context.Context) error {
 		case len(results) > 0:
 			err = t.afterCalls()
 		case reply.Stop == llm.StopDone && (t.replies.broken != nil || !t.Inbox.Steered()):
-			if done, err := t.answered(ctx); done || err != nil {
+			done, err := t.answered(ctx)
+			if done || err != nil {
 				return err
 			}
 		}

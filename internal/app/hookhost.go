@@ -48,7 +48,7 @@ func (h hookHost) About(event config.HookEvent) hook.About {
 // permissionMode returns the nearest of Claude Code's.
 func permissionMode(cfg *config.Config) string {
 	switch {
-	case cfg.Mode == chat.Plan, cfg.Mode == chat.ReadOnly:
+	case cfg.Mode.ChangesNothing():
 		return "plan"
 	case cfg.Mode == chat.Auto:
 		return "auto"
@@ -87,7 +87,7 @@ func (h hookHost) place(hk trust.Hook) (*Agent, effect.Confinement) {
 		return h.agent, effect.Unconfined
 	case !hk.Jailed(), mode == chat.FullAccess, !s.Approvals.hasJail():
 		return s.Main, effect.Unconfined
-	case mode == chat.Plan, mode == chat.ReadOnly:
+	case mode.ChangesNothing():
 		return s.Main, effect.Scratch
 	}
 	return s.Main, effect.Jailed

@@ -93,7 +93,8 @@ func (in *Instructions) report(leftOut []prompt.LeftOut) {
 	for _, l := range news[:min(len(news), mostWarnings)] {
 		in.session.app.warnOnce(l.String())
 	}
-	if more := len(news) - mostWarnings; more > 0 {
+	more := len(news) - mostWarnings
+	if more > 0 {
 		in.session.app.warnOnce(fmt.Sprintf("nor were %d more; /context lists them", more))
 	}
 }

@@ -102,7 +102,8 @@ func (s *Session) CompletePath(partial string) (paths []string) {
 	if err != nil || w.Protected(dir) != "" {
 		return nil
 	}
-	for _, name := range namesIn(dir) {
+	names, _ := walk.Names(dir, maxEntries) // a folder that cannot be read offers nothing
+	for _, name := range names {
 		if !strings.HasPrefix(name, start) || start == "" && name[0] == '.' || !typable(name) {
 			continue
 		}
@@ -119,15 +120,4 @@ func (s *Session) CompletePath(partial string) (paths []string) {
 		}
 	}
 	return paths
-}
-
-func namesIn(dir string) []string {
-	f, err := os.Open(dir + string(filepath.Separator)) // which a named pipe would not wait on
-	if err != nil {
-		return nil
-	}
-	defer f.Close()
-	names, _ := f.Readdirnames(maxEntries)
-	slices.Sort(names)
-	return names
 }

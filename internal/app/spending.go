@@ -57,6 +57,12 @@ func (s *Spending) Count(used chat.Usage, unreported float64) {
 	s.total += used.Cost
 }
 
+// Earlier returns what the session had cost before it was opened, in US dollars. It reads the disk.
+func (s *Spending) Earlier() float64 {
+	totals, _ := s.session.app.Usage.Read() // saving the usage reports a damaged file
+	return totals.Session(s.session.ID).Cost - s.Total()
+}
+
 // Total returns what the session has cost since it was opened, in US dollars.
 func (s *Spending) Total() float64 {
 	s.mu.Lock()

@@ -84,12 +84,12 @@ func (c briefer) briefing() (messages []*chat.Message) {
 }
 
 func (c briefer) rights() string {
-	if c.ReadOnly {
-		return fmt.Sprintf(readOnlyRights, c.Name)
-	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "You are %s, a child agent. Do the task below; your last reply is your report, "+
 		"so put your findings in it. ", c.Name)
+	if c.ReadOnly {
+		return b.String() + "You are read-only: neither your tools nor your commands can create or change a file."
+	}
 	if hasOwnWorkspace(c.child) {
 		b.WriteString(ownRights(c.child))
 	} else {
@@ -147,7 +147,8 @@ func (c briefer) earlierReports() string {
 	for _, s := range j.Stages()[:c.Stage] {
 		names = append(names, s.Workers...)
 	}
-	if s := j.Stages()[c.Stage]; s.Mode != job.Parallel {
+	s := j.Stages()[c.Stage]
+	if s.Mode != job.Parallel {
 		names = append(names, s.Workers[:slices.Index(s.Workers, c.Name)]...)
 	}
 	if len(names) == 0 {

@@ -84,7 +84,8 @@ func (r *run) newChild(plan job.Child, stage int) *child {
 	c := &child{Child: plan, run: r, report: j.Reports[plan.Name]}
 	c.Stage = stage
 	c.report.Reused, c.report.Files, c.report.Patch = plan.Reuse != "", slices.Clone(c.report.Files), ""
-	if s := j.Stages()[stage]; s.Mode != job.Parallel {
+	s := j.Stages()[stage]
+	if s.Mode != job.Parallel {
 		c.heirTo = slices.DeleteFunc(slices.Clone(s.Workers), func(name string) bool {
 			return !j.Finished(name) && j.Reports[name].Status != job.ChildRetrying
 		})

@@ -50,7 +50,8 @@ func (t *Team) reach(id, name string) (*control, error) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	switch c := t.working[id+"/"+name]; {
+	c := t.working[id+"/"+name]
+	switch {
 	case c != nil:
 		return c, nil
 	case j.Finished(name):

@@ -45,7 +45,8 @@ func (c *child) withKind(spec agent.Spec) agent.Spec {
 // checkKind refuses the uses of a tool that the kind does not cover.
 func checkKind(k *job.Kind, made *call.Call) error {
 	effects := &made.Plan.Effects
-	switch command := effects.Command; {
+	command := effects.Command
+	switch {
 	case made.Meant.Tool == "read" && len(effects.Hosts) > 0 && !k.Has(prompt.Fetch):
 		return errors.New("refused: your tools do not include fetching a URL")
 	case made.Meant.Tool == "read" && len(effects.Hosts) == 0 && !k.Has("read"):
@@ -61,7 +62,8 @@ func checkKind(k *job.Kind, made *call.Call) error {
 func runsOnly(line script.Script, patterns []string) bool {
 	var rules permit.List
 	for _, pattern := range patterns {
-		if rule, err := permit.Parse("Bash("+pattern+")", permit.Allow, permit.Base{}); err == nil {
+		rule, err := permit.Parse("Bash("+pattern+")", permit.Allow, permit.Base{})
+		if err == nil {
 			rules = append(rules, rule)
 		}
 	}

@@ -33,8 +33,7 @@ type ownWorkspace struct {
 
 // hasOwnWorkspace is false for a child that could merge nothing anyway.
 func hasOwnWorkspace(c *child) bool {
-	mode := c.run.Config().Mode
-	return c.Workspace == job.Own && !c.ReadOnly && mode != chat.ReadOnly && mode != chat.Plan
+	return c.Workspace == job.Own && !c.ReadOnly && !c.run.Config().Mode.ChangesNothing()
 }
 
 // work goes on until the child's work is merged, or cannot be. The view then stays
@@ -155,7 +154,7 @@ func (o ownWorkspace) patchPath() string {
 // keep saves the work as a patch, even for a child that was stopped.
 func (o ownWorkspace) keep(ctx context.Context, work *view.Work) error {
 	err := work.SavePatch(context.WithoutCancel(ctx), o.patchPath())
-	if _, missing := os.Stat(o.patchPath()); missing == nil {
+	if _, err := os.Stat(o.patchPath()); err == nil {
 		o.report.Patch = o.patchPath()
 	}
 	if err != nil {
@@ -188,7 +187,8 @@ func ownRights(c *child) string {
 	rights := "You have a private copy of the workspace, where your tools and commands may do anything: edit, format, " +
 		"generate, rename, delete, build and run. When you report, your changes to files are reviewed and merged, " +
 		"all or none, so leave no scratch files. Commits, and what git ignores, are not merged."
-	if granted := c.Granted(c.run.Workspace); !slices.Contains(granted, ".") {
+	granted := c.Granted(c.run.Workspace)
+	if !slices.Contains(granted, ".") {
 		rights += "\nYou may add files. Of those that exist, you may change only "
 		if len(granted) > 0 {
 			rights += "`" + strings.Join(granted, "`, `") + "`, and "

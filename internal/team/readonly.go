@@ -19,9 +19,6 @@ func AllReadOnly(ctx context.Context) context.Context {
 
 func isAllReadOnly(ctx context.Context) bool { return ctx.Value(allReadOnly{}) != nil }
 
-const readOnlyRights = "You are %s, a child agent. Do the task below; your last reply is your report, " +
-	"so put your findings in it. You are read-only: neither your tools nor your commands can create or change a file."
-
 // checkReadOnly comes before the gate, so that no rule and no answer lets a read-only child
 // change anything. In a jail, the gate puts a child's commands where their changes are thrown away.
 func (c *child) checkReadOnly(_ context.Context, made *call.Call) error {

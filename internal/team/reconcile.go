@@ -103,7 +103,8 @@ func (t *Team) Redone(step int64) (err error) {
 		return nil
 	}
 	for _, j := range t.jobs.All() {
-		if undone := j.Undone; undone != nil && undone.Step == step && undone.Job != nil {
+		undone := j.Undone
+		if undone != nil && undone.Step == step && undone.Job != nil {
 			err = errors.Join(err, t.jobs.Record(j.ID, func(j *job.Job) { *j = *undone.Job }))
 		}
 	}
@@ -129,7 +130,8 @@ func dropChanges(ws *workspace.Workspace, j *job.Job, step int64) (children []st
 				j.Owners[path] = earlier.Child
 			}
 		}
-		if report := j.Reports[undone.Child]; !stillChanged {
+		report := j.Reports[undone.Child]
+		if !stillChanged {
 			isUndone := func(file string) bool { return file == undone.File }
 			report.Files = slices.DeleteFunc(slices.Clone(report.Files), isUndone)
 			j.Reports[undone.Child] = report

@@ -29,7 +29,8 @@ func matches(pattern, s string) bool { return regexp.MustCompile(pattern).MatchS
 func verdict(answer string) (approved bool, reason string) {
 	answer = strings.TrimSpace(answer)
 	rejection := regexp.MustCompile(`(?i)^` + dressing + `(?:` + label + `)?reject(?:ed)?(?:[*_]+|\b)[-–—:.,*\s]*`)
-	if opening := rejection.FindString(answer); opening != "" {
+	opening := rejection.FindString(answer)
+	if opening != "" {
 		return false, cmp.Or(answer[len(opening):], "no reason was given")
 	}
 	if (opensWithApproval(answer) || endsWithApproval(answer)) && !matches(refusal, answer) {

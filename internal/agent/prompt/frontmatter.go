@@ -157,11 +157,6 @@ func splitItems(s, separators string) (items []string) {
 	return items
 }
 
-// has reports whether the key is there, even with no value.
-func (f frontMatter) has(key string) bool {
-	return slices.ContainsFunc(f, func(had field) bool { return strings.EqualFold(had.key, key) })
-}
-
 // others returns the keys that are not among those known, in lower case and fit to print.
 func (f frontMatter) others(known ...string) (keys []string) {
 	for _, had := range f {

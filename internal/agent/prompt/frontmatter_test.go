@@ -2,6 +2,7 @@ package prompt
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -68,7 +69,7 @@ func TestLists(t *testing.T) {
 	} {
 		front, _, err := cutFrontMatter("---\n" + source + "\n---")
 		got := strings.Join(front.list("K"), "|")
-		if err != nil || got != want || !front.has("k") {
+		if err != nil || got != want || !slices.Contains(front.others(), "k") {
 			t.Errorf("%q: got %q, %v; want %q", source, got, err, want)
 		}
 	}

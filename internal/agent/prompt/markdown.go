@@ -13,7 +13,8 @@ func scanMarkdown(source string) (kept string, mentioned []string) {
 	for source != "" {
 		line, rest, _ := strings.Cut(source, "\n")
 		start := strings.TrimLeft(line, " \t")
-		switch marks := fenceOf(start); {
+		marks := fenceOf(start)
+		switch {
 		case fence != "":
 			if strings.HasPrefix(marks, fence) && strings.TrimSpace(start) == marks {
 				fence = ""
@@ -40,7 +41,8 @@ func scanMarkdown(source string) (kept string, mentioned []string) {
 func fenceOf(line string) string {
 	for _, mark := range []string{"`", "~"} {
 		rest := strings.TrimLeft(line, mark)
-		if n := len(line) - len(rest); n >= 3 && !strings.Contains(rest, "`") {
+		n := len(line) - len(rest)
+		if n >= 3 && !strings.Contains(rest, "`") {
 			return line[:n]
 		}
 	}

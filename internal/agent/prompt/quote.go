@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"cell/internal/sys/text"
 )
 
 // quoting is how a shell reads one place in a command line.
@@ -62,7 +64,7 @@ func quoteWords(words []string) string {
 	quoted := slices.Clone(words)
 	for i, word := range words {
 		if word == "" || !isPlain(word) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+			quoted[i] = text.ShellQuote(word)
 		}
 	}
 	return strings.Join(quoted, " ")

@@ -3,12 +3,12 @@ package prompt
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"cell/internal/sys/walk"
 	"cell/internal/sys/workspace"
 )
 
@@ -138,22 +138,7 @@ func (s *markdownSearch) visit(top string, e searchEntry) (names []string, err e
 		return nil, nil
 	}
 	s.seen[real] = true
-	return firstNames(real)
-}
-
-// firstNames lists a folder, in order, as far as one name past the limit.
-func firstNames(dir string) ([]string, error) {
-	f, err := os.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	names, err := f.Readdirnames(maxEntries + 1)
-	if errors.Is(err, io.EOF) {
-		return nil, nil
-	}
-	slices.Sort(names)
-	return names, err
+	return walk.Names(real, maxEntries+1) // one past the limit shows that there are too many
 }
 
 func isManifest(path string) bool { return strings.EqualFold(filepath.Base(path), "SKILL.md") }

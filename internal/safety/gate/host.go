@@ -82,7 +82,8 @@ func HostRule(h effect.Host) string {
 func (g *Gate) Reach(ctx context.Context, about chat.Question, h effect.Host, byCommand, granted bool) error {
 	policy, rule := g.Policy(), HostRule(h)
 	permits, names := g.rules(ctx), func(r *permit.Rule) bool { return r.Reaches(h.Name, byCommand) }
-	if r := permits.Deny.Find(names); r != nil {
+	r := permits.Deny.Find(names)
+	if r != nil {
 		return forbidden(r)
 	}
 	allowed := anyMatches(policy.Allow, h) || !h.IsLocal() && permits.Allow.Find(names) != nil

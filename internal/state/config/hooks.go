@@ -48,28 +48,6 @@ func (h Hook) Line() string { return strings.Join(append([]string{h.Command}, h.
 // Hooks are the hooks of one file, in its order. They are never changed once read.
 type Hooks []Hook
 
-// HookFile is what a settings file says about hooks.
-type HookFile struct {
-	Hooks Hooks
-	// Disabled is "disableAllHooks".
-	Disabled bool
-	// Ignored names each event, handler and field that cell does not honour, with its place in the file.
-	Ignored []string
-}
-
-// ParseHooks reads the "hooks" of a file such as .claude/settings.json or .codex/hooks.json.
-func ParseHooks(name string, data []byte) (HookFile, error) {
-	d, err := parseConfig(name, data)
-	if err != nil {
-		return HookFile{}, err
-	}
-	top := field{doc: d, v: &d.root}
-	file := HookFile{Hooks: decodeHooks(top)}
-	top.get("disableAllHooks").flag(&file.Disabled)
-	file.Ignored = d.warnings
-	return file, nil
-}
-
 func decodeHooks(top field) (hooks Hooks) {
 	for name, groups := range top.get("hooks").members() {
 		event := HookEvent(name)

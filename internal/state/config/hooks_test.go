@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestParseHooksNamesWhatItIgnores(t *testing.T) {
+func TestParseSharedNamesWhatItIgnores(t *testing.T) {
 	const clean = `{"hooks": {
 "PreToolUse": [{"matcher": "Bash", "hooks": [
   {"type": "command", "command": "guard", "args": [], "timeout": 1.5, "if": "Bash(git *)", "jail": true},
@@ -20,7 +20,7 @@ func TestParseHooksNamesWhatItIgnores(t *testing.T) {
 	}
 	saved := "\uFEFF" + strings.NewReplacer("\n", " // note\r\n", "}]", "},]").Replace(clean)
 	for _, text := range []string{clean, saved} {
-		file, err := ParseHooks("s.json", []byte(text))
+		file, err := ParseShared("s.json", []byte(text), false)
 		if err != nil || !reflect.DeepEqual(file.Hooks, want) || len(file.Ignored) != 5 {
 			t.Fatalf("%+v, %v", file, err)
 		}

@@ -16,10 +16,12 @@ func (r *Review) AcceptForRun() error {
 	if r.Err != nil {
 		return r.Err
 	}
-	if _, done := t.options.Run.accepted.LoadOrStore(t.place, true); done {
+	_, done := t.options.Run.accepted.LoadOrStore(t.place, true)
+	if done {
 		return nil
 	}
-	if _, done := t.options.Run.accepted.LoadOrStore(t.user, true); done {
+	_, done = t.options.Run.accepted.LoadOrStore(t.user, true)
+	if done {
 		r.user = r.before.user
 	}
 	return r.Accept(false)

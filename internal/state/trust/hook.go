@@ -61,7 +61,7 @@ func isFile(path string) bool {
 // mentions lists the paths in a hook's command, but for those that it redirects its output to.
 func (t *Trust) mentions(h config.Hook) (found []mention) {
 	vars := gate.Variables(t.ws)
-	vars["CLAUDE_PROJECT_DIR"], vars["CELL_PROJECT_DIR"], vars["PWD"] = t.ws.Root, t.ws.Root, t.ws.Dir
+	vars["CLAUDE_PROJECT_DIR"], vars["PWD"] = t.ws.Root, t.ws.Dir
 	for _, dir := range slices.Compact([]string{t.ws.Dir, t.ws.Root}) {
 		s := script.Parse(shellLine(h, t.ws.Root), dir, vars)
 		if runtime.GOOS == "windows" {

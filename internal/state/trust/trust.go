@@ -165,7 +165,8 @@ func (t *Trust) CheckIn(view *workspace.Workspace, h Hook) error {
 	if err := now.hook(h); err != nil {
 		return err
 	}
-	if path := now.changed(); path != "" {
+	path := now.changed()
+	if path != "" {
 		return fmt.Errorf("%s has changed since it was trusted; review it with /trust", t.ws.Show(path))
 	}
 	return nil

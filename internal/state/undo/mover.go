@@ -56,7 +56,8 @@ func (mv *mover) begin(ctx context.Context, m *move, mode Mode) (Report, error) 
 	if err := cmp.Or(err, p.checkCopies()); err != nil {
 		return Report{}, refusal(err)
 	}
-	if conflicts := append(showAll(mv.ws, p.conflicts), inGit...); len(conflicts) > 0 && mode == Refuse {
+	conflicts := append(showAll(mv.ws, p.conflicts), inGit...)
+	if len(conflicts) > 0 && mode == Refuse {
 		return Report{}, &Obstacle{verb: m.verb(), conflicts: conflicts}
 	}
 

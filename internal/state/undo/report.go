@@ -34,7 +34,8 @@ type Move struct{ From, To string }
 
 func newReport(ws *workspace.Workspace, shelf *Shelf, m *move, r *record, left []gap) Report {
 	report := Report{Turn: m.Turn, Redo: m.Redo, Unwatched: showAll(ws, r.Unwatched)}
-	if trash := shelf.trash(m.Trash, "."); exists(trash) {
+	trash := shelf.trash(m.Trash, ".")
+	if exists(trash) {
 		report.Trash = trash
 	}
 
@@ -56,7 +57,8 @@ func newReport(ws *workspace.Workspace, shelf *Shelf, m *move, r *record, left [
 	}
 	for _, g := range left {
 		delete(overall, g.Path)
-		if line := fmt.Sprintf("%s (%s)", show(ws, g.Path), g.Why); !slices.Contains(report.Left, line) {
+		line := fmt.Sprintf("%s (%s)", show(ws, g.Path), g.Why)
+		if !slices.Contains(report.Left, line) {
 			report.Left = append(report.Left, line)
 		}
 	}

@@ -79,3 +79,6 @@ func Short(n int) string {
 	}
 	return fmt.Sprintf("%.1fM", float64(n)/1e6)
 }
+
+// ShellQuote puts s in single quotes, so that a POSIX shell takes it as one word and expands nothing in it.
+func ShellQuote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }

@@ -56,7 +56,7 @@ func (c *call) replan(plan *job.Job) (string, error) {
 }
 
 func (c *call) reuse() (*tool.Plan, error) {
-	id, worker, ok := CutWorker(c.From.Value)
+	id, worker, ok := job.CutWorker(c.From.Value)
 	if !ok {
 		return nil, errors.New(`from: must be "JOB/worker"; history lists them`)
 	}

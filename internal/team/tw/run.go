@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"cell/internal/chat"
 	"cell/internal/safety/effect"
 	"cell/internal/sys/text"
 	"cell/internal/sys/workspace"
@@ -26,8 +25,7 @@ func (c *call) run() (*tool.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	mode := c.jobs.Team.Config().Mode
-	allReadOnly := mode == chat.ReadOnly || mode == chat.Plan
+	allReadOnly := c.jobs.Team.Config().Mode.ChangesNothing()
 	start := effect.Action{Detail: c.jobs.Status(j), Rule: rule, Harmless: harmless(j, allReadOnly)}
 	start.Agents = make([]string, len(j.List))
 	for i, child := range j.List {
@@ -115,7 +113,8 @@ func (c *call) start(ctx context.Context, approved *job.Job, room int) (tool.Res
 		}
 	}
 	id := approved.ID
-	if now, _ := js.Store.Get(id); now != approved {
+	now, _ := js.Store.Get(id)
+	if now != approved {
 		return tool.Result{}, fmt.Errorf("%s changed while this call waited; run it again", id)
 	}
 	if c.Background.Value {

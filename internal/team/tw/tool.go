@@ -106,13 +106,10 @@ func (t Tool) Plan(arguments []byte) (*tool.Plan, error) {
 	return plan, err
 }
 
-// CutWorker splits JOB/worker or JOB:worker.
-func CutWorker(s string) (id, worker string, found bool) { return job.CutWorker(s) }
-
 // splitNames lets either id or worker hold a child's full name.
 func (c *call) splitNames(operation string) error {
-	id, inID, named := CutWorker(c.ID.Value)
-	inWorker, worker, full := CutWorker(c.Worker.Value)
+	id, inID, named := job.CutWorker(c.ID.Value)
+	inWorker, worker, full := job.CutWorker(c.Worker.Value)
 	if !full {
 		inWorker, worker = "", c.Worker.Value
 	}

@@ -27,7 +27,8 @@ func (v catcher) catchUp(ctx context.Context) (conflicts []string, err error) {
 	}
 	var gone, there []name // what is gone comes first, since a file or folder may take its place
 	for _, n := range slices.Sorted(maps.Keys(v.bases.of)) {
-		if path := v.folder.real(n); exists(path) && !isFolder(path) {
+		path := v.folder.real(n)
+		if exists(path) && !isFolder(path) {
 			there = append(there, n)
 		} else {
 			gone = append(gone, n)

@@ -56,7 +56,8 @@ func (v *View) reattach() error {
 		return err
 	}
 	dir := name(noted)
-	if twin := v.tree(dir.parent().child(twinName)); isFolder(twin) {
+	twin := v.tree(dir.parent().child(twinName))
+	if isFolder(twin) {
 		if isFolder(v.tree(dir)) {
 			err = moveEntries(twin, v.tree(dir))
 		} else {

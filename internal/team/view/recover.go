@@ -108,7 +108,8 @@ type rollBack struct {
 func (r *rollBack) run(steps []step) error {
 	f := r.folder
 	for _, s := range steps {
-		if twin := f.real(s.Name.parent().child(twinName)); exists(twin) {
+		twin := f.real(s.Name.parent().child(twinName))
+		if exists(twin) {
 			_ = os.Remove(twin) // if it stays, it is at worst in its folder's way
 		}
 	}

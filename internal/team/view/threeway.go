@@ -28,7 +28,8 @@ type mergedFile struct {
 
 // mergeFile merges a child's edit with what the workspace has now.
 func (f folder) mergeFile(ctx context.Context, e edit, theirs version) (mergedFile, error) {
-	switch known := !e.base.Unknown; {
+	known := !e.base.Unknown
+	switch {
 	case e.mine == theirs, known && e.mine == e.base.version:
 		return mergedFile{version: theirs}, nil
 	case known && theirs == e.base.version:

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"cell/internal/safety/gate/permit"
 )
 
 // View is a call as Claude Code would have made it, which is what hooks expect:
@@ -81,7 +83,8 @@ func rowFor(tool string, ours object) Foreign {
 		return Foreign{Name: "BashOutput", Arguments: []Argument{{"bash_id", "job", Same}}}
 	}
 	table := Table()
-	if i := slices.IndexFunc(table, isRow); i >= 0 {
+	i := slices.IndexFunc(table, isRow)
+	if i >= 0 {
 		return table[i]
 	}
 	return Foreign{Name: tool}
@@ -147,12 +150,7 @@ func (u Unit) revert(value json.RawMessage) json.RawMessage {
 // mcpView takes the server from the subject, "server/tool", since a call need not name the only one.
 func mcpView(ours object, subject string) View {
 	tool := ours.text("tool")
-	name := strings.Map(func(r rune) rune {
-		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
-			return r
-		}
-		return '_'
-	}, "mcp__"+strings.TrimSuffix(subject, "/"+tool)+"__"+tool)
+	name := permit.MCPTool(strings.TrimSuffix(subject, "/"+tool), tool)
 	input, _ := parse(string(ours["arguments"])) // the plan has checked them
 	v := newView(name, input)
 	v.Path = ""

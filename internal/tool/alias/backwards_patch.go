@@ -21,7 +21,8 @@ func PatchView(c Call) (View, bool) {
 // that it names. They hold only the patch's own text, as the gate has yet to allow a read.
 func patchViews(ours object, abs func(string) string) (views []View) {
 	fileAt := func(path string) []byte {
-		if dir := ours.text("wd"); dir != "" && !filepath.IsAbs(path) && !workspace.FromHome(path) {
+		dir := ours.text("wd")
+		if dir != "" && !filepath.IsAbs(path) && !workspace.FromHome(path) {
 			path = dir + "/" + path
 		}
 		return encode(abs(path))

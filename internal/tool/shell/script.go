@@ -71,13 +71,13 @@ func (s *Shell) RunScript(ctx context.Context, script Script) (Ran, error) {
 
 // Line returns the command line that runs a program with exactly these arguments.
 func (s *Shell) Line(argv []string) string {
-	start, quote := "", `'\''`
+	start, quote := "", text.ShellQuote
 	if s.interpreter().powerShell {
-		start, quote = "& ", "''"
+		start, quote = "& ", func(word string) string { return "'" + strings.ReplaceAll(word, "'", "''") + "'" }
 	}
 	words := make([]string, len(argv))
 	for i, word := range argv {
-		words[i] = "'" + strings.ReplaceAll(word, "'", quote) + "'"
+		words[i] = quote(word)
 	}
 	return start + strings.Join(words, " ")
 }

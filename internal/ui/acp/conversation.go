@@ -76,8 +76,7 @@ func (s *server) open(o opening) (*conversation, error) {
 	if c.id == "" {
 		c.id = sdk.SessionId(c.app.Session().ID)
 	} else {
-		totals, _ := c.app.Usage.Read() // saving the usage reports a damaged file
-		c.earlierCost = totals.Session(c.app.Session().ID).Cost
+		c.earlierCost = c.app.Session().Spending.Earlier()
 	}
 	c.ctx, c.cancel = context.WithCancel(s.ctx)
 	c.listModels()

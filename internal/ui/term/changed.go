@@ -9,6 +9,7 @@ import (
 	"cell/internal/chat"
 	"cell/internal/safety/untrusted"
 	"cell/internal/sys/text"
+	"cell/internal/ui/term/list"
 )
 
 const mostChangedRows = 10
@@ -31,7 +32,7 @@ func (p palette) changedFiles(files []chat.ChangedFile, width int) (rows []strin
 	}
 	nameWidth = max(min(nameWidth, width-len("changed ")-countWidth), 2)
 	for i, f := range shown {
-		name := keepEnd(names[i], nameWidth)
+		name := list.KeepEnd(names[i], nameWidth)
 		if counts[i] != "" {
 			name += strings.Repeat(" ", nameWidth-ansi.StringWidth(name))
 		}
@@ -52,13 +53,4 @@ func (p palette) lineCounts(f chat.ChangedFile) (counts string) {
 		counts += " " + p.paint(red, fmt.Sprint("-", f.Removed))
 	}
 	return counts
-}
-
-// keepEnd cuts a path's start, since its end is the file's name.
-func keepEnd(path string, width int) string {
-	cut := path
-	for n := ansi.StringWidth(path) - width + 1; ansi.StringWidth(cut) > width; n++ { // n may split a wide character
-		cut = ansi.TruncateLeft(path, n, "…")
-	}
-	return cut
 }

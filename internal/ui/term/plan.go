@@ -48,10 +48,7 @@ func (p *planOffer) ready() bool { return p.plan != nil }
 
 // due reports whether only the keyboard's pause can keep the offer off the screen.
 func (p *planOffer) due() bool {
-	ui := p.ui
-	return p.ready() && ui.app.Config().Mode == chat.Plan &&
-		!ui.work.busy() && len(ui.work.waiting) == 0 && ui.questions.current == nil &&
-		ui.draft.Empty() && !ui.draft.Searching() && !ui.watch.active()
+	return p.ready() && p.ui.app.Config().Mode == chat.Plan && p.ui.idle()
 }
 
 // update comes before each draw.

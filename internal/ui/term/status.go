@@ -55,7 +55,7 @@ func (s *status) take(f figures) {
 // measure starts to find the figures, which then arrive on s.measured. It is for
 // when the conversation may have changed other than by a reply.
 func (s *status) measure(ctx context.Context) {
-	session, ledger := s.app.Session(), s.app.Usage
+	session := s.app.Session()
 	if session != s.session {
 		s.session, s.figures = session, figures{}
 	}
@@ -69,8 +69,7 @@ func (s *status) measure(ctx context.Context) {
 			f.tokens = session.Main.Fill().Total
 		}
 		if len(history) > 0 {
-			totals, _ := ledger.Read() // saving the usage reports a damaged file
-			f.earlierCost = totals.Session(session.ID).Cost - session.Spending.Total()
+			f.earlierCost = session.Spending.Earlier()
 		}
 		measured <- f
 	}()

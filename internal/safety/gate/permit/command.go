@@ -8,6 +8,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"cell/internal/safety/gate/script"
+	"cell/internal/sys/text"
 )
 
 // These stand between the words of a command, and for a word that is computed.
@@ -35,11 +36,11 @@ func (r *Rule) parseCommand(base Base) error {
 	unclear := strings.Contains(first, "=") || strings.Contains(r.pattern, `\*`) ||
 		strings.ContainsAny(r.pattern, between+computed)
 	if !unclear {
-		home := " '" + strings.ReplaceAll(base.Home, "'", `'\''`) + "'"
-		text := strings.NewReplacer(" ~/", home+"/", " ~ ", home+" ").Replace(" " + r.pattern + " ")
-		r.words = script.Words(text)
+		home := " " + text.ShellQuote(base.Home)
+		line := strings.NewReplacer(" ~/", home+"/", " ~ ", home+" ").Replace(" " + r.pattern + " ")
+		r.words = script.Words(line)
 		if len(r.words) == 0 && isPrefix && r.kind == Allow { // Claude Code saves rules such as git commit -m ':*
-			r.words = script.Words(strings.TrimSpace(text) + "'")
+			r.words = script.Words(strings.TrimSpace(line) + "'")
 		}
 	}
 	if len(r.words) == 0 && r.kind == Allow {

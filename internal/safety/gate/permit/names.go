@@ -44,8 +44,11 @@ func (r *Rule) Calls(server, tool string) bool {
 	if wantServer == server && (r.tool == mcpPrefix+server || wildcard(wantTool, tool)) {
 		return true
 	}
-	return r.kind != Allow && (wildcard(r.tool, mcpPrefix+server) || wildcard(r.tool, mcpPrefix+server+"__"+tool))
+	return r.kind != Allow && (wildcard(r.tool, mcpPrefix+server) || wildcard(r.tool, MCPTool(server, tool)))
 }
+
+// MCPTool returns the name that a server's tool has in rules and in hooks.
+func MCPTool(server, tool string) string { return mcpName(mcpPrefix + server + "__" + tool) }
 
 // mcpName spells a name as Claude Code does in its tools' names.
 func mcpName(name string) string {

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // Kind is the list that a rule is in.
@@ -161,22 +160,6 @@ func (r Rules) With(more Rules) Rules {
 		return r
 	}
 	return Rules{slices.Concat(r.Allow, more.Allow), slices.Concat(r.Ask, more.Ask), slices.Concat(r.Deny, more.Deny)}
-}
-
-// Split cuts a line such as "Bash(git add *), Read Grep" at the commas and spaces outside brackets.
-func Split(line string) (texts []string) {
-	depth, start := 0, 0
-	for i, c := range line {
-		switch {
-		case c == '(':
-			depth++
-		case c == ')':
-			depth = max(depth-1, 0)
-		case depth == 0 && c <= unicode.MaxASCII && (c == ',' || unicode.IsSpace(c)):
-			texts, start = append(texts, line[start:i]), i+1
-		}
-	}
-	return slices.DeleteFunc(append(texts, line[start:]), func(text string) bool { return text == "" })
 }
 
 // wildcard matches all of text to a pattern in which * stands for any text.

@@ -1,7 +1,6 @@
 package permit
 
 import (
-	"slices"
 	"strings"
 	"testing"
 )
@@ -36,13 +35,5 @@ func TestRulesThatCannotBeHonoured(t *testing.T) {
 		if _, err := Parse(rule, Kind(kind), Base{}); err == nil || !strings.Contains(err.Error(), why) {
 			t.Errorf("%.50s: got %v; want an error with %q", text, err, why)
 		}
-	}
-}
-
-func TestSplit(t *testing.T) {
-	t.Parallel()
-	got := Split(" Bash(git add *, a (b)), Read Grep,,Edit(à)")
-	if want := []string{"Bash(git add *, a (b))", "Read", "Grep", "Edit(à)"}; !slices.Equal(got, want) {
-		t.Errorf("got %q; want %q", got, want)
 	}
 }

@@ -27,7 +27,8 @@ type origin struct {
 func (r *reader) assign(a *syntax.Assign) {
 	r.noteFiles(false, a.Value)
 	value := Word{Computed: true}
-	if words := r.words.expand(a.Value); len(words) == 1 && a.Index == nil && !a.Append {
+	words := r.words.expand(a.Value)
+	if len(words) == 1 && a.Index == nil && !a.Append {
 		value = words[0]
 	}
 	if a.Name == nil || !harmless(a.Name.Value, value) {

@@ -81,18 +81,6 @@ func labelColumn(items []Item, room int) int {
 	return max(min(label, room-gap-min(detail, room/3)), 1)
 }
 
-func (l *List) cut(label string, width int) string {
-	over := ansi.StringWidth(label) - width
-	if over <= 0 || !l.Paths {
-		return ansi.Truncate(label, width, "…")
-	}
-	short := ansi.TruncateLeft(label, over+1, "…")
-	if ansi.StringWidth(short) > width { // the cut fell inside a wide letter
-		short = ansi.TruncateLeft(label, over+2, "…")
-	}
-	return short
-}
-
 // paintLabel marks the letters that matched, and never splits a grapheme.
 func (l *List) paintLabel(label string, style look, paint Paint) string {
 	marked := marks(label, l.words())
@@ -110,4 +98,24 @@ func (l *List) paintLabel(label string, style look, paint Paint) string {
 		marked = marked[runes:]
 	}
 	return out.String() + paint(current, label[start:])
+}
+
+func (l *List) cut(label string, width int) string {
+	if l.Paths {
+		return KeepEnd(label, width)
+	}
+	return ansi.Truncate(label, width, "…")
+}
+
+// KeepEnd fits a path into width columns by cutting its start, since its end is the file's name.
+func KeepEnd(path string, width int) string {
+	over := ansi.StringWidth(path) - width
+	if over <= 0 {
+		return path
+	}
+	short := ansi.TruncateLeft(path, over+1, "…")
+	if ansi.StringWidth(short) > width { // the cut fell inside a wide letter
+		short = ansi.TruncateLeft(path, over+2, "…")
+	}
+	return short
 }
