@@ -177,3 +177,26 @@ func TestACommandSaysWhatItLacks(t *testing.T) {
 	}
 	w.Run("-p", "/bare").WantCode(1).WantStderr("no text to send")
 }
+
+func TestReloadKeepsACommandsRules(t *testing.T) {
+	t.Parallel()
+	w := celltest.New(t, nil)
+	w.Write(".cell/commands/look.md", "---\ndisallowed-tools: Write\n---\nOnly look.")
+	w.Script(llmtest.Call("ls", `{}`))
+	w.Run("--max-rounds", "1", "-p", "/look around").WantCode(4)
+	w.Script(writes("a.txt", "a"), llmtest.Say("Looked."))
+	w.Run("--yes", "-c", "-p", "/reload").WantStdout("Looked.").WantStderr("the deny rule Write")
+
+	w.Script(llmtest.Call("ls", `{}`))
+	w.Run("--max-rounds", "1", "-c", "-p", "now write").WantCode(4)
+	w.Script(writes("a.txt", "b"), llmtest.Say("Written."))
+	w.Run("--yes", "-c", "-p", "/reload").WantStdout("Written.")
+	w.WantFile("a.txt", "b")
+}
+
+func TestContextNamesTheUsersCodexHooks(t *testing.T) {
+	t.Parallel()
+	w := celltest.New(t, nil)
+	w.Write("~/.codex/hooks.json", "{}")
+	w.Run("-p", "/context").WantCode(0).WantStdout("~/.codex/hooks.json")
+}

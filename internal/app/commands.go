@@ -25,6 +25,9 @@ const (
 	inlineSeconds = 120 // for each
 )
 
+// commandLead opens the text that a command stands for.
+const commandLead = "The user's command"
+
 // Commands finds a session's command files, and sends the messages that they stand for.
 type Commands struct {
 	session *Session
@@ -100,9 +103,9 @@ func (c *Commands) compose(ctx context.Context, in Invocation, literal string) (
 		return "", nil, errors.New("it has no text to send without arguments")
 	}
 
-	lead := "The user's command stands for this request:"
+	lead := commandLead + " stands for this request:"
 	if file.Alias != "" {
-		lead = "The user's command calls on the skill " + untrusted.Attribute(file.Path) +
+		lead = commandLead + " calls on the skill " + untrusted.Attribute(file.Path) +
 			". Follow it; paths in it start at its folder."
 	}
 	body = lead + "\n\n" + untrusted.EscapeTag(chat.AttachedTag, untrusted.EscapeTag("cell-note", body+literal))

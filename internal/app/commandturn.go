@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"cell/internal/agent/prompt"
@@ -46,6 +47,33 @@ func (c *Commands) forTurn(ctx context.Context, file prompt.Command) (context.Co
 	}
 	ctx = gate.WithRules(ctx, c.rules(file))
 	return context.WithValue(ctx, turnChoiceKey{}, turnChoice{model, file.Think}), nil
+}
+
+// Interrupted returns the line that was typed, if a command began the turn that waits to be continued.
+func (c *Commands) Interrupted() string {
+	stored := c.session.Stored
+	if stored.Interruption() == "" {
+		return ""
+	}
+	for _, m := range slices.Backward(stored.History()) {
+		if m.Kind != chat.KindTyped {
+			continue
+		}
+		if strings.Contains(m.Content, "<"+chat.AttachedTag+">\n"+commandLead) {
+			return m.Words()
+		}
+		break
+	}
+	return ""
+}
+
+// Reload is [Session.Reload] for a turn that this file began.
+func (c *Commands) Reload(ctx context.Context, file prompt.Command) (chat.Outcome, error) {
+	ctx, err := c.forTurn(ctx, file)
+	if err != nil {
+		return chat.Outcome{}, err
+	}
+	return c.session.Reload(ctx)
 }
 
 // rules returns the file's disallowed-tools, and its allowed-tools if they are the user's or trusted.

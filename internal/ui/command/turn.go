@@ -1,15 +1,15 @@
 package command
 
-import "cell/internal/chat"
+import (
+	"slices"
+
+	"cell/internal/chat"
+)
 
 func turnCommands() []Command {
 	return []Command{
 		{Name: "/ins", Usage: "TEXT", Summary: "send a message; it steers a running turn", run: insert},
-		{
-			Name:    "/reload",
-			Summary: "continue an interrupted turn",
-			run:     func(c *call) error { return c.ran(c.app.Session().Reload(c.ctx)) },
-		},
+		{Name: "/reload", Summary: "continue an interrupted turn", run: reload},
 	}
 }
 
@@ -22,6 +22,21 @@ func insert(c *call) error {
 		return err
 	}
 	return c.ran(c.app.Session().Submit(c.ctx, c.rest))
+}
+
+// reload continues a turn. If a command file began it, that file's tool rules and model still hold.
+func reload(c *call) error {
+	s := c.app.Session()
+	name, _ := cutName(s.Commands.Interrupted())
+	if name != "" {
+		files, _ := s.Commands.List()
+		custom, _ := fromFiles(files)
+		at := slices.IndexFunc(custom, func(command Command) bool { return command.Name == name })
+		if at >= 0 {
+			return c.ran(s.Commands.Reload(c.ctx, files[at]))
+		}
+	}
+	return c.ran(s.Reload(c.ctx))
 }
 
 func (c *call) ran(outcome chat.Outcome, err error) error {
