@@ -182,7 +182,7 @@ func (g *Gate) examinePaths(s script.Script) (envFile string, err error) {
 		// A path may follow "--file=" or curl's "@".
 		_, value, _ := strings.Cut(w.Text, "=")
 		for _, given := range slices.Compact([]string{w.Text, strings.TrimPrefix(cmp.Or(value, w.Text), "@")}) {
-			path, err := workspace.Real(g.Workspace.Abs(w.Dir, workspace.ShellPath(given)))
+			path, err := workspace.Real(g.Workspace.Abs(w.Dir, given))
 			if err != nil {
 				continue
 			}

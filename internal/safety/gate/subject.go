@@ -90,7 +90,7 @@ func (s *subject) paths(dir string, words []script.Word) (paths []string) {
 			continue
 		}
 		name := strings.TrimPrefix(strings.TrimPrefix(w.Text, "if="), "of=") // as dd takes them
-		given := s.ws.Abs(dir, workspace.ShellPath(name))
+		given := s.ws.Abs(dir, name)
 		paths = append(paths, s.ws.Original(filepath.Clean(given)))
 		if target, err := workspace.Real(given); err == nil {
 			paths = append(paths, s.ws.Original(target))

@@ -117,7 +117,7 @@ func (t *Trust) mentionsOf(c script.Command, inputs []script.Word) (found []ment
 // does, to start at the workspace's root.
 func (t *Trust) pathOf(w script.Word, dir string) string {
 	if !w.Computed {
-		return filepath.Clean(t.ws.Abs(dir, workspace.ShellPath(w.Text)))
+		return filepath.Clean(t.ws.Abs(dir, w.Text))
 	}
 	text := strings.NewReplacer(`"`, "", "'", "").Replace(w.Text)
 	_, rest, _ := strings.Cut(text[strings.LastIndexAny(text, "$)}`")+1:], "/")

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"sync"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -64,20 +65,25 @@ func (h *Host) Start(spec Spec) (Process, error) {
 // Close ends every command, and all that commands left running.
 func (h *Host) Close() error {
 	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.closed = true
-	for c := range h.jobObjects {
-		h.end(c)
+	jobs := h.jobObjects
+	h.jobObjects, h.closed = nil, true
+	h.mu.Unlock()
+	for _, job := range jobs {
+		end(job)
 	}
 	return nil
 }
 
-// end kills a command's processes. The caller holds h.mu.
-func (h *Host) end(c *command) {
-	if job, ok := h.jobObjects[c]; ok {
-		_ = windows.TerminateJobObject(job, 128+uint32(syscall.SIGKILL))
-		_ = windows.CloseHandle(job)
-		delete(h.jobObjects, c)
+// endTime bounds the wait for killed processes, as a driver can hold one up.
+const endTime = 5 * time.Second
+
+// end kills a job's processes and closes it. It waits for them to go, because
+// until then their files can be neither replaced nor deleted.
+func end(job windows.Handle) {
+	defer windows.CloseHandle(job)
+	_ = windows.TerminateJobObject(job, 128+uint32(syscall.SIGKILL))
+	for began := time.Now(); !isEmpty(job) && time.Since(began) < endTime; {
+		time.Sleep(2 * time.Millisecond)
 	}
 }
 
@@ -100,7 +106,8 @@ func (c *command) reap(guard context.Context, cmd *exec.Cmd) {
 	c.host.mu.Lock()
 	defer c.host.mu.Unlock()
 	if job, ok := c.host.jobObjects[c]; ok && isEmpty(job) {
-		c.host.end(c)
+		_ = windows.CloseHandle(job)
+		delete(c.host.jobObjects, c)
 	}
 }
 
@@ -111,8 +118,12 @@ func (c *command) Wait() (int, error) {
 
 func (c *command) Kill() {
 	c.host.mu.Lock()
-	defer c.host.mu.Unlock()
-	c.host.end(c)
+	job, running := c.host.jobObjects[c]
+	delete(c.host.jobObjects, c)
+	c.host.mu.Unlock()
+	if running {
+		end(job)
+	}
 }
 
 func (c *command) Keep() ([]int, error) { return nil, errors.ErrUnsupported }

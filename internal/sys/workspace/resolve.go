@@ -23,12 +23,20 @@ func (w *Workspace) Resolve(given string) (string, error) {
 		return "", fmt.Errorf("%s climbs out of the workspace; if you mean it, give the absolute path %s",
 			given, filepath.Clean(w.Abs(w.Origin().Dir, given)))
 	}
-	return w.follow(path)
+	path, err := w.follow(path)
+	if err != nil {
+		return "", err
+	}
+	if err := checkNames(given, path); err != nil {
+		return "", err
+	}
+	return path, nil
 }
 
-// Abs makes a path absolute from dir, expanding ~. It is not cleaned, because
-// ".." after a link does not mean what it seems to.
+// Abs makes a path absolute from dir, expanding ~ and the spellings of [ShellPath].
+// It is not cleaned, because ".." after a link does not mean what it seems to.
 func (w *Workspace) Abs(dir, path string) string {
+	path = ShellPath(path)
 	switch {
 	case FromHome(path):
 		return w.Home + path[1:]
@@ -47,7 +55,7 @@ func FromHome(path string) bool {
 
 // Climbs reports whether a path, relative to dir, leaves the workspace by "..".
 func (w *Workspace) Climbs(dir, path string) bool {
-	return !filepath.IsAbs(path) && !strings.HasPrefix(path, "~") &&
+	return !filepath.IsAbs(ShellPath(path)) && !strings.HasPrefix(path, "~") &&
 		slices.Contains(split(path), "..") && !w.Contains(filepath.Join(dir, path))
 }
 

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"fmt"
+	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -9,10 +10,14 @@ import (
 
 // Windows has many spellings of one path. These functions only handle text, so that any system can test them.
 
-// ShellPath returns a word of a command as a path of this system: Git Bash writes C:/Users as /c/Users.
+// ShellPath returns a word of a command as a path of this system: Git Bash writes C:/Users
+// as /c/Users, and the user's temporary folder as /tmp.
 func ShellPath(word string) string {
 	if runtime.GOOS != "windows" {
 		return word
+	}
+	if word == "/tmp" || strings.HasPrefix(word, "/tmp/") {
+		return os.TempDir() + strings.TrimPrefix(word, "/tmp")
 	}
 	return fromGitBash(word)
 }

@@ -12,6 +12,7 @@ import (
 
 	"cell/internal/chat"
 	"cell/internal/sys/text"
+	"cell/internal/sys/workspace"
 	"cell/internal/tool/files/patch"
 )
 
@@ -181,10 +182,10 @@ func (t patchTool) remember(file *target, o outcome) {
 func (r *record) rename(from, to string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	delete(r.files, to)
-	if s := r.files[from]; s != nil {
-		r.files[to] = s
-		delete(r.files, from)
+	delete(r.files, workspace.Fold(to))
+	if s := r.files[workspace.Fold(from)]; s != nil {
+		r.files[workspace.Fold(to)] = s
+		delete(r.files, workspace.Fold(from))
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"hash/maphash"
 	"maps"
 	"sync"
+
+	"cell/internal/sys/workspace"
 )
 
 // lineRange is the lines first to last, counted from 1. It may be empty.
@@ -80,7 +82,7 @@ type record struct {
 	mu      sync.Mutex
 	seed    maphash.Seed
 	once    sync.Once
-	files   map[string]*seen
+	files   map[string]*seen // by folded path
 	printed printed
 	reply   int // counts the model's replies
 }
@@ -93,7 +95,7 @@ func (r *record) hashSeed() maphash.Seed {
 func (r *record) forget(path string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	delete(r.files, path)
+	delete(r.files, workspace.Fold(path))
 }
 
 func (r *record) clear() {
@@ -115,13 +117,15 @@ func (r *record) addPrinted(output string) {
 }
 
 // known returns what the agent knows of a file, which may be nothing. The caller holds the lock.
-func (r *record) known(path string) *seen { return cmp.Or(r.files[path], &seen{}).indexed(r.reply) }
+func (r *record) known(path string) *seen {
+	return cmp.Or(r.files[workspace.Fold(path)], &seen{}).indexed(r.reply)
+}
 
 // charset returns the one that a file was last read in, if it was read.
 func (r *record) charset(path string) (c charset, read bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if s := r.files[path]; s != nil {
+	if s := r.files[workspace.Fold(path)]; s != nil {
 		return s.charset, true
 	}
 	return charset{}, false
@@ -130,14 +134,14 @@ func (r *record) charset(path string) (c charset, read bool) {
 // file returns a file's entry, which another charset starts afresh. The caller
 // holds the lock.
 func (r *record) file(path string, c charset) *seen {
-	if s := r.files[path]; s != nil && s.charset.name == c.name {
+	if s := r.files[workspace.Fold(path)]; s != nil && s.charset.name == c.name {
 		return s
 	}
 	if r.files == nil {
 		r.files = map[string]*seen{}
 	}
-	r.files[path] = &seen{charset: c}
-	return r.files[path]
+	r.files[workspace.Fold(path)] = &seen{charset: c}
+	return r.files[workspace.Fold(path)]
 }
 
 // shown records that the agent was shown a page.
