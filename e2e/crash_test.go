@@ -1,5 +1,3 @@
-//go:build unix
-
 package e2e
 
 import (
@@ -11,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
 
@@ -32,7 +29,9 @@ func TestAKillDuringACommand(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		defer func() { _ = syscall.Kill(pid, syscall.SIGKILL) }()
+		if left, err := os.FindProcess(pid); err == nil {
+			defer func() { _ = left.Kill() }()
+		}
 		p.Kill()
 
 		// The command is still running, and must not hold the session's lock.

@@ -14,8 +14,14 @@ import (
 	"github.com/gofrs/flock"
 )
 
+// prebuiltVariable names a folder that already holds the programs, for a system that has no go.
+const prebuiltVariable = "CELL_TEST_BINARIES"
+
 // goEnv is where the module is, and what go needs inside a world to find its caches warm.
 var goEnv = sync.OnceValues(func() (env map[string]string, err error) {
+	if os.Getenv(prebuiltVariable) != "" {
+		return map[string]string{}, nil
+	}
 	out, err := exec.Command("go", "env", "-json", "GOMOD", "GOCACHE", "GOMODCACHE", "GOFLAGS", "CGO_ENABLED").Output()
 	if err != nil {
 		return nil, fmt.Errorf("go env: %w", err)
@@ -54,6 +60,9 @@ func Build(t testing.TB, folder string) string {
 // build writes to the same place every time, so that go links nothing when
 // nothing has changed. The lock is for the test processes of other packages.
 func build(folder string, race bool) (string, error) {
+	if prebuilt := os.Getenv(prebuiltVariable); prebuilt != "" {
+		return exec.LookPath(filepath.Join(prebuilt, path.Base(folder)))
+	}
 	env, err := goEnv()
 	if err != nil {
 		return "", err

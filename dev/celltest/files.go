@@ -8,6 +8,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"cell/dev/celltest/platform"
 	"cell/internal/model/llm/llmtest"
 )
 
@@ -55,6 +56,7 @@ func (w *World) WantFile(name, want string) {
 // Git runs git in Dir, and returns its output. It must succeed.
 func (w *World) Git(args ...string) string {
 	w.t.Helper()
+	platform.Need(w.t, platform.Git)
 	return w.Launch(w.Program("git", args...)).Wait().WantCode(0).Stdout
 }
 

@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"cell/dev/celltest/platform"
 )
 
 // Run runs cell to its end, with nothing on stdin.
@@ -105,6 +107,9 @@ func (p *Process) Events(types ...string) []Event {
 // Signal sends a signal to the process alone.
 func (p *Process) Signal(signal os.Signal) {
 	p.t.Helper()
+	if signal != os.Kill {
+		platform.Need(p.t, platform.Signals)
+	}
 	check(p.t, p.cmd.Process.Signal(signal))
 }
 

@@ -173,7 +173,7 @@ func (w *World) cleanEnvironment() map[string]string {
 			env[name] = value
 		}
 	}
-	for _, name := range []string{"PATH", "PATHEXT", "SystemRoot", "ComSpec", "TEMP", "TMP"} {
+	for _, name := range []string{"PATH", "PATHEXT", "SystemRoot", "ComSpec", "TEMP", "TMP", "ProgramFiles"} {
 		if value, ok := os.LookupEnv(name); ok {
 			env[name] = value
 		}

@@ -43,6 +43,7 @@ type event struct{ Action, Package, Test, Output string }
 func report(out io.Writer, events io.Reader) error {
 	running := map[string][]string{} // a test's name to its output
 	skipped := map[string][]string{} // a reason to its tests
+	count := map[string]int{}        // an action to how many tests and subtests it befell
 	lines := bufio.NewScanner(events)
 	for lines.Scan() {
 		var e event
@@ -50,6 +51,9 @@ func report(out io.Writer, events io.Reader) error {
 			e = event{Output: lines.Text() + "\n"}
 		}
 		name := e.Package + " " + e.Test
+		if e.Test != "" {
+			count[e.Action]++
+		}
 		switch {
 		case e.Test == "" && e.Action == "fail":
 			// A panic or a time-out leaves tests with no verdict, and the stacks among their output.
@@ -81,6 +85,7 @@ func report(out io.Writer, events io.Reader) error {
 	for _, why := range slices.Sorted(maps.Keys(skipped)) {
 		fmt.Fprintf(out, "\nSkipped: %s\n    %s\n", why, strings.Join(slices.Sorted(slices.Values(skipped[why])), "\n    "))
 	}
+	fmt.Fprintf(out, "\n%d tests and subtests passed, %d failed, %d skipped\n", count["pass"], count["fail"], count["skip"])
 	return lines.Err()
 }
 

@@ -21,7 +21,8 @@ func TestReport(t *testing.T) {
 {"Action":"fail","Package":"b"}
 `
 	const want = "ok  \ta\t0.1s\nc.go:1: undefined: x\n    b_test.go:3: wrong\npanic: test timed out\n" +
-		"\nSkipped: needs tmux: install it\n    a TestSkip\n"
+		"\nSkipped: needs tmux: install it\n    a TestSkip\n" +
+		"\n1 tests and subtests passed, 1 failed, 1 skipped\n"
 	var out strings.Builder
 	if err := report(&out, strings.NewReader(events)); err != nil || out.String() != want {
 		t.Errorf("got %q, %v\nwant %q", out.String(), err, want)

@@ -1,5 +1,3 @@
-//go:build unix
-
 package trust
 
 import (
@@ -7,9 +5,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
+	"cell/dev/celltest/platform"
 	"cell/internal/sys/workspace"
 )
 
@@ -95,7 +93,7 @@ func TestEveryChangeSuspendsAGuard(t *testing.T) {
 		"script deleted":     func(p *place) { p.must(os.Remove(p.path("guard"))) },
 		"not executable":     func(p *place) { p.must(os.Chmod(p.path("guard"), 0o600)) },
 		"a link to a copy":   func(p *place) { p.write("copy", "one"); p.link("guard", "copy") },
-		"a FIFO":             func(p *place) { _ = os.Remove(p.path("guard")); p.must(syscall.Mkfifo(p.path("guard"), 0o700)) },
+		"a FIFO":             func(p *place) { _ = os.Remove(p.path("guard")); platform.MakeFIFO(p.t, p.path("guard")) },
 		"script appears":     func(p *place) { p.write("optional.sh", "") },
 		"library added":      func(p *place) { p.write(".cell/hooks/json.py", "") },
 		"library deleted":    func(p *place) { p.must(os.RemoveAll(p.path(".claude/hooks"))) },

@@ -1,5 +1,3 @@
-//go:build unix
-
 package gitstate
 
 import (
@@ -17,6 +15,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"cell/dev/celltest/platform"
 	"cell/internal/state/undo/blob"
 )
 
@@ -67,6 +66,7 @@ const prune = "git reflog expire --expire=now --expire-unreachable=now HEAD " +
 
 func newWorld(t testing.TB, script string) *world {
 	t.Helper()
+	platform.Need(t, platform.Git)
 	home := t.TempDir()
 	w := &world{TB: t, home: home, root: filepath.Join(home, "repo"), store: &memory{blobs: map[blob.Sum][]byte{}}}
 	w.environ = []string{

@@ -1,5 +1,3 @@
-//go:build unix
-
 package celltest
 
 import (
@@ -8,12 +6,13 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/creack/pty"
 	"golang.org/x/term"
+
+	"cell/dev/celltest/platform"
 )
 
 // Terminal is a program on a pseudo-terminal, seen through a screen emulator.
@@ -41,6 +40,7 @@ func (w *World) Terminal(args ...string) *Terminal {
 // TERM is xterm-256color unless the command's environment sets it.
 func (w *World) LaunchOnTerminal(cmd *exec.Cmd, width, height int) *Terminal {
 	w.t.Helper()
+	platform.Need(w.t, platform.Terminal)
 	master, slave, err := pty.Open()
 	check(w.t, err)
 	defer slave.Close()
@@ -53,10 +53,7 @@ func (w *World) LaunchOnTerminal(cmd *exec.Cmd, width, height int) *Terminal {
 
 	cmd.Env = append([]string{"TERM=xterm-256color"}, cmd.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = slave, slave, slave
-	if cmd.SysProcAttr == nil {
-		cmd.SysProcAttr = new(syscall.SysProcAttr)
-	}
-	cmd.SysProcAttr.Setsid, cmd.SysProcAttr.Setctty = true, true
+	ownSession(cmd)
 	t.Process = w.Launch(cmd)
 	go t.collect()
 	w.t.Cleanup(func() { Lacks(w.t, t.Stdout(), "WARNING: DATA RACE") })

@@ -1,6 +1,5 @@
 //go:build unix
 
-// Package proctest lets tests see whether a command's processes are gone.
 package proctest
 
 import (
@@ -8,7 +7,6 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
-	"time"
 )
 
 // Witness is a FIFO that a shell opens and all its descendants inherit. It has
@@ -65,17 +63,5 @@ func (w *Witness) hasWriter() bool {
 			return errors.Is(err, syscall.EAGAIN)
 		}
 		w.held = true
-	}
-}
-
-// Eventually waits for a condition, and fails the test if it does not come.
-func Eventually(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	deadline := time.Now().Add(30 * time.Second)
-	for !holds() {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-		time.Sleep(2 * time.Millisecond)
 	}
 }

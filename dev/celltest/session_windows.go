@@ -1,0 +1,5 @@
+package celltest
+
+import "os/exec"
+
+func ownSession(*exec.Cmd) {}
