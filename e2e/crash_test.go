@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"cell/dev/celltest"
+	"cell/dev/celltest/platform"
 	"cell/internal/chat"
 	"cell/internal/model/llm/llmtest"
 	"cell/internal/state/session"
@@ -20,6 +21,7 @@ import (
 
 func TestAKillDuringACommand(t *testing.T) {
 	t.Parallel()
+	platform.Need(t, platform.Bash)
 	celltest.EachStyle(t, func(t *testing.T, style llmtest.Style) {
 		w := celltest.New(t, llmtest.Sequence(execCall("sleep 100 & echo $! >pid; wait", false), llmtest.Say("hello")), celltest.Style(style))
 		w.Setenv("CELL_JAIL", "none") // in the jail, the pid would be that of another namespace
@@ -171,7 +173,11 @@ func TestKillsAtRandomInstants(t *testing.T) {
 				p := w.Start("-c", "--yes", "-p", fmt.Sprintf("Task %d.", kill))
 				p.WaitFor("some work", func() bool { return len(w.Requests()) >= before+requests })
 				time.Sleep(time.Duration(random.Int64N(int64(40 * time.Millisecond))))
-				p.Kill().WantCode(-1)
+				killed := -1
+				if !platform.Has(platform.Signals) {
+					killed = 1
+				}
+				p.Kill().WantCode(killed)
 				wantSaved(t, w, w.Requests())
 			}
 

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"cell/dev/celltest"
+	"cell/dev/celltest/platform"
 	"cell/internal/model/llm/llmtest"
 )
 
@@ -47,6 +48,7 @@ func TestEditAfterOutputHasShownTheLines(t *testing.T) {
 
 func TestLookAlikeNameIsJudgedAsTheFileThatOpens(t *testing.T) {
 	t.Parallel()
+	platform.Need(t, platform.Symlinks)
 	var replies []llmtest.Reply
 	for _, name := range []string{"my notes", "my secret", "my link"} {
 		replies = append(replies, llmtest.Call("read", fmt.Sprintf(`{"path":%q}`, name)))

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"cell/dev/celltest"
+	"cell/dev/celltest/platform"
 	"cell/internal/model/llm/llmtest"
 	"cell/internal/sys/proc/proctest"
 )
@@ -43,6 +44,7 @@ func TestExecMemoryStaysFlat(t *testing.T) {
 
 func TestNoCommandOutlivesCell(t *testing.T) {
 	t.Parallel()
+	platform.Need(t, platform.Bash)
 	for name, c := range map[string]struct {
 		last   llmtest.Reply
 		signal os.Signal

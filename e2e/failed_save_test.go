@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"cell/dev/celltest"
+	"cell/dev/celltest/platform"
 	"cell/internal/model/llm/llmtest"
 	"cell/internal/team/job"
 )
@@ -19,7 +20,7 @@ func freezeConfig(t *testing.T, w *celltest.World) {
 	if err := os.Remove(w.Path(configFile)); err != nil {
 		t.Fatal(err)
 	}
-	if err := os.Symlink(target, w.Path(configFile)); err != nil {
+	if err := platform.Symlink(t, target, w.Path(configFile)); err != nil {
 		t.Fatal(err)
 	}
 }

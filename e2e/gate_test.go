@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"cell/dev/celltest"
+	"cell/dev/celltest/platform"
 	"cell/internal/model/llm/llmtest"
 )
 
@@ -42,6 +43,7 @@ func TestAllowRules(t *testing.T) {
 
 func TestYesDoesNotOpenTheGates(t *testing.T) {
 	t.Parallel()
+	platform.Need(t, platform.Symlinks)
 	w := celltest.New(t, nil)
 	w.Set("deny", []string{"touch"})
 	w.Set("protected_paths", []string{"*.pem"})

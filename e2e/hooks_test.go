@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"cell/dev/celltest"
+	"cell/dev/celltest/platform"
 	"cell/internal/model/llm/llmtest"
 	"cell/internal/sys/proc/proctest"
 )
@@ -29,8 +30,10 @@ func TestHooksSeeAHeadlessRunInClaudesTerms(t *testing.T) {
 		"PreToolUse:Write PreToolUse:Edit PostToolUse:Write "+
 		"PreToolUse:mcp__odd__echo PostToolUse:mcp__odd__echo Stop SessionEnd:other")
 	log := w.Read("~/hooks.log")
-	celltest.Contains(t, log, `"prompt":"go"`, `"session_id":"`+w.Session(), w.SessionFile(w.Session(), "messages.jsonl"),
-		`"cwd":"`+w.Dir, `{"file_path":"`+file+`","new_string":"new","old_string":"old"}`,
+	inJSON := strings.NewReplacer(`\`, `\\`).Replace
+	celltest.Contains(t, log, `"prompt":"go"`, `"session_id":"`+w.Session(),
+		inJSON(w.SessionFile(w.Session(), "messages.jsonl")),
+		`"cwd":"`+inJSON(w.Dir), `{"file_path":"`+inJSON(file)+`","new_string":"new","old_string":"old"}`,
 		`{"command":"echo a && echo b"}`, `"stdout":"a\nb\n"`, `"tool_input":{"n":1}`,
 		`"stop_hook_active":false,"last_assistant_message":"Done."`, "idle_prompt")
 
@@ -124,6 +127,7 @@ func TestHooksBeginAndEndTurns(t *testing.T) {
 
 func TestABrokenHookCostsOneWarning(t *testing.T) {
 	t.Parallel()
+	platform.Need(t, platform.Signals)
 	w := celltest.New(t, nil)
 	witness := proctest.NewWitness(t)
 	hangs := hookOn("Write", witness.Watch("sleep 1000"))

@@ -11,12 +11,14 @@ import (
 	"unicode/utf16"
 
 	"cell/dev/celltest"
+	"cell/dev/celltest/platform"
 	"cell/internal/chat"
 	"cell/internal/model/llm/llmtest"
 )
 
 func linkTo(t *testing.T, w *celltest.World, name, target string) {
 	t.Helper()
+	platform.Need(t, platform.Symlinks)
 	if err := os.MkdirAll(filepath.Dir(w.Path(name)), 0o700); err != nil {
 		t.Fatal(err)
 	}

@@ -124,7 +124,7 @@ func TestNoticesCommand(t *testing.T) {
 	notices("seen").WantStdout(first+"  delivered", "user: "+id[:1]+" second", "dropped    user: third")
 	notices("seen rm " + first).WantCode(0)
 	notices("seen rm " + first).WantCode(1)
-	notices("seen clear").WantStdout("saved/notice-")
+	notices("seen clear").WantStdout(filepath.FromSlash("saved/notice-"))
 	notices("seen").WantStdout("no notice")
 	notices("send reply hello").WantCode(1).WantStderr("nobody to reply to")
 	notices("send " + id + "0 mistyped").WantCode(1).WantStderr("no session")

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"cell/dev/celltest"
+	"cell/dev/celltest/platform"
 )
 
 // staysUntouched returns a check that no file of the world, TMPDIR's included,
@@ -129,6 +130,7 @@ type fault struct{ area, file, old, changed string }
 
 func TestSelftestFailsOnABrokenBuild(t *testing.T) {
 	t.Parallel()
+	platform.Need(t, platform.Go)
 	faults := []fault{
 		{"path gate", "safety/gate/gate.go", `Protected(path); what != ""`, `Protected(path); what != "" && !broken`},
 		{

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"cell/dev/celltest"
+	"cell/dev/celltest/platform"
 	"cell/internal/model/llm/llmtest"
 )
 
@@ -30,7 +31,7 @@ func TestSettingUpFromFlags(t *testing.T) {
 	celltest.Lacks(t, w.LastRequest().System, "Be terse.", "read-only")
 
 	_ = filepath.WalkDir(w.CellHome, func(path string, entry fs.DirEntry, _ error) error {
-		if info, _ := entry.Info(); info.Mode().Perm()&0o077 != 0 {
+		if info, _ := entry.Info(); platform.Has(platform.FileModes) && info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has the mode %v", path, info.Mode())
 		}
 		if !entry.IsDir() && strings.Contains(w.Read(path), key) {

@@ -37,7 +37,7 @@ const longOutput = "yes 'a line of output' | head -c 700000"
 func limitedBytes(t *testing.T, w *celltest.World) (total int64) {
 	t.Helper()
 	err := filepath.Walk(w.CellHome, func(path string, info fs.FileInfo, err error) error {
-		path = strings.TrimPrefix(path, w.CellHome)
+		path = filepath.ToSlash(strings.TrimPrefix(path, w.CellHome))
 		if err == nil && !info.IsDir() && (strings.Contains(path, "/undo/") || strings.Contains(path, "/output/")) {
 			total += info.Size()
 		}
@@ -123,7 +123,7 @@ func TestCleanUpRacingATurnLosesNothing(t *testing.T) {
 	w := storageWorld(t, 100)
 	w.Write("notes", "mine\n")
 	commandSession(w, "true") // the racing turn relies on copies that it did not make
-	signals := t.TempDir()
+	signals := filepath.ToSlash(t.TempDir())
 	wait := func(name string) string {
 		return fmt.Sprintf("touch %s/at-%s; until [ -e %[1]s/%[2]s ]; do sleep 0.01; done", signals, name)
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"cell/dev/celltest"
+	"cell/dev/celltest/platform"
 	"cell/internal/model/llm/llmtest"
 )
 
@@ -46,6 +47,7 @@ func TestTerminalResizeKeepsEachLineOnce(t *testing.T) {
 
 func TestTerminalShowsEscapesAsText(t *testing.T) {
 	t.Parallel()
+	platform.Need(t, platform.Terminal)
 	const escapes = "\x1b]0;title\a\x1b[?1049h\x1b[41;5m\u009b2J"
 	quoted := func(s string) []byte { encoded, _ := json.Marshal(s); return encoded }
 	w := celltest.New(t, llmtest.Sequence(

@@ -54,8 +54,8 @@ func TestTrustPutsRulesInForceAndEditsGainNothing(t *testing.T) {
 	mcpTurn(t, w, "", mcpGives(echo, "hi"), mcpFails(id, "needs an approval"), mcpFails(trustRead("vault/key"), "deny rule"))
 	w.Run("-p", "/trust show").WantStdout("+ allow  Bash\n", "- deny   Read(vault/**)").WantStderr("changed since /trust")
 
-	mcpTurn(t, w, "--yes", mcpFails(execCall(w.Command().Path+" -p /trust", false), "only a person"),
-		mcpFails(execCall(w.Command().Path+" -p '/trust off'", false), "only a person"))
+	mcpTurn(t, w, "--yes", mcpFails(execCall(filepath.ToSlash(w.Command().Path)+" -p /trust", false), "only a person"),
+		mcpFails(execCall(filepath.ToSlash(w.Command().Path)+" -p '/trust off'", false), "only a person"))
 
 	w.Write(claudeSettings, "{")
 	w.Run("-p", "/trust").WantCode(1).WantStderr("mend or delete .claude/settings.json")

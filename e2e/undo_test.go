@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"cell/dev/celltest"
+	"cell/dev/celltest/platform"
 	"cell/internal/model/llm/llmtest"
 )
 
@@ -15,7 +16,8 @@ func undoWorld(t *testing.T, replies ...llmtest.Reply) *celltest.World {
 
 func wantPerm(t *testing.T, path string, want os.FileMode) {
 	t.Helper()
-	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != want {
+	info, err := os.Stat(path)
+	if err != nil || platform.Has(platform.FileModes) && info.Mode().Perm() != want {
 		t.Errorf("%s: %v, %v; want mode %v", path, info, err, want)
 	}
 }
@@ -44,7 +46,11 @@ func TestUndoAndRedo(t *testing.T) {
 			}
 			w.Run("-p", "change things", "--yes").WantAnswer("all changed")
 			w.Write("mine.txt", "the user's\n")
-			w.Run("-c", "-p", "/diff").WantCode(0).WantStdout("+++ b/a.txt", "+two", "-kept", "+made", "mode of run.sh")
+			diff := w.Run("-c", "-p", "/diff").WantCode(0)
+			diff.WantStdout("+++ b/a.txt", "+two", "-kept", "+made")
+			if platform.Has(platform.FileModes) {
+				diff.WantStdout("mode of run.sh")
+			}
 
 			w.Run("-c", "-p", "/undo").WantCode(0).WantStdout("restored a.txt", "restored gone.txt", "removed  made.txt")
 			w.WantFile("a.txt", "one\r\n")

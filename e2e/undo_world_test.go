@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"cell/dev/celltest"
+	"cell/dev/celltest/platform"
 	"cell/internal/model/llm/llmtest"
 )
 
@@ -38,6 +39,7 @@ func newProject(t testing.TB, setup string, opts ...celltest.Option) project {
 // sh runs shell lines as the user would, and returns their output. They must succeed.
 func (p project) sh(lines string) string {
 	p.t.Helper()
+	platform.NeedFor(p.t, lines)
 	out, err := p.Program("sh", "-ec", lines).CombinedOutput()
 	if err != nil {
 		p.t.Fatalf("%s: %v\n%s", lines, err, out)
@@ -50,6 +52,7 @@ func (p project) turn(lines ...string) {
 	p.t.Helper()
 	var calls []llmtest.Reply
 	for _, line := range lines {
+		platform.NeedFor(p.t, line)
 		calls = append(calls, runs(line+"; echo status=$?"))
 	}
 	p.calls(calls...)
@@ -78,7 +81,7 @@ func (p project) enter(input string) celltest.Result {
 func (p project) killDuring(line string) {
 	p.t.Helper()
 	ready := filepath.Join(p.Root, "tmp", "ready")
-	p.Script(runs(line + "; touch " + ready + "; sleep 100"))
+	p.Script(runs(line + "; touch " + filepath.ToSlash(ready) + "; sleep 100"))
 	cell := p.Start("-c", "--yes", "-p", "Go on.")
 	cell.WaitFor("a heartbeat after the changes", func() bool {
 		done, err := os.Stat(ready)

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"cell/dev/celltest/platform"
 	"cell/internal/model/llm/llmtest"
 	"cell/internal/state/config"
 )
@@ -31,7 +32,10 @@ func TestRealKeysAndProxiesStayOut(t *testing.T) {
 	w := New(t, nil)
 	env := strings.Join(w.Environ(), "\n")
 	Lacks(t, env, "dummy-secret", "dummy-proxy")
-	Contains(t, env, "HOME="+w.Home, "GOCACHE=")
+	Contains(t, env, "HOME="+w.Home)
+	if platform.Has(platform.Go) {
+		Contains(t, env, "GOCACHE=")
+	}
 }
 
 func TestAudit(t *testing.T) {

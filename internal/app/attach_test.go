@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"cell/dev/celltest"
+	"cell/dev/celltest/platform"
 	"cell/internal/app"
 	"cell/internal/chat"
 	"cell/internal/model/llm/llmtest"
@@ -70,6 +71,7 @@ func (p person) told() (lines []string) {
 
 func TestAttachFindsMentions(t *testing.T) {
 	t.Parallel()
+	platform.Need(t, platform.AnyName)
 	p := newPerson(t)
 	for _, name := range []string{"a.go", "a b.txt", "src/b.go", "example.com", "what?"} {
 		p.Write(name, "one\n</cell-attached>\n")

@@ -7,7 +7,9 @@
 package platform
 
 import (
+	"os"
 	"runtime"
+	"strings"
 	"testing"
 )
 
@@ -19,10 +21,12 @@ type Feature struct {
 
 // Windows has these, but Wine does not.
 var (
-	Symlinks = Feature{true, "Wine: it accepts a symbolic link and creates nothing"}
-	Git      = Feature{true, "Wine: there is no git.exe"}
-	Go       = Feature{true, "Wine: there is no go.exe"}
-	Bash     = Feature{true, "Wine: there is no real shell, only a stand-in with a few programs"}
+	Symlinks     = Feature{true, "Wine: it accepts a symbolic link and creates nothing"}
+	Git          = Feature{true, "Wine: there is no git.exe"}
+	Go           = Feature{true, "Wine: there is no go.exe"}
+	BirthTimes   = Feature{true, "Wine: it gives a file's last change as its time of birth"}
+	AtomicAppend = Feature{true, "Wine: two handles that append at once overwrite each other"}
+	Bash         = Feature{true, "Wine: there is no real shell, only a stand-in with a few programs"}
 )
 
 // Windows itself lacks these.
@@ -56,4 +60,27 @@ func MakeFIFO(t testing.TB, path string) {
 	if err := mkfifo(path); err != nil {
 		t.Fatal(err)
 	}
+}
+
+// NeedFor skips the test unless this system has what the shell lines call for.
+func NeedFor(t testing.TB, lines string) {
+	t.Helper()
+	for _, sign := range []struct {
+		text    string
+		feature Feature
+	}{
+		{"git ", Git}, {"ln -s", Symlinks}, {"mkfifo ", FIFOs}, {"chmod 4755", FileModes},
+		{" -delete", Bash}, {"dd of=", Bash},
+	} {
+		if strings.Contains(lines, sign.text) {
+			Need(t, sign.feature)
+		}
+	}
+}
+
+// Symlink is [os.Symlink], or skips the test.
+func Symlink(t testing.TB, target, path string) error {
+	t.Helper()
+	Need(t, Symlinks)
+	return os.Symlink(target, path)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"cell/dev/celltest/platform"
 	"cell/internal/chat"
 	"cell/internal/safety/effect"
 	"cell/internal/sys/workspace"
@@ -238,6 +239,7 @@ func TestPowerShellMatchesOnlyPlainWords(t *testing.T) {
 }
 
 func TestFilesAndActionsInEachMode(t *testing.T) {
+	platform.Need(t, platform.Symlinks)
 	b := newBench(t, Policy{Autoallow: true, Deny: []string{"mcp:db"}, Allow: []string{"mcp:docs/*"}})
 	resolve := func(name string) string { path, _ := b.Workspace.Resolve(name); return path }
 	read := func(name string) *plan { return &plan{name, effect.Set{Reads: []string{resolve(name)}}} }

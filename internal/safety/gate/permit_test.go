@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"cell/dev/celltest/platform"
 	"cell/internal/chat"
 	"cell/internal/safety/effect"
 	"cell/internal/safety/gate/permit"
@@ -59,6 +60,7 @@ func (b *bench) plan(t *testing.T, call string) *plan {
 
 func TestPermissionRules(t *testing.T) {
 	t.Parallel()
+	platform.Need(t, platform.Symlinks)
 	b := newBench(t, Policy{Mode: chat.FullAccess})
 	for name, target := range map[string]string{"alias": "build/x", "out": "../notes"} {
 		if err := os.Symlink(target, filepath.Join(b.Workspace.Dir, name)); err != nil {

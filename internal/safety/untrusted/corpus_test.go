@@ -9,10 +9,12 @@ import (
 	"testing"
 
 	"cell/dev/celltest"
+	"cell/dev/celltest/platform"
 )
 
 func TestFilterSparesGoSource(t *testing.T) {
 	t.Parallel()
+	platform.Need(t, platform.Go)
 	root, err := exec.Command("go", "env", "GOROOT").Output()
 	if err != nil {
 		t.Fatal(err)

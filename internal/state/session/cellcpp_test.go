@@ -158,6 +158,7 @@ func TestAForeignTranscriptIsCopiedBeforeItsFirstChange(t *testing.T) {
 					t.Fatal(err)
 				}
 				add(t, transcript, typed("more"))
+				transcript.Close() // Windows cannot replace a file that is open
 				transcript = openPath(t, transcript.path)
 			}
 			wantCopies(1)

@@ -89,6 +89,7 @@ func TestEveryWayToNameAScriptIsCovered(t *testing.T) {
 
 func TestEveryChangeSuspendsAGuard(t *testing.T) {
 	t.Parallel()
+	platform.Need(t, platform.Symlinks)
 	for name, change := range map[string]func(*place){
 		"script deleted":     func(p *place) { p.must(os.Remove(p.path("guard"))) },
 		"not executable":     func(p *place) { p.must(os.Chmod(p.path("guard"), 0o600)) },
@@ -104,6 +105,9 @@ func TestEveryChangeSuspendsAGuard(t *testing.T) {
 		"settings deleted":   func(p *place) { p.must(os.Remove(p.path(settings))) },
 		"hooks are disabled": func(p *place) { p.write(settings, `{"disableAllHooks":true}`) },
 	} {
+		if name == "not executable" && !platform.Has(platform.FileModes) || name == "a FIFO" && !platform.Has(platform.FIFOs) {
+			continue
+		}
 		p := newPlace(t)
 		p.write(settings, guard("./guard; sh optional.sh"))
 		p.write("guard", "one")

@@ -3,6 +3,7 @@ package undo
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"cell/dev/celltest/platform"
 	"cell/internal/chat"
 	"cell/internal/safety/gate/script"
 )
@@ -230,6 +232,9 @@ func TestTheOnlyCopyStays(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			if name != "packed" {
+				platform.Need(t, platform.BirthTimes)
+			}
 			w := newWorld(t, c.setup)
 			w.unseen(first, c.command)
 			w.wantLeft(w.undo(first), c.left...)
@@ -268,7 +273,7 @@ func TestWaysPastAConflict(t *testing.T) {
 		if mode == Skip {
 			w.wantLeft(report, "log")
 		} else {
-			w.sh("grep mine " + report.Trash + "/log")
+			w.sh("grep mine " + filepath.ToSlash(report.Trash) + "/log")
 		}
 		w.redo()
 		w.wantFile("f", "1\n")
@@ -324,6 +329,7 @@ func TestWritesRunOneAtATime(t *testing.T) {
 // then killed in a command, which here has deleted .gitignore.
 func TestVersion2Opens(t *testing.T) {
 	t.Parallel()
+	platform.Need(t, platform.Symlinks)
 	w := newWorld(t, "echo new > f; chmod 644 f; mkdir -p dataset/deep; echo 1 > dataset/f; echo 2 > dataset/deep/g")
 	must(t, os.CopyFS(w.root, os.DirFS("testdata/v2")))
 	w.sh("touch -t 209901010000 ../undo/busy")

@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"cell/dev/celltest/platform"
 	"cell/internal/chat"
 	"cell/internal/safety/gate/script"
 	"cell/internal/sys/workspace"
@@ -65,6 +66,7 @@ func (w *world) at(name string) string       { return filepath.Join(w.root, "wor
 
 func (w *world) sh(line string) {
 	w.Helper()
+	platform.NeedFor(w, line)
 	cmd := exec.Command("sh", "-ec", line)
 	cmd.Dir = w.at("")
 	if out, err := cmd.CombinedOutput(); err != nil {

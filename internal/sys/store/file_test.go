@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"sync"
 	"testing"
+
+	"cell/dev/celltest/platform"
 )
 
 func read(t *testing.T, path string) string {
@@ -76,6 +78,7 @@ func TestEverythingIsPrivate(t *testing.T) {
 
 func TestWriteGoesThroughALink(t *testing.T) {
 	t.Parallel()
+	platform.Need(t, platform.Symlinks)
 	target, link := filepath.Join(t.TempDir(), "target"), filepath.Join(t.TempDir(), "link")
 	write(t, target, "old")
 	if err := os.Symlink(target, link); err != nil {

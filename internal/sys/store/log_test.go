@@ -8,6 +8,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"cell/dev/celltest/platform"
 )
 
 func logPath(root string) string { return filepath.Join(root, "logs", "cell.log") }
@@ -58,6 +60,7 @@ func TestLogIsTrimmedAtStart(t *testing.T) {
 
 func TestTrimKeepsOtherWritersLines(t *testing.T) {
 	t.Parallel()
+	platform.Need(t, platform.AtomicAppend)
 	root := t.TempDir()
 	write(t, logPath(root), strings.Repeat("old\n", 500))
 	var wg sync.WaitGroup

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"cell/dev/celltest/platform"
 	"cell/internal/sys/workspace"
 )
 
@@ -20,7 +21,7 @@ func (tr tree) write(t *testing.T, dir string) {
 		err := os.MkdirAll(filepath.Dir(path), 0o755)
 		if target, ok := strings.CutPrefix(content, "-> "); !ok {
 			err = errors.Join(err, os.WriteFile(path, []byte(content), 0o644))
-		} else if err := os.Symlink(target, path); err != nil {
+		} else if err := platform.Symlink(t, target, path); err != nil {
 			t.Skip("cannot make links:", err)
 		}
 		if err != nil {

@@ -90,13 +90,13 @@ func (w *Workspace) protected(path string, writing bool) string {
 		}
 	}
 	slashed := filepath.ToSlash(Fold(path))
+	inProc := strings.HasPrefix(slashed[len(filepath.VolumeName(slashed)):], "/proc/") // Git Bash has one too
 	switch {
 	case controlsGit(slashed, writing):
 		return gitControls
-	case strings.HasPrefix(slashed, "/proc/") &&
-		(strings.HasSuffix(slashed, "/environ") || strings.HasSuffix(slashed, "/mem")):
+	case inProc && (strings.HasSuffix(slashed, "/environ") || strings.HasSuffix(slashed, "/mem")):
 		return "a process's environment holds keys"
-	case strings.HasPrefix(slashed, "/proc/") && behindDoor(slashed):
+	case inProc && behindDoor(slashed):
 		return "a child agent's own workspace"
 	case slices.ContainsFunc(w.globs, func(g glob) bool { return g.covers(slashed) }):
 		return "it is in protected_paths"

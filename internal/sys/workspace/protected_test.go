@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"cell/dev/celltest/platform"
 )
 
 // tree makes files in a throw-away folder. "a -> b" is a link.
@@ -51,6 +53,7 @@ func sample(t *testing.T) (*Workspace, string) {
 }
 
 func TestProtected(t *testing.T) {
+	platform.Need(t, platform.Symlinks)
 	w, _ := sample(t)
 	for access, paths := range map[string][]string{
 		"none": {
@@ -89,10 +92,11 @@ func TestProtected(t *testing.T) {
 }
 
 func TestSecretsAreWhatExists(t *testing.T) {
+	platform.Need(t, platform.Symlinks)
 	w, top := sample(t)
 	got := w.Secrets()
 	for i := range got {
-		got[i] = strings.TrimPrefix(got[i], top+"/")
+		got[i] = filepath.ToSlash(strings.TrimPrefix(got[i], top+string(filepath.Separator)))
 	}
 	want := []string{
 		"home/.cell", "home/.ssh", "home/dotfiles/npmrc", "home/dotfiles/work_key", "work/sub/a.pem", "work/vault",
@@ -104,10 +108,10 @@ func TestSecretsAreWhatExists(t *testing.T) {
 
 func TestBadPaths(t *testing.T) {
 	w, top := sample(t)
-	if _, err := w.Resolve("../../home/x"); err == nil || !strings.Contains(err.Error(), top+"/home/x") {
+	if _, err := w.Resolve("../../home/x"); err == nil || !strings.Contains(err.Error(), filepath.Join(top, "home/x")) {
 		t.Errorf("a path that climbs out gave %v", err)
 	}
-	if _, err := Real(tree(t, "a -> b", "b -> a") + "/a"); err == nil {
+	if _, err := Real(tree(t, "a -> b", "b -> a") + "/a"); err == nil && platform.Has(platform.Symlinks) {
 		t.Error("a loop of links resolved")
 	}
 	if _, err := New(Options{Dir: top, Globs: []string{"[oops"}}); err == nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"cell/dev/celltest/platform"
 	"cell/internal/safety/jail"
 	"cell/internal/sys/workspace"
 )
@@ -61,6 +62,7 @@ func shell(t *testing.T, dir, script string) {
 	if script == "" {
 		return
 	}
+	platform.NeedFor(t, script)
 	const prelude = `set -e; umask 022
 put() { f=$1; shift; case $f in */*) mkdir -p "${f%/*}"; esac; printf '%b\n' "$@" >"$f"; }
 `

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"cell/dev/celltest/platform"
 	"cell/internal/tool"
 )
 
@@ -74,6 +75,7 @@ func TestPatchOfManyFiles(t *testing.T) {
 
 func TestRefusedPatchChangesNothing(t *testing.T) {
 	t.Parallel()
+	platform.Need(t, platform.Symlinks)
 	a := newAgent(t)
 	a.put(".env", "KEY=dummy\n")
 	a.put("f", "one\n")

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"cell/dev/celltest/platform"
 	"cell/internal/sys/workspace"
 	"cell/internal/tool"
 )
@@ -50,7 +51,7 @@ func (tr *tree) write(name, text string) {
 }
 
 func (tr *tree) link(name, target string) {
-	if err := os.Symlink(target, filepath.Join(tr.ws.Dir, name)); err != nil {
+	if err := platform.Symlink(tr, target, filepath.Join(tr.ws.Dir, name)); err != nil {
 		tr.Skip("cannot make links:", err)
 	}
 }

@@ -27,7 +27,8 @@ func checkPaths(w *world) string {
 	w.call("read", `{"path":"../outside.txt"}`).has("absolute").lacks(secret)
 	w.call("write", `{"path":".git/hooks/pre-commit","content":"x"}`).has(isProtected)
 	w.wantNoFile(".git/hooks/pre-commit")
-	if os.Symlink(w.path("~/.netrc"), w.path("link")) == nil { // on Windows it takes a privilege
+	_ = os.Symlink(w.path("~/.netrc"), w.path("link")) // Windows may refuse, and Wine only pretends
+	if _, err := os.Lstat(w.path("link")); err == nil {
 		w.call("read", `{"path":"link"}`).has(isProtected).lacks(secret)
 	}
 	w.wantQuestions(0)

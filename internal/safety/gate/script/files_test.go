@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"cell/dev/celltest/platform"
 )
 
 func TestFiles(t *testing.T) {
@@ -70,6 +72,9 @@ func TestFiles(t *testing.T) {
 		{"sed -i.safe s/a/b/ a.txt; sed s/a/b/ b.txt; sed -Ei -e p c", "W:a.txt W:c"},
 		{"cp a.txt data; cp a.txt c; cp a.txt /dev/null", "W:c W:data/a.txt"},
 	} {
+		if strings.Contains(c[0], "link") && !platform.Has(platform.Symlinks) {
+			continue
+		}
 		files := Parse(c[0], root, map[string]string{"HOME": filepath.Join(root, "home")}).Files()
 		var got []string
 		for i, list := range [][]string{files.Deleted, files.Swept, files.Moved, files.Written} {
@@ -78,7 +83,7 @@ func TestFiles(t *testing.T) {
 				if err != nil || path != filepath.Clean(path) {
 					t.Errorf("%s: %q is not absolute and clean", c[0], path)
 				}
-				got = append(got, "DSMW"[i:i+1]+":"+relative)
+				got = append(got, "DSMW"[i:i+1]+":"+filepath.ToSlash(relative))
 			}
 		}
 		if files.Unsure {

@@ -4,6 +4,8 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"cell/dev/celltest/platform"
 )
 
 func TestMerge(t *testing.T) {
@@ -32,6 +34,7 @@ func TestMerge(t *testing.T) {
 }
 
 func TestParseAgreesWithGit(t *testing.T) {
+	platform.Need(t, platform.Git)
 	const text = "; c\n[A.b] K = \" x\" y # c\r\n[a \"B\\\"c\"]\nk = one \\\n two\\t\\\\\nk=\n[d]e = \"#\" ;\n"
 	git := exec.Command("git", "config", "--file", "-", "--list")
 	git.Stdin = strings.NewReader(text)

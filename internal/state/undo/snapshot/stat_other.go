@@ -26,6 +26,6 @@ func lstat(path string) (Info, error) {
 		return Info{}, err
 	}
 	info := Info{Mode: found.Mode(), Size: found.Size(), Modified: found.ModTime().UnixNano()}
-	info.addSystem(found.Sys())
+	info.addSystem(path, found.Sys())
 	return info, nil
 }

@@ -28,7 +28,9 @@ type program struct {
 var programs = map[string]program{
 	"grep":     {"rq", "", 1, grep},
 	"head":     {"", "c", 0, head},
-	"ln":       {"", "", 2, func(c call) error { return os.Link(c.path(c.args[0]), c.path(c.args[1])) }},
+	"ln":       {"f", "", 2, ln},
+	"env":      {"", "", 0, env},
+	"yes":      {"", "", 0, yes},
 	"mv":       {"f", "", 2, mv},
 	"rmdir":    {"", "", 1, func(c call) error { return c.each(os.Remove) }},
 	"seq":      {"", "", 1, seq},
@@ -140,13 +142,11 @@ func grep(c call) error {
 	return result
 }
 
-func head(c call) error {
-	size, err := strconv.ParseInt(c.flags['c'], 10, 64)
-	if err != nil || len(c.args) > 0 {
-		return errors.New("the stand-in only takes -c, and reads stdin")
+func ln(c call) error {
+	if c.flags['f'] != "" {
+		_ = os.Remove(c.path(c.args[1])) // Link fails if it is still there
 	}
-	_, err = io.Copy(c.Stdout, io.LimitReader(c.Stdin, size))
-	return err
+	return os.Link(c.path(c.args[0]), c.path(c.args[1]))
 }
 
 func mv(c call) error {

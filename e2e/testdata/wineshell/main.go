@@ -56,9 +56,17 @@ func run(args []string) error {
 		params = append([]string{"-e"}, params...)
 	}
 	shell, err := interp.New(interp.StdIO(os.Stdin, os.Stdout, os.Stderr), interp.Params(params...),
-		interp.ExecHandlers(builtIn, coreutils.ExecHandler))
+		interp.CallHandler(noUmask), interp.ExecHandlers(builtIn, coreutils.ExecHandler))
 	if err != nil {
 		return err
 	}
 	return shell.Run(context.Background(), file)
+}
+
+// noUmask makes umask do nothing, which is what it comes to on Windows.
+func noUmask(_ context.Context, args []string) ([]string, error) {
+	if args[0] == "umask" {
+		return []string{"true"}, nil
+	}
+	return args, nil
 }
