@@ -87,6 +87,9 @@ func (b *bench) want(t *testing.T, verdicts map[string][]string) {
 	t.Helper()
 	for want, lines := range verdicts {
 		for _, line := range lines {
+			if (strings.Contains(line, "cat link") || strings.Contains(line, "@link")) && !platform.Has(platform.Symlinks) {
+				continue
+			}
 			if got := b.decide(b.exec(line)); got != want {
 				t.Errorf("%q: the gate %s, want it %s; %+v", line, got, want, b.asked)
 			}
