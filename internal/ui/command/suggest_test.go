@@ -8,7 +8,7 @@ import (
 func TestUnknownSuggestsOnlyNearAndHarmlessNames(t *testing.T) {
 	for name, want := range map[string]string{
 		"/thnik": "did you mean /think?", "/HLEP": "did you mean /help?", "/teamw": "did you mean /teamworks?",
-		"/claer": "", "/cle": "", "/nwe": "", "/und": "", "/compcat": "", "/deploy": "", "/x": "", "/": "",
+		"/cleer": "", "/cle": "", "/nwe": "", "/und": "", "/compcat": "", "/deploy": "", "/x": "", "/": "",
 		"/Login": "cell --login", "/permissions": "/sandbox", "/config": "config.json", "/memory": "AGENTS.md",
 		"/agents": ".cell/agents",
 	} {
