@@ -72,7 +72,7 @@ func TestFirstRunInTmux(t *testing.T) {
 	m.await("  llama-cpp:" + tinyllama.Model)
 	m.answer("\n>", "Read hello.txt.")
 	celltest.Contains(t, m.await(tinyllama.Done), "read hello.txt · 1 line")
-	m.await("· context")
+	m.await("% context")
 	m.run("send-keys", "C-d")
 
 	m.answer("left with 0", `printf '\033[H\033[2J'; "$CELL"; echo "left again with $?"`)

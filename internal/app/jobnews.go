@@ -12,8 +12,8 @@ import (
 // comes after the outcome that it leads up to. What a child says is not among them.
 type jobNews struct {
 	mu    sync.Mutex
-	sent  map[string][]string // notice ids by job, oldest first
-	shown []string            // those of ends that the person has seen, and the model has not
+	sent  map[string][]notice.Notice // by job, oldest first, without their bodies
+	shown []string                   // the ids of ends that the person has seen, and the model has not
 }
 
 // add takes a notice from teamwork/JOB or teamwork/JOB/NAME.
@@ -25,24 +25,28 @@ func (news *jobNews) add(n notice.Notice) {
 	news.mu.Lock()
 	defer news.mu.Unlock()
 	if news.sent == nil {
-		news.sent = map[string][]string{}
+		news.sent = map[string][]notice.Notice{}
 	}
-	news.sent[job] = append(news.sent[job], n.ID)
+	news.sent[job] = append(news.sent[job], n)
 }
 
-// stale returns the notices that a job's outcome has overtaken. If only the person
-// got that, the last one stays, to tell the model how the job ended.
-func (news *jobNews) stale(job string, toModel bool) []string {
+// stale returns the ids of the notices that a job's outcome has overtaken. If only the
+// person got that, the notice of the end stays, to tell the model how the job ended.
+// It may not have been sent yet, since a job saves its status first.
+func (news *jobNews) stale(job string, toModel bool) (ids []string) {
 	news.mu.Lock()
 	defer news.mu.Unlock()
-	ids := news.sent[job]
+	sent := news.sent[job]
 	delete(news.sent, job)
-	if toModel || len(ids) == 0 {
-		return ids
+	last := len(sent) - 1
+	if !toModel && last >= 0 && !sent[last].Progress() {
+		news.sent[job], news.shown = []notice.Notice{sent[last]}, append(news.shown, sent[last].ID)
+		sent = sent[:last]
 	}
-	last := len(ids) - 1
-	news.sent[job], news.shown = []string{ids[last]}, append(news.shown, ids[last])
-	return ids[:last]
+	for _, n := range sent {
+		ids = append(ids, n.ID)
+	}
+	return ids
 }
 
 func (news *jobNews) wasShown(id string) bool {
