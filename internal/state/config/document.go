@@ -170,7 +170,13 @@ func asArray(v *hujson.Value) *hujson.Array {
 	return a
 }
 
-func nameOf(m hujson.ObjectMember) string { return m.Name.Value.(hujson.Literal).String() }
+func nameOf(m hujson.ObjectMember) string {
+	name := m.Name.Value.(hujson.Literal)
+	if bytes.IndexByte(name, '\\') < 0 { // decoding every name for every key slows start-up
+		return string(name[1 : len(name)-1])
+	}
+	return name.String()
+}
 
 // member returns the value of a key, or nil. Of two with one name, the last counts.
 func member(o *hujson.Object, key string) *hujson.Value {

@@ -89,7 +89,9 @@ func (l *Log) logf(level, category, format string, args ...any) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.file != nil {
-		waitForLock(l.lock.TryRLockContext) // if the lock stays busy, write anyway rather than drop the line
+		if free, _ := l.lock.TryRLock(); !free {
+			waitForLock(l.lock.TryRLockContext) // if the lock stays busy, write anyway rather than drop the line
+		}
 		_, _ = l.file.Write(line)
 		_ = l.lock.Unlock()
 	}

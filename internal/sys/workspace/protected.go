@@ -48,7 +48,9 @@ func (w *Workspace) findSecrets() []secret {
 		".gnupg", ".aws/credentials", ".aws/config", ".netrc", ".npmrc", ".pypirc", ".git-credentials",
 		".config/gh/hosts.yml", ".docker/config.json", ".kube/config", ".m2/settings.xml", ".gradle/gradle.properties",
 	} {
-		add(filepath.Join(w.Home, name), credentials)
+		if real, err := realUnder(w.Home, split(name), name); err == nil {
+			found = append(found, secret{real, credentials})
+		}
 	}
 	return found
 }

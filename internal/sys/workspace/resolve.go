@@ -76,7 +76,12 @@ func Real(path string) (string, error) {
 			return "", err
 		}
 	}
-	done, todo := splitRoot(path)
+	root, parts := splitRoot(path)
+	return realUnder(root, parts, path)
+}
+
+// realUnder is [Real] for the parts of path that follow a folder that is already resolved.
+func realUnder(done string, todo []string, path string) (string, error) {
 	for links := 0; len(todo) > 0; {
 		next := join(done, todo[0])
 		todo = todo[1:]

@@ -76,7 +76,10 @@ func escapeControls(data []byte) []byte {
 // unwrap lifts arguments out of the wrappings that other agents put around them.
 func unwrap(name string, given object) error {
 	for _, key := range []string{"arguments", "parameters"} {
-		if inner, err := parse(string(given[key])); len(given) == 1 && err == nil && len(inner) > 0 && name != "mcp" {
+		if len(given) != 1 || given[key] == nil || name == "mcp" {
+			continue
+		}
+		if inner, err := parse(string(given[key])); err == nil && len(inner) > 0 {
 			delete(given, key)
 			maps.Copy(given, inner)
 		}

@@ -109,9 +109,10 @@ func spellingsOf(tool string) []Argument {
 	return nil
 }
 
-func names(ours string, unit Unit, theirs ...string) (arguments []Argument) {
-	for _, name := range theirs {
-		arguments = append(arguments, Argument{name, ours, unit})
+func names(ours string, unit Unit, theirs ...string) []Argument {
+	arguments := make([]Argument, len(theirs))
+	for i, name := range theirs {
+		arguments[i] = Argument{name, ours, unit}
 	}
 	return arguments
 }
