@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"cell/dev/celltest"
+	"cell/dev/celltest/platform"
 )
 
 // withIgnoredData is a repository whose data folder and logs are ignored.
@@ -100,6 +101,7 @@ func TestUndoNamesAnIgnoredFolderThatItCouldNotKeep(t *testing.T) {
 
 func TestUndoChangesAHardLinkOnlyIfTheTurnDid(t *testing.T) {
 	t.Parallel()
+	platform.Need(t, platform.BirthTimes)
 	for _, lines := range [][]string{{"echo new >a"}, {"mv a b"}, {"ln -f a b"}, {"rm b", "ln a b"}} {
 		p := newProject(t, `echo one >a; echo two >b; ln a "$TMPDIR/twin"`)
 		before := p.state()

@@ -6,11 +6,13 @@ import (
 	"testing"
 
 	"cell/dev/celltest"
+	"cell/dev/celltest/platform"
 	"cell/internal/model/llm/llmtest"
 )
 
 // The released cell ran three turns in a folder of another name, and undid the last.
 func TestUndoOfAVersion1Session(t *testing.T) {
+	platform.Need(t, platform.Symlinks, platform.Bash)
 	w := undoWorld(t, llmtest.Say("hello"), llmtest.Say("hello again"))
 	w.Run("-p", "hi").WantAnswer("hello")
 	session := filepath.Dir(w.SessionFile(w.Session(), "undo"))

@@ -26,6 +26,7 @@ var (
 	Go           = Feature{true, "Wine: there is no go.exe"}
 	BirthTimes   = Feature{true, "Wine: it gives a file's last change as its time of birth"}
 	AtomicAppend = Feature{true, "Wine: two handles that append at once overwrite each other"}
+	DeleteOpen   = Feature{true, "Wine: a deleted file keeps its name until its last handle is closed"}
 	Bash         = Feature{true, "Wine: there is no real shell, only a stand-in with a few programs"}
 )
 

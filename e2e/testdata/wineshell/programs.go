@@ -35,6 +35,7 @@ var programs = map[string]program{
 	"rmdir":    {"", "", 1, func(c call) error { return c.each(os.Remove) }},
 	"seq":      {"", "", 1, seq},
 	"sleep":    {"", "", 1, sleep},
+	"tee":      {"a", "", 1, tee},
 	"touch":    {"", "rt", 1, touch},
 	"truncate": {"", "s", 1, truncate},
 }

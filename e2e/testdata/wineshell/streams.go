@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strconv"
 	"strings"
 )
@@ -38,6 +39,19 @@ func head(c call) error {
 		err = errors.New("the stand-in reads no files")
 	}
 	return err
+}
+
+func tee(c call) error {
+	how := os.O_TRUNC
+	if c.flags['a'] != "" {
+		how = os.O_APPEND
+	}
+	f, err := os.OpenFile(c.path(c.args[0]), os.O_WRONLY|os.O_CREATE|how, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(io.MultiWriter(f, c.Stdout), c.Stdin)
+	return errors.Join(err, f.Close())
 }
 
 func yes(c call) error {

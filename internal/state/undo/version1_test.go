@@ -4,9 +4,13 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
+
+	"cell/dev/celltest/platform"
 )
 
 // The stores in testdata/version1 were written by the released cell, in a folder that no longer exists.
@@ -25,10 +29,27 @@ func v1World(t *testing.T, fixture, setup string, cut int) *world {
 	must(t, os.CopyFS(w.Dir, os.DirFS(filepath.Join("testdata", fixture))))
 	w.editJournal(func(journal []byte) []byte {
 		lines := bytes.SplitAfter(journal, []byte("\n"))
-		return bytes.Join(lines[:len(lines)-1-cut], nil)
+		journal = bytes.Join(lines[:len(lines)-1-cut], nil)
+		if !platform.Has(platform.FileModes) { // all may write
+			modes := strings.NewReplacer(`"mode":420`, `"mode":438`, `"mode":493`, `"mode":511`)
+			journal = []byte(modes.Replace(string(journal)))
+		}
+		return regexp.MustCompile(`"/[^"]*`).ReplaceAllFunc(journal, func(path []byte) []byte {
+			return []byte(`"` + inJSON(native(string(path[1:]))))
+		})
 	})
 	return w
 }
+
+// native spells one of the fixtures' paths as the released cell would have on this system.
+func native(path string) string {
+	if runtime.GOOS == "windows" {
+		return "C:" + filepath.FromSlash(path)
+	}
+	return path
+}
+
+func inJSON(path string) string { return strings.ReplaceAll(path, `\`, `\\`) }
 
 func (w *world) editJournal(edit func([]byte) []byte) {
 	journal, err := os.ReadFile(w.log.journal.path)
@@ -39,7 +60,7 @@ func (w *world) editJournal(edit func([]byte) []byte) {
 // renameSession gives the store the place that it has in a session of the folder with that path.
 func (w *world) renameSession(root string) {
 	o := w.Options
-	o.Dir = w.at("../" + keyOf(root) + "-1-00000000/undo")
+	o.Dir = w.at("../" + keyOf(native(root)) + "-1-00000000/undo")
 	must(w, os.Mkdir(filepath.Dir(o.Dir), 0o700))
 	must(w, os.Rename(w.Dir, o.Dir))
 	w.Store = New(o)
@@ -82,7 +103,9 @@ func TestVersion1TurnsAreUndoneAndRedone(t *testing.T) {
 
 func TestVersion1InAFolderThatKeptItsName(t *testing.T) {
 	w := v1World(t, "v1", "echo new > f", 0)
-	w.editJournal(func(j []byte) []byte { return bytes.ReplaceAll(j, []byte("/project"), []byte(w.at(""))) })
+	w.editJournal(func(j []byte) []byte {
+		return bytes.ReplaceAll(j, []byte(inJSON(native("/project"))), []byte(inJSON(w.at(""))))
+	})
 	w.wantLeft(w.undo(first))
 	w.wantFile("f", "old\n")
 }

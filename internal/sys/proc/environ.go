@@ -17,7 +17,7 @@ func Getenv(environ []string, name string) string {
 	return ""
 }
 
-// markPrefix starts the name of the variable that marks each command, on Unix.
+// markPrefix starts the name of the variable that marks each command.
 const markPrefix = "CELL_TREE_"
 
 // Marked reports whether an environment is that of a command which some cell started.

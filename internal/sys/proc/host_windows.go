@@ -43,6 +43,7 @@ func (h *Host) Start(spec Spec) (Process, error) {
 		return nil, fmt.Errorf("make a job object: %w", err)
 	}
 	cmd := spec.command()
+	cmd.Env = append(cmd.Env, markPrefix+"JOB=1") // for Marked alone, since the job object finds the processes
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP,
 	}

@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"sync"
 	"testing"
 
@@ -59,9 +58,7 @@ func TestFailedUpdateKeepsTheFile(t *testing.T) {
 
 func TestEverythingIsPrivate(t *testing.T) {
 	t.Parallel()
-	if runtime.GOOS == "windows" {
-		t.Skip("no file modes")
-	}
+	platform.Need(t, platform.FileModes)
 	root := filepath.Join(t.TempDir(), "root")
 	_ = Update(filepath.Join(root, "file"), func([]byte) ([]byte, error) { return []byte("x"), nil })
 	log := OpenLog(root, 10, nil)

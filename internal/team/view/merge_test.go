@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"cell/dev/celltest/platform"
 	"cell/internal/state/undo/snapshot"
 )
 
@@ -48,6 +49,12 @@ func TestMerge(t *testing.T) {
 	} {
 		t.Run(title, func(t *testing.T) {
 			t.Parallel()
+			switch title {
+			case "other lines", "CRLF and a BOM", "no last newline":
+				platform.Need(t, platform.Git) // which merges lines
+			case "odd names":
+				platform.Need(t, platform.AnyName)
+			}
 			w := newWorld(t, c.start)
 			work, _ := w.child(c.child)
 			w.user(c.user)
@@ -79,6 +86,9 @@ func TestConflict(t *testing.T) {
 	} {
 		t.Run(title, func(t *testing.T) {
 			t.Parallel()
+			if c.told == "the same lines" {
+				platform.Need(t, platform.Git)
+			}
 			w := newWorld(t, c.start)
 			work, _ := w.child(c.child + "; put other 1")
 			w.user(c.user)
@@ -119,6 +129,7 @@ func TestAViewThatOpensAgainHasWhatTheUserDid(t *testing.T) {
 
 func TestHalfRemovedMarkersAreRefused(t *testing.T) {
 	t.Parallel()
+	platform.Need(t, platform.Git)
 	w := newWorld(t, "put f 1")
 	w.child("put f a")
 	w.user("put f b")
@@ -131,6 +142,9 @@ func TestAnEditAfterThePlanStopsTheMerge(t *testing.T) {
 	t.Parallel()
 	edits := []string{"put f b", "chmod +x f", "put new b", "put gone/u b", "rm -r d", "rm -r d; ln -s gone d"}
 	for _, edit := range edits {
+		if strings.HasPrefix(edit, "chmod") && !platform.Has(platform.FileModes) {
+			continue
+		}
 		w := newWorld(t, "put f 1; put gone/g 1; mkdir d")
 		work, _ := w.child("put f a; put new a; put d/new a; rm -r gone")
 		merge := w.plan(work)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"testing"
 
+	"cell/dev/celltest/platform"
 	"cell/internal/sys/workspace"
 )
 
@@ -58,6 +59,9 @@ func TestRecoveryKeepsWhatTheUserDidAfterTheCrash(t *testing.T) {
 	} {
 		t.Run(c.user, func(t *testing.T) {
 			t.Parallel()
+			if c.user == "put a one 2 three" {
+				platform.Need(t, platform.Git) // which takes the merge's line out again
+			}
 			w := newWorld(t, start)
 			work, _ := w.child(change)
 			w.cutShort(work, 4)
@@ -121,7 +125,9 @@ func fixtureWorld(t *testing.T) *world {
 	w := newWorld(t, "put a.txt one 2 3; mkdir new")
 	check(t, os.CopyFS(w.options.Folder, os.DirFS("testdata/v1")))
 	check(t, os.WriteFile(filepath.Join(w.options.Folder, lockFile), nil, 0o600))
-	shell(t, w.options.Folder, "chmod -R u=rwX,go=rX tree") // whatever the umask
+	if platform.Has(platform.FileModes) {
+		shell(t, w.options.Folder, "chmod -R u=rwX,go=rX tree") // whatever the umask
+	}
 	return w
 }
 
@@ -133,6 +139,7 @@ func TestVersion1Opens(t *testing.T) {
 	}
 	w.want(fixtureStart)
 
+	platform.Need(t, platform.Git)
 	w.user("put a.txt 1 2 three")
 	work, _ := w.child("")
 	w.merge(work)

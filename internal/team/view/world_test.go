@@ -82,6 +82,7 @@ func (w *world) user(script string) {
 // child opens the view, runs a script in it, and closes it.
 func (w *world) child(script string) (work *Work, conflicts string) {
 	w.t.Helper()
+	platform.NeedFor(w.t, script) // before the view is open, or Windows could not remove it
 	v, found, err := w.group.Open(w.t.Context(), w.options)
 	check(w.t, err)
 	shell(w.t, v.Workspace.Root, script)

@@ -8,12 +8,15 @@ import (
 	"testing"
 	"time"
 	"unicode/utf8"
+
+	"cell/dev/celltest/platform"
 )
 
 func TestLongOutput(t *testing.T) {
 	r := newRig(t)
 	got := r.exec(args{"cmd": "seq 50000; echo verdict >&2"})
-	contains(t, got, "1\n2\n3\n", "bytes left out", "\n50000\n[stderr]\nverdict\n", r.output+"/exec-1.log]\nexitcode=0")
+	contains(t, got, "1\n2\n3\n", "bytes left out", "\n50000\n[stderr]\nverdict\n",
+		filepath.ToSlash(r.output)+"/exec-1.log]\nexitcode=0")
 	var want strings.Builder
 	for n := range 50000 {
 		fmt.Fprintln(&want, n+1)
@@ -25,7 +28,8 @@ func TestLongOutput(t *testing.T) {
 	if r.saved("exec-2.log") != want.String() {
 		t.Error("the second file is not the command's output")
 	}
-	if info, err := os.Stat(filepath.Join(r.output, "exec-1.log")); err != nil || info.Mode().Perm() != 0o600 {
+	info, err := os.Stat(filepath.Join(r.output, "exec-1.log"))
+	if err != nil || platform.Has(platform.FileModes) && info.Mode().Perm() != 0o600 {
 		t.Errorf("the file is not private: %v, %v", info, err)
 	}
 }

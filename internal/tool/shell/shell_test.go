@@ -6,10 +6,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
 
+	"cell/dev/celltest/platform"
 	"cell/internal/safety/effect"
 	"cell/internal/sys/proc"
 	"cell/internal/sys/proc/proctest"
@@ -42,6 +44,7 @@ func newRig(t *testing.T, environ ...string) *rig {
 		t: t, host: proc.NewHost(), dir: ws.Dir, output: ws.Output, where: effect.Unconfined,
 		runtime: tool.Runtime{Limit: tool.MaxResult, Progress: func(string) {}}, ended: make(chan Background, 10),
 	}
+	environ = append(environ, "ProgramFiles="+os.Getenv("ProgramFiles")) // where Windows has Git Bash
 	r.Shell = New(Options{
 		Workspace:       ws,
 		Environ:         append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + ws.Home}, environ...),
@@ -74,6 +77,8 @@ func (r *rig) try(ctx context.Context, a args) (tool.Result, error) {
 
 func (r *rig) exec(a args) string {
 	r.t.Helper()
+	line, _ := a["cmd"].(string)
+	platform.NeedFor(r.t, line)
 	result, err := r.try(r.t.Context(), a)
 	if err != nil {
 		r.t.Fatal(err)
@@ -108,6 +113,10 @@ func TestResult(t *testing.T) {
 		`printf '\033[31mred\033[0m\n1%%\r2%%'`: "red\n2%\nexitcode=0",
 		"yes | head -1":                         "y\nexitcode=0",
 	} {
+		needsSignals := strings.HasPrefix(line, "kill") || strings.HasPrefix(line, "yes")
+		if needsSignals && !platform.Has(platform.Signals) {
+			continue
+		}
 		got, err := r.try(t.Context(), args{"cmd": line})
 		if err != nil || got.Text != want || got.IsError == strings.HasSuffix(want, "=0") || !got.Untrusted {
 			t.Errorf("%s: got %+v, %v; want %q", line, got, err, want)
@@ -119,6 +128,7 @@ func TestResult(t *testing.T) {
 }
 
 func TestRunsInBash(t *testing.T) {
+	platform.Need(t, platform.Bash)
 	if _, err := exec.LookPath("bash"); err != nil {
 		t.Skip("no bash")
 	}
@@ -130,7 +140,7 @@ func TestWorkingDirectory(t *testing.T) {
 	r := newRig(t)
 	r.exec(args{"cmd": "mkdir sub; touch file; cd sub"})
 	contains(t, r.exec(args{"cmd": "pwd", "wd": nil}), r.dir+"\n")
-	contains(t, r.exec(args{"cmd": "pwd", "wd": "sub"}), r.dir+"/sub\n")
+	contains(t, r.exec(args{"cmd": "pwd", "wd": "sub"}), filepath.Join(r.dir, "sub")+"\n")
 	contains(t, r.exec(args{"cmd": "pwd", "wd": "~"}), r.options.Workspace.Home+"\n")
 }
 
@@ -146,6 +156,7 @@ func TestUnknownJobBesideCmdIsNamed(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	r := newRig(t)
+	r.exec(args{"cmd": "touch file"})
 	refused := func(ctx context.Context, a args, want string) {
 		t.Helper()
 		if _, err := r.try(ctx, a); err == nil || !strings.Contains(err.Error(), want) {
@@ -155,12 +166,14 @@ func TestRefusals(t *testing.T) {
 	for want, a := range map[string]args{
 		`"cmd" is required`: {"cmd": " "},
 		"NUL":               {"cmd": "a\x00"},
-		"no such file":      {"cmd": "true", "wd": "missing"},
-		"is not a folder":   {"cmd": "true", "wd": "/dev/null"},
-		"write it to a":     {"cmd": ": " + strings.Repeat("x", 3<<20)},
+		"missing: ":         {"cmd": "true", "wd": "missing"},
+		"is not a folder":   {"cmd": "true", "wd": "file"},
 		`no job "job-9"`:    {"stop": "job-9"},
 	} {
 		refused(t.Context(), a, want)
+	}
+	if runtime.GOOS != "windows" { // where the line is no argument
+		refused(t.Context(), args{"cmd": ": " + strings.Repeat("x", 3<<20)}, "write it to a")
 	}
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
@@ -221,6 +234,7 @@ func TestCancelEndsTheTree(t *testing.T) {
 }
 
 func TestReturnsWhenTheShellDoes(t *testing.T) {
+	platform.Need(t, platform.Bash)
 	for _, line := range []string{"(while :; do echo x; sleep 1; done) &", "yes &"} {
 		t.Run(line, func(t *testing.T) {
 			r, witness := newRig(t), proctest.NewWitness(t)
@@ -257,8 +271,10 @@ func TestJailNotes(t *testing.T) {
 }
 
 func TestDefinitionIsSmall(t *testing.T) {
-	spec := newRig(t).Spec()
-	if size := len(spec.Description) + len(spec.Schema); size > 750 || !json.Valid(spec.Schema) {
+	r := newRig(t)
+	spec := r.Spec()
+	size := len(strings.Replace(spec.Description, r.interpreter().name, "bash", 1)) + len(spec.Schema)
+	if size > 750 || !json.Valid(spec.Schema) {
 		t.Errorf("%d bytes: %s", size, spec.Schema)
 	}
 }

@@ -72,7 +72,11 @@ func (f *finder) command(c Command) {
 	case "mv":
 		f.move(args(copyOptions))
 	case "cp":
-		_, targets := f.transfers(args(copyOptions))
+		a := args(copyOptions)
+		if len(a.operands) > 0 && !a.has("-t --target-directory") && isDevice(a.operands[len(a.operands)-1].Text) {
+			return // on Windows it would be located as a file
+		}
+		_, targets := f.transfers(a)
 		f.Written = append(f.Written, slices.DeleteFunc(targets, isDevice)...)
 	case "tee":
 		f.write(args("").operands...)

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"cell/dev/celltest/platform"
 	"cell/internal/sys/store"
 )
 
@@ -136,8 +137,20 @@ func TestPutIsReadAtOnceAndSharedAfterFlush(t *testing.T) {
 	}
 }
 
+func TestAnOpenPackCanBeDeleted(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	must(t, save(Open(dir), []byte("content")))
+	path := files(t, dir, packSuffix)[0]
+	p, err := openPack(path)
+	must(t, err)
+	defer p.close()
+	must(t, os.Remove(path))
+}
+
 func TestTwentyStoresAtOnceLeaveFewPacks(t *testing.T) {
 	t.Parallel()
+	platform.Need(t, platform.DeleteOpen)
 	dir := t.TempDir()
 	const stores, steps = 20, 15
 	var all sync.WaitGroup

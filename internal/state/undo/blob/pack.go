@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"os"
+	"path/filepath"
 	"sort"
 
 	"cell/internal/sys/heap"
@@ -63,7 +64,8 @@ type pack struct {
 }
 
 func openPack(path string) (*pack, error) {
-	file, err := os.Open(path)
+	// Unlike os.Open, this lets a merge delete the pack on Windows while it is open here.
+	file, err := os.OpenInRoot(filepath.Split(path))
 	if err != nil {
 		return nil, err
 	}
