@@ -72,11 +72,7 @@ func (f *finder) command(c Command) {
 	case "mv":
 		f.move(args(copyOptions))
 	case "cp":
-		a := args(copyOptions)
-		if len(a.operands) > 0 && !a.has("-t --target-directory") && isDevice(a.operands[len(a.operands)-1].Text) {
-			return // on Windows it would be located as a file
-		}
-		_, targets := f.transfers(a)
+		_, targets := f.transfers(args(copyOptions))
 		f.Written = append(f.Written, slices.DeleteFunc(targets, isDevice)...)
 	case "tee":
 		f.write(args("").operands...)
@@ -103,6 +99,9 @@ func (f *finder) known(w Word) bool {
 // paths locates the words that are known. "{}" is left out, since find and xargs replace it.
 func (f *finder) paths(words ...Word) (paths []string) {
 	for _, w := range words {
+		if isDevice(w.Text) && !filepath.IsAbs(w.Text) {
+			continue // on Windows, where it would be taken for a file in the folder
+		}
 		if f.known(w) && w.Text != "" && w.Text != "{}" {
 			paths = append(paths, locate(f.dir, w.Text))
 		}
@@ -131,7 +130,9 @@ func (f *finder) write(words ...Word) {
 	}
 }
 
-func isDevice(path string) bool { return strings.HasPrefix(path, "/dev/") }
+func isDevice(path string) bool {
+	return strings.HasPrefix(filepath.ToSlash(filepath.Clean(path)), "/dev/")
+}
 
 func (f *finder) move(a arguments) {
 	sources, targets := f.transfers(a)

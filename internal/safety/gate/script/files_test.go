@@ -3,6 +3,8 @@ package script
 import (
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -91,6 +93,19 @@ func TestFiles(t *testing.T) {
 		}
 		if got := strings.Join(got, " "); got != c[1] {
 			t.Errorf("%s\n got %s\nwant %s", c[0], got, c[1])
+		}
+	}
+}
+
+func TestAPathThroughDevIsNoDevice(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows: there is no /dev folder")
+	}
+	root := resolve(t.TempDir())
+	for _, start := range []string{"cp a ", "echo >", "tee "} {
+		line := start + "/dev/.." + root + "/b"
+		if got := Parse(line, root, nil).Files().Written; !slices.Equal(got, []string{root + "/b"}) {
+			t.Errorf("%s writes %q", line, got)
 		}
 	}
 }
