@@ -231,7 +231,7 @@ func BenchmarkTerminalResume(b *testing.B) {
 	var opening, key time.Duration
 	for b.Loop() {
 		opening += timed("/resume\r", "type to filter")
-		key += timed("e", "type to filter") // every session matches it
+		key += timed("e", "Resume:\x1b[m e") // which every session matches
 		term.Type(ctrl('C'))
 		term.WaitPrompt()
 	}

@@ -172,7 +172,9 @@ func TestRefusals(t *testing.T) {
 	} {
 		refused(t.Context(), a, want)
 	}
-	if runtime.GOOS != "windows" { // where the line is no argument
+	if runtime.GOOS != "windows" { // which has other words and no devices, and where the line is no argument
+		refused(t.Context(), args{"cmd": "true", "wd": "missing"}, "no such file")
+		refused(t.Context(), args{"cmd": "true", "wd": "/dev/null"}, "is not a folder")
 		refused(t.Context(), args{"cmd": ": " + strings.Repeat("x", 3<<20)}, "write it to a")
 	}
 	cancelled, cancel := context.WithCancel(t.Context())
